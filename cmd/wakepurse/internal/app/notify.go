@@ -1,0 +1,65 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/web"
+)
+
+// The settings that choose a notification channel.
+var (
+	NotifyWebhook = Setting{Key: "notify.webhook", Env: "WAKEPURSE_NOTIFY_WEBHOOK", Kind: URL,
+		Doc: "URL that gets each notification as a JSON POST."}
+	NotifyCommand = Setting{Key: "notify.command", Env: "WAKEPURSE_NOTIFY_COMMAND", Kind: List,
+		Doc: "Program and arguments that get each notification as JSON on standard input; no shell runs."}
+)
+
+// Channel is the configured notification channel, or nil.
+func (a *App) Channel() (notify.Channel, error) {
+	hook, args := a.Get(NotifyWebhook), a.List(NotifyCommand)
+	switch {
+	case hook != "" && args != nil:
+		return nil, fmt.Errorf("both %s and %s are set: keep one", NotifyWebhook, NotifyCommand)
+	case hook != "":
+		if err := web.CheckURL(hook); err != nil {
+			return nil, fmt.Errorf("%s: %w", NotifyWebhook, err)
+		}
+		return notify.Webhook(hook), nil
+	case args != nil:
+		// The program gets our environment less the keys.
+		env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
+			_, value, _ := strings.Cut(pair, "=")
+			return strings.Contains(a.Clean(value), "[hidden]")
+		})
+		return notify.Command{Args: args, Env: env}, nil
+	}
+	return nil, nil
+}
+
+// Notify tells the owner through the configured channel, once for each ID.
+// With no channel it does nothing and returns nil: the caller prints what it
+// notifies in any case, and that is then the delivery. On
+// notify.ErrUndelivered the notice is stored and the next wake tries again.
+// With no notices it tries all that wait.
+func (a *App) Notify(ctx context.Context, notices ...notify.Notice) error {
+	_, err := a.Post(ctx, notices...)
+	return err
+}
+
+// Post is Notify that also counts the deliveries.
+func (a *App) Post(ctx context.Context, notices ...notify.Notice) (int, error) {
+	channel, err := a.Channel()
+	if channel == nil {
+		return 0, err
+	}
+	notices = slices.Clone(notices)
+	for i := range notices {
+		notices[i].Text = a.Clean(notices[i].Text)
+	}
+	return notify.Outbox{Path: a.State("outbox.json"), Channel: channel, Now: a.Now}.Post(ctx, notices...)
+}

@@ -1,0 +1,123 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/web"
+)
+
+// output is what all copies of an App have printed, and must not print.
+type output struct {
+	secrets []string
+	result  bool // the command's JSON object is out
+}
+
+// Hide keeps secret out of everything printed from now on.
+func (a *App) Hide(secret string) {
+	if len(secret) >= 8 {
+		a.out.secrets = append(a.out.secrets, secret)
+	}
+}
+
+// Clean removes secrets and control codes from text. Adapters keep secrets out
+// of their errors; this is the second line of defence.
+func (a *App) Clean(text string) string {
+	secrets := a.out.secrets
+	for _, s := range a.declared {
+		switch s.Kind {
+		case Secret:
+			secrets = append(secrets[:len(secrets):len(secrets)], a.Raw(s))
+		case URL:
+			if raw := a.Raw(s); raw != "" && web.Host(raw) != strings.TrimSuffix(raw, "/") {
+				text = strings.ReplaceAll(text, raw, web.Host(raw))
+			}
+		}
+	}
+	for _, secret := range secrets {
+		if len(secret) >= 8 {
+			text = strings.ReplaceAll(text, secret, "[hidden]")
+		}
+	}
+	return safetext.Block(text)
+}
+
+// Printf writes text for people to stdout, and nothing under --json. Newlines
+// pass, so a stranger's text that must stay on its line needs safetext.Line.
+func (a *App) Printf(format string, args ...any) {
+	if !a.JSON {
+		_, _ = io.WriteString(a.Stdout, a.Clean(fmt.Sprintf(format, args...)))
+	}
+}
+
+// Warnf is Printf to stderr, with or without --json.
+func (a *App) Warnf(format string, args ...any) {
+	_, _ = io.WriteString(a.Stderr, a.Clean(fmt.Sprintf(format, args...)))
+}
+
+func marshal[T any](v T) (jsontext.Value, error) {
+	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
+}
+
+// Emit writes result as the command's one JSON object, and nothing without --json.
+func Emit[T any](a *App, result T) error {
+	if !a.JSON {
+		return nil
+	}
+	data, err := marshal(result)
+	if err != nil {
+		return err
+	}
+	a.out.result = true
+	_, err = io.WriteString(a.Stdout, a.Clean(string(data))+"\n")
+	return err
+}
+
+// Outcome is what a step of a wake did.
+type Outcome struct {
+	Lines  []string       // a few, for people
+	Result jsontext.Value // for the agent's loop
+}
+
+// Done is the Outcome of a step that ran.
+func Done[T any](result T, lines ...string) (Outcome, error) {
+	data, err := marshal(result)
+	return Outcome{Lines: lines, Result: data}, err
+}
+
+// ErrReported ends the program with status 1 when the command has already said why.
+var ErrReported = errors.New("refused")
+
+type usageError struct{ error }
+
+// Usagef is an error that ends the program with status 2.
+func Usagef(format string, args ...any) error {
+	return usageError{fmt.Errorf(format, args...)}
+}
+
+// Exit reports err, if any, and gives the exit status.
+func (a *App) Exit(err error, command string) int {
+	if err == nil {
+		return 0
+	}
+	status := 1
+	if !errors.Is(err, ErrReported) {
+		a.Warnf("wakepurse: %v\n", err)
+	}
+	if _, ok := errors.AsType[usageError](err); ok {
+		status = 2
+		a.Warnf("See '%s --help'.\n", command)
+	}
+	if !a.out.result {
+		_ = Emit(a, struct {
+			Error string `json:"error"`
+		}{err.Error()})
+	}
+	return status
+}

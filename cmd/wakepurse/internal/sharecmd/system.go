@@ -1,0 +1,7 @@
+// Package sharecmd is the `wakepurse share` commands.
+package sharecmd
+
+import "github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+
+// System is this package as the program sees it.
+func System() app.System { return app.System{} }

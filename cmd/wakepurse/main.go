@@ -1,0 +1,111 @@
+// Command wakepurse is what an unattended agent runs each time it wakes.
+// Start with `wakepurse wake --sandbox`.
+package main
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"slices"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/billboardcmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+)
+
+// version is set when a release archive is built.
+var version string
+
+func main() { os.Exit(run(os.Args[1:])) }
+
+// systems lists the parts of the program in the order that a wake runs them.
+func systems() []app.System {
+	return []app.System{
+		billboardcmd.System(),
+		sharecmd.System(),
+		skillscmd.System(),
+		liftcmd.System(),
+		{Settings: []app.Setting{app.NotifyWebhook, app.NotifyCommand}},
+	}
+}
+
+func run(args []string) int {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second signal kills at once
+
+	all := systems()
+	a := app.New(buildVersion(), all)
+	// Known before parsing, so that a usage error is a JSON object too.
+	a.JSON = slices.Contains(args, "--json")
+	var dir string
+	parsed := false
+	root := &cobra.Command{
+		Use:           "wakepurse",
+		Short:         "The books, the guard and the payouts of an unattended agent",
+		Version:       a.Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			if err := cmd.ValidateFlagGroups(); err != nil {
+				return err
+			}
+			parsed = true
+			if err := a.Locate(dir); err != nil || cmd.Annotations[app.LoadsConfig] != "" {
+				return err
+			}
+			return a.Load()
+		},
+	}
+	root.PersistentFlags().BoolVar(&a.JSON, "json", a.JSON, "print one JSON object on stdout")
+	root.PersistentFlags().Lookup("json").DefValue = "false"
+	root.PersistentFlags().StringVar(&dir, "dir", "", "state folder (default $WAKEPURSE_DIR, else ~/.local/state/wakepurse)")
+	root.AddCommand(wakeCommand(a, all))
+	for _, s := range all {
+		if s.Commands != nil {
+			root.AddCommand(s.Commands(a)...)
+		}
+	}
+	requireVerb(root)
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !parsed {
+		err = app.Usagef("%w", err)
+	}
+	return a.Exit(err, cmd.CommandPath())
+}
+
+// requireVerb makes a group of commands fail on a missing or unknown verb.
+// Printing help with status 0 would read as "solvent" to a script that
+// misspells `guard check`.
+func requireVerb(group *cobra.Command) {
+	if group.HasSubCommands() && !group.Runnable() {
+		group.Args = func(cmd *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				cmd.PrintErrln(cmd.UsageString())
+				return app.Usagef("%s needs a command", cmd.CommandPath())
+			}
+			return cobra.NoArgs(cmd, args)
+		}
+		group.Run = func(*cobra.Command, []string) {}
+	}
+	for _, sub := range group.Commands() {
+		requireVerb(sub)
+	}
+}
+
+func buildVersion() string {
+	if info, ok := debug.ReadBuildInfo(); ok && version == "" {
+		return info.Main.Version
+	}
+	return version
+}

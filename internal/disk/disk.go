@@ -1,0 +1,94 @@
+// Package disk holds the file operations that every adapter relies on to
+// survive a crash: a lock across processes, an atomic replace and a synced
+// append. When one of them returns nil, the bytes and the name are on disk.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/google/renameio/v2"
+)
+
+// MkdirAll creates dir for its owner alone, and syncs each parent that gained
+// an entry.
+func MkdirAll(dir string) error {
+	if _, err := os.Stat(dir); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	parent := filepath.Dir(dir)
+	if err := MkdirAll(parent); err != nil {
+		return err
+	}
+	if err := os.Mkdir(dir, 0o700); err != nil && !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return SyncDir(parent)
+}
+
+// SyncDir makes the entries of dir durable.
+func SyncDir(dir string) error {
+	d, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(d.Sync(), d.Close())
+}
+
+// WriteFile replaces path so that a reader, or a crash, sees the old content
+// or the new and never a mix. An existing file keeps its permissions, and a
+// link keeps pointing at its target.
+func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	dir := filepath.Dir(path)
+	if err := MkdirAll(dir); err != nil {
+		return err
+	}
+	if err := renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir)); err != nil {
+		return err
+	}
+	return SyncDir(dir)
+}
+
+// AppendLines adds data, which ends in a newline, to path and syncs it. If the
+// file's last line has no newline, one goes first, so that line and the new
+// ones all survive. The caller holds the lock that guards the file.
+func AppendLines(path string, data []byte) (err error) {
+	if err := MkdirAll(filepath.Dir(path)); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, f.Close()) }()
+	size, err := f.Seek(0, io.SeekEnd)
+	if err != nil {
+		return err
+	}
+	if size == 0 {
+		// The name is synced before the first line, so a writer that finds
+		// lines in the file never has to do it.
+		if err := SyncDir(filepath.Dir(path)); err != nil {
+			return err
+		}
+	} else {
+		var last [1]byte
+		if _, err := f.ReadAt(last[:], size-1); err != nil {
+			return fmt.Errorf("read the end of %s: %w", path, err)
+		}
+		if last[0] != '\n' {
+			data = append([]byte{'\n'}, data...)
+		}
+	}
+	if _, err := f.Write(data); err != nil {
+		return err
+	}
+	return f.Sync()
+}

@@ -1,0 +1,108 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"net/http"
+	"os/exec"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/web"
+)
+
+const deliveryTimeout = 15 * time.Second
+
+var (
+	// Chat services act on these: @name and <!channel> mention people, and
+	// <url|label>, [label](url) and scheme: make links.
+	markup = strings.NewReplacer("@", "(at)", "<", "‹", ">", "›", "](", "] (", "://", "[:]//")
+	// They also link a bare host name or address.
+	hostDot = regexp.MustCompile(`([\pL\pN-])[.。．｡](\pL\pL|xn--)`)
+	address = regexp.MustCompile(`\b(\d{1,3})\.(\d{1,3}\.\d{1,3}\.\d{1,3})\b`)
+)
+
+// inert keeps text readable and leaves no control code, mention or live link in it.
+func inert(text string) string {
+	text = markup.Replace(safetext.Block(text))
+	for hostDot.MatchString(text) {
+		text = hostDot.ReplaceAllString(text, "$1[.]$2")
+	}
+	return address.ReplaceAllString(text, "$1[.]$2")
+}
+
+// payload is what both channels send. Slack reads text, and Discord content.
+type payload struct {
+	Version         int    `json:"version"`
+	Kind            Kind   `json:"kind"`
+	ID              string `json:"id"`
+	Text            string `json:"text"`
+	Content         string `json:"content"`
+	UnfurlLinks     bool   `json:"unfurl_links"`
+	AllowedMentions struct {
+		Parse []string `json:"parse"`
+	} `json:"allowed_mentions"`
+}
+
+func encode(n Notice) ([]byte, error) {
+	const discordLimit = 2000
+	text := inert(n.Text)
+	return json.Marshal(payload{Version: 1, Kind: n.Kind, ID: safetext.Line(n.ID), Text: text, Content: safetext.Clip(text, discordLimit)})
+}
+
+// Webhook is a URL that gets each notice as a JSON POST.
+type Webhook string
+
+// Deliver succeeds on a 2xx status.
+func (w Webhook) Deliver(ctx context.Context, n Notice) error {
+	body, err := encode(n)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, string(w), bytes.NewReader(body))
+	if err != nil {
+		return fmt.Errorf("webhook: %w", web.Redact(err))
+	}
+	req.Header.Set("Content-Type", "application/json")
+	reply, err := web.Do(web.NewClient(web.Options{}), req, 1<<20)
+	if err != nil {
+		return fmt.Errorf("webhook: %w", err)
+	}
+	if !reply.OK() {
+		return fmt.Errorf("webhook %s answered HTTP %d", web.Host(string(w)), reply.Status)
+	}
+	return nil
+}
+
+// Command is a program that gets each notice as JSON on standard input. No
+// shell runs, and no part of a notice becomes an argument.
+type Command struct {
+	Args []string
+	Env  []string
+}
+
+// Deliver succeeds on exit status 0.
+func (c Command) Deliver(ctx context.Context, n Notice) error {
+	body, err := encode(n)
+	if err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	cmd := exec.CommandContext(ctx, c.Args[0], c.Args[1:]...)
+	cmd.Stdin, cmd.Env, cmd.WaitDelay = bytes.NewReader(append(body, '\n')), c.Env, time.Second
+	if err := cmd.Run(); err != nil {
+		if ctx.Err() != nil {
+			err = ctx.Err()
+		}
+		return fmt.Errorf("command %s: %w", c.Args[0], err)
+	}
+	return nil
+}

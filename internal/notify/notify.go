@@ -1,0 +1,114 @@
+// Package notify tells the owner what needs a person. A notice is stored
+// before it is sent and stays stored until it is delivered.
+package notify
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+// Kind says what a notice is about.
+type Kind string
+
+// The kinds of notice.
+const (
+	Halt          Kind = "halt"
+	StuckPayout   Kind = "stuck_payout"
+	BidProposal   Kind = "bid_proposal"
+	Threshold     Kind = "threshold"
+	MissingSkills Kind = "missing_skills"
+)
+
+// Notice is one message to the owner.
+type Notice struct {
+	Kind Kind `json:"kind"`
+	// ID names the event. Posting the same ID again sends nothing more.
+	ID   string `json:"id"`
+	Text string `json:"text"`
+}
+
+// Channel delivers a notice, or says that it could not.
+type Channel interface {
+	Deliver(ctx context.Context, n Notice) error
+}
+
+// ErrUndelivered means a notice is stored and will be tried again.
+var ErrUndelivered = errors.New("notification not delivered; the next wake tries again")
+
+const (
+	outboxVersion = 1
+	// remembered is how long a delivered ID stays known. A condition that
+	// lasts longer is announced again.
+	remembered = 7 * 24 * time.Hour
+)
+
+type outboxFile struct {
+	Notices []stored `json:"notices"`
+}
+
+type stored struct {
+	Notice    Notice    `json:"notice"`
+	Posted    time.Time `json:"posted"`
+	Delivered time.Time `json:"delivered,omitzero"`
+}
+
+// Outbox is the queue in one file, safe across processes. Delivery is at
+// least once: a crash right after a delivery repeats that notice, under its ID.
+type Outbox struct {
+	Path    string
+	Channel Channel
+	Now     func() time.Time
+}
+
+// Post stores and delivers the given notices, or with none given delivers all
+// that wait, oldest first. It returns how many it delivered, and
+// ErrUndelivered if any of them still waits.
+func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err error) {
+	unlock, err := disk.Lock(ctx, o.Path+".lock")
+	if err != nil {
+		return 0, err
+	}
+	defer unlock()
+	box, _, err := disk.LoadState[outboxFile](o.Path, outboxVersion)
+	if err != nil {
+		return 0, err
+	}
+	now := o.Now()
+	box.Notices = slices.DeleteFunc(box.Notices, func(s stored) bool {
+		return !s.Delivered.IsZero() && now.Sub(s.Delivered) > remembered
+	})
+	for _, n := range notices {
+		if slices.ContainsFunc(box.Notices, func(s stored) bool { return s.Notice.ID == n.ID }) {
+			continue
+		}
+		box.Notices = append(box.Notices, stored{Notice: n, Posted: now})
+		if err := disk.SaveState(o.Path, outboxVersion, box); err != nil {
+			return 0, err
+		}
+	}
+	var failure error
+	for i, s := range box.Notices {
+		asked := len(notices) == 0 || slices.ContainsFunc(notices, func(n Notice) bool { return n.ID == s.Notice.ID })
+		if !s.Delivered.IsZero() || !asked {
+			continue
+		}
+		if err := o.Channel.Deliver(ctx, s.Notice); err != nil {
+			failure = fmt.Errorf("%w: %w", ErrUndelivered, err)
+			if errors.Is(err, context.DeadlineExceeded) {
+				break // a channel that hangs would cost its timeout once for every notice
+			}
+			continue
+		}
+		delivered++
+		box.Notices[i].Delivered = now
+		if err := disk.SaveState(o.Path, outboxVersion, box); err != nil {
+			return delivered, err
+		}
+	}
+	return delivered, failure
+}

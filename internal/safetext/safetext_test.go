@@ -1,0 +1,26 @@
+package safetext_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/internal/safetext"
+)
+
+func TestControlCodesAreSpelledOut(t *testing.T) {
+	const text = "a\x1b[2J\u009b\u202e\r\n\t日本"
+	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d`+"\n\t日本", safetext.Block(text))
+	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d\u000a\u0009日本`, safetext.Line(text))
+}
+
+func TestClipCountsRunes(t *testing.T) {
+	require.Equal(t, "日本語", safetext.Clip("日本語", 3))
+	require.Equal(t, "日…", safetext.Clip("日本語", 2))
+}
+
+func TestCellIsNeverAFormula(t *testing.T) {
+	for in, want := range map[string]string{"=1+1": "'=1+1", " @x": "' @x", "-2": "'-2", "\t=1": `\u0009=1`, "a=b": "a=b", "": ""} {
+		require.Equal(t, want, safetext.Cell(in))
+	}
+}

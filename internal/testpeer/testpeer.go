@@ -1,0 +1,108 @@
+// Package testpeer finds and starts what tests run against: the reference
+// data, the installed peers and the built wakepurse binary.
+package testpeer
+
+import (
+	"fmt"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Root is the top of the checkout.
+func Root() string {
+	_, file, _, _ := runtime.Caller(0)
+	return filepath.Join(filepath.Dir(file), "..", "..")
+}
+
+// Shared is the path of a file in the reference folder beside the checkout.
+// The test is skipped where that folder is absent.
+func Shared(t testing.TB, name string) string {
+	t.Helper()
+	dir := filepath.Join(Root(), "..", "shared")
+	if _, err := os.Stat(filepath.Join(dir, "design.md")); err != nil {
+		t.Skip("no reference data in ../shared")
+	}
+	return filepath.Join(dir, name)
+}
+
+// Path is a file of a peer that scripts/test-peers installed. A missing peer
+// fails the test.
+func Path(t testing.TB, peer, name string) string {
+	t.Helper()
+	path := filepath.Join(os.Getenv("WAKEPURSE_PEERS"), peer, name)
+	_, err := os.Stat(path)
+	require.NoError(t, err, "peer %s is not installed: run the tests through scripts/test-peers", peer)
+	return path
+}
+
+// Binary is the wakepurse program: the one that scripts/test-peers built, or
+// else a fresh build.
+func Binary(t testing.TB) string {
+	t.Helper()
+	if path := os.Getenv("WAKEPURSE_TEST_BINARY"); path != "" {
+		return path
+	}
+	path := filepath.Join(t.TempDir(), "wakepurse")
+	build := exec.Command("go", "build", "-o", path, "./cmd/wakepurse")
+	build.Dir = Root()
+	out, err := build.CombinedOutput()
+	require.NoError(t, err, "%s", out)
+	return path
+}
+
+// FreePort is a TCP port on 127.0.0.1 that nothing listens on.
+func FreePort(t testing.TB) int {
+	t.Helper()
+	l, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer l.Close()
+	return l.Addr().(*net.TCPAddr).Port
+}
+
+// Serve starts cmd and waits until it listens on port. The returned stop kills
+// it with all its children, as the end of the test does.
+func Serve(t testing.TB, cmd *exec.Cmd, port int) (stop func()) {
+	t.Helper()
+	log, err := os.CreateTemp(t.TempDir(), "peer")
+	require.NoError(t, err)
+	defer log.Close()
+	cmd.Stdout, cmd.Stderr = log, log
+	if cmd.SysProcAttr == nil {
+		cmd.SysProcAttr = &syscall.SysProcAttr{}
+	}
+	cmd.SysProcAttr.Setpgid = true
+	require.NoError(t, cmd.Start())
+	exited := make(chan struct{})
+	go func() { _ = cmd.Wait(); close(exited) }()
+	stopped := false
+	stop = func() {
+		if !stopped {
+			stopped = true
+			_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
+			<-exited
+		}
+	}
+	t.Cleanup(stop)
+	for deadline := time.After(2 * time.Minute); ; {
+		if conn, err := net.Dial("tcp", fmt.Sprintf("127.0.0.1:%d", port)); err == nil {
+			conn.Close()
+			return stop
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-exited:
+		case <-deadline:
+		}
+		out, _ := os.ReadFile(log.Name())
+		t.Fatalf("%s did not listen on port %d:\n%s", cmd.Path, port, out)
+	}
+}
