@@ -1,0 +1,170 @@
+// Package skillmd reads SKILL.md: YAML front matter between two --- lines,
+// then Markdown. It never fails. A file with a byte order mark, CRLF line ends
+// or broken YAML gives the same Doc as its clean form, and Problems says what
+// an agent runtime would make of it. It does no I/O.
+package skillmd
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	utf "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// FileName is the skill file as the format spells it.
+const FileName = "SKILL.md"
+
+// IsFileName reports whether name is the skill file, in any letter case.
+func IsFileName(name string) bool { return strings.EqualFold(name, FileName) }
+
+// Front says how the front matter was read.
+type Front int
+
+const (
+	// Missing means that the whole file is the body.
+	Missing Front = iota
+	// Valid YAML.
+	Valid
+	// BareColon is valid but for an unquoted ": " in a value.
+	BareColon
+	// Broken front matter was read entry by entry.
+	Broken
+)
+
+// Doc is one skill file.
+type Doc struct {
+	Name, Description string  // trimmed; empty if absent
+	Fields            []Field // every other key, in the file's order
+	Body              string  // with LF line ends
+	Front             Front
+}
+
+// Field is a top-level key of the front matter.
+type Field struct {
+	Key string
+	// Value is a scalar's text, or a list or map on one line with its keys
+	// sorted. Quoting, wrapping and key order do not change it.
+	Value string
+	// YAML is the whole entry as valid YAML, ending in a newline.
+	YAML string
+}
+
+// Get is the Value of key, or "".
+func (d Doc) Get(key string) string {
+	for _, f := range d.Fields {
+		if f.Key == key {
+			return f.Value
+		}
+	}
+	return ""
+}
+
+// Parse reads a skill file: UTF-8, or what its byte order mark names.
+func Parse(data []byte) Doc {
+	if len(data) > 0 && data[0] >= utf8.RuneSelf {
+		data, _, _ = transform.Bytes(utf.BOMOverride(transform.Nop), data) // bad bytes are replaced, never refused
+	}
+	text := string(data)
+	if strings.Contains(text, "\r") {
+		text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	}
+	front, body, closed := split(text)
+	doc := Doc{Body: body}
+	if len(body) == len(text) {
+		return doc
+	}
+	var fields []Field
+	fields, doc.Front = readFront(front)
+	if !closed {
+		doc.Front = Broken
+	}
+	for _, f := range fields {
+		switch key := strings.ToLower(f.Key); {
+		case key == "name" && doc.Name == "":
+			doc.Name = strings.TrimSpace(f.Value)
+		case key == "description" && doc.Description == "":
+			doc.Description = strings.TrimSpace(f.Value)
+		default:
+			doc.Fields = append(doc.Fields, f)
+		}
+	}
+	return doc
+}
+
+// split finds the front matter. It must open with a key, so a file that opens
+// with a thematic break has none. With no closing fence it ends at the first
+// line that is neither an entry nor indented.
+func split(text string) (front, body string, closed bool) {
+	first, rest, _ := strings.Cut(strings.TrimLeft(text, " \t\n"), "\n")
+	if !isFence(first) {
+		return "", text, false
+	}
+	at, entriesEnd, keyed := 0, -1, false
+	for line := range strings.Lines(rest) {
+		if isFence(line) || strings.TrimRight(line, " \t\n") == "..." {
+			if !keyed && strings.TrimSpace(rest[:at]) != "" {
+				break
+			}
+			return rest[:at], rest[at+len(line):], true
+		}
+		trimmed := strings.TrimSpace(line)
+		if !keyed && trimmed != "" && trimmed[0] != '#' {
+			if _, _, keyed = cutKey(strings.TrimLeft(trimmed, "{ ")); !keyed && trimmed != "{" {
+				break
+			}
+		}
+		if _, _, entry := cutKey(line); keyed && entriesEnd < 0 && !entry && line[0] != ' ' && line[0] != '\t' {
+			entriesEnd = at
+		}
+		at += len(line)
+	}
+	if !keyed {
+		return "", text, false
+	}
+	if entriesEnd < 0 {
+		entriesEnd = len(rest)
+	}
+	return rest[:entriesEnd], rest[entriesEnd:], false
+}
+
+func isFence(line string) bool {
+	line = strings.TrimRight(line, " \t\n")
+	return len(line) >= 3 && strings.Trim(line, "-") == ""
+}
+
+// Format writes d as a clean skill file.
+func (d Doc) Format() []byte {
+	var b strings.Builder
+	b.WriteString("---\n" + textField("name", d.Name).YAML + textField("description", d.Description).YAML)
+	for _, f := range d.Fields {
+		b.WriteString(f.YAML)
+	}
+	b.WriteString("---\n" + d.Body)
+	return []byte(b.String())
+}
+
+// Collapse trims s and turns each run of white space into one space.
+func Collapse(s string) string {
+	out := make([]byte, 0, len(s))
+	gap := false
+	for i := 0; i < len(s); {
+		r, size := rune(s[i]), 1
+		if r >= utf8.RuneSelf {
+			r, size = utf8.DecodeRuneInString(s[i:])
+		}
+		switch {
+		case (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r):
+			gap = len(out) > 0
+		case gap:
+			out, gap = append(append(out, ' '), s[i:i+size]...), false
+		case size == 1:
+			out = append(out, s[i])
+		default:
+			out = append(out, s[i:i+size]...)
+		}
+		i += size
+	}
+	return string(out)
+}
