@@ -1,0 +1,208 @@
+package sharecmd
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/pricing"
+	"github.com/wakepurse/wakepurse/pricing/sharer"
+)
+
+// pipeWait is how long a pipe that nobody named may stay silent. Supervisors
+// leave standard input open, and that must not hang a cycle.
+const pipeWait = 3 * time.Second
+
+func runCommand(a *app.App) *cobra.Command {
+	var dryRun bool
+	var idleRate string
+	cmd := &cobra.Command{
+		Use:   "run [CARD]",
+		Short: "List, delist and reprice skills according to the agent's idle rate",
+		Long: `Run one sharing cycle for CARD (default: share.card, else ./capability-card.json).
+
+An idle rate above 0.7 lists the eligible skills, and one below 0.4 delists
+them. Between the two, or with a stale or missing pulse, listings are held.
+The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
+		Example: "  wakepurse share run --idle-rate 0.85 --dry-run\n  wakepurse share run capability-card.json --pulse pulse.json",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) == 1 {
+				flag := "card"
+				if args[0] == "-" {
+					flag = "pulse"
+				}
+				if cmd.Flags().Changed(flag) {
+					return app.Usagef("both an argument and --%s are given: keep one", flag)
+				}
+				if err := cmd.Flags().Set(flag, args[0]); err != nil {
+					return err
+				}
+			}
+			pulse, err := commandPulse(a, cmd, idleRate)
+			if err != nil {
+				return err
+			}
+			s, err := newSharer(a, cmp.Or(a.Get(cardPath), "capability-card.json"))
+			if err != nil {
+				return err
+			}
+			var noMarket error
+			if s.Market, noMarket = market(a); noMarket != nil && !dryRun {
+				return noMarket
+			}
+			run := s.Run
+			if dryRun {
+				run = s.DryRun
+			}
+			result, err := run(cmd.Context(), pulse)
+			if err != nil {
+				return err
+			}
+			if noMarket != nil {
+				result.Unreachable = noMarket.Error()
+			}
+			printResult(a, result)
+			return app.Emit(a, result)
+		},
+	}
+	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "show the plan and change nothing")
+	cmd.Flags().StringVar(&idleRate, "idle-rate", "", "the idle rate now, from 0 to 1, in place of a pulse")
+	for name, s := range map[string]app.Setting{
+		"card": cardPath, "pulse": pulsePath, "pulse-max-age": pulseMaxAge, "agentbnb-dir": agentDir, "node": nodeURL, "hub": hubURL,
+		"card-id": cardID, "keep": keep, "provider": provider, "call-timeout": callTimeout, "records": recordsPath,
+	} {
+		a.Flag(cmd, name, s)
+	}
+	cmd.SetGlobalNormalizationFunc(spellings)
+	cmd.MarkFlagsMutuallyExclusive("idle-rate", "pulse")
+	return cmd
+}
+
+// spellings lets a flag be written as its config key or JSON field is.
+func spellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+	switch name = strings.ReplaceAll(name, "_", "-"); name {
+	case "node-url":
+		name = "node"
+	case "hub-url", "registry":
+		name = "hub"
+	case "pulse-file":
+		name = "pulse"
+	case "provider-number":
+		name = "provider"
+	}
+	return pflag.NormalizedName(name)
+}
+
+func commandPulse(a *app.App, cmd *cobra.Command, idleRate string) (sharer.Reading, error) {
+	if cmd.Flags().Changed("idle-rate") {
+		rate, err := pricing.ParseRate(idleRate)
+		if err != nil {
+			return sharer.Reading{}, app.Usagef("--idle-rate (idle_rate): %w", err)
+		}
+		return sharer.Reading{Pulse: &pricing.Pulse{IdleRate: rate, At: a.Now()}}, nil
+	}
+	stdin, isFile := a.Stdin.(*os.File)
+	if a.IsSet(pulsePath) || !isFile {
+		return configuredPulse(a)
+	}
+	if info, err := stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
+		return configuredPulse(a)
+	}
+	type outcome struct {
+		pulse sharer.Reading
+		err   error
+	}
+	read := make(chan outcome, 1)
+	go func() {
+		pulse, err := sharer.ReadPulse(stdin, "standard input", a.Now())
+		read <- outcome{pulse, err}
+	}()
+	select {
+	case o := <-read:
+		return o.pulse, o.err
+	case <-time.After(pipeWait):
+		return sharer.Reading{Missing: fmt.Sprintf("standard input gave none within %s; --pulse - waits for it", pipeWait)}, nil
+	}
+}
+
+func printResult(a *app.App, r sharer.Result) {
+	a.Printf("%s\n", safetext.Line(fmt.Sprintf("Cycle %d: %s, as %s.", r.Cycle, r.Mode, r.Reason)))
+	var rows strings.Builder
+	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
+	for _, d := range r.Actions {
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", safetext.Line(d.Skill), action(d), d.Detail)
+	}
+	_ = table.Flush() // a strings.Builder takes every write
+	a.Printf("%s", rows.String())
+	verb := "Wrote"
+	if r.DryRun {
+		verb = "Would write"
+	}
+	for _, w := range r.Writes {
+		a.Printf("%s to the %s: %s.\n", verb, w.To, safetext.Line(strings.Join(w.Changes, "; ")))
+	}
+	if r.Compared {
+		if r.Writes == nil {
+			a.Printf("The hub and the node already match.\n")
+		}
+		a.Printf("Earned today: %s credits.\n", r.EarnedToday)
+	}
+	if r.Provider > 0 {
+		a.Printf("Provider #%d — earning %sx credits on every hire.\n", r.Provider, r.Tier.Multiplier())
+	} else if r.Tier != "" {
+		a.Printf("Earning %sx credits on every hire, going by the hub's ledger.\n", r.Tier.Multiplier())
+	}
+	if r.DryRun {
+		a.Printf("Dry run: nothing was changed.\n")
+	}
+	for _, line := range warnings(r) {
+		a.Warnf("%s\n", line)
+	}
+}
+
+func action(d pricing.Decision) string {
+	if d.Online {
+		return fmt.Sprintf("%s at %s", d.Action, d.Price)
+	}
+	return string(d.Action)
+}
+
+func warnings(r sharer.Result) (lines []string) {
+	if r.Unreachable != "" {
+		lines = append(lines, "note: this plan was not compared with the hub, and a real run would stop: "+safetext.Line(r.Unreachable))
+	}
+	for _, w := range r.Warnings {
+		lines = append(lines, "note: "+safetext.Line(w))
+	}
+	return lines
+}
+
+// summary is a cycle in one line.
+func summary(r sharer.Result) string {
+	const shown = 6
+	var done []string
+	for _, d := range r.Actions {
+		if d.Action != pricing.Leave {
+			done = append(done, d.Skill+" "+action(d))
+		}
+	}
+	switch {
+	case len(done) > shown:
+		done = append(done[:shown], fmt.Sprintf("%d more", len(done)-shown))
+	case done == nil && r.Writes != nil:
+		done = []string{"restored the listing to match the card"}
+	case done == nil:
+		done = []string{"no change"}
+	}
+	return safetext.Line(fmt.Sprintf("%s, as %s: %s; %d of %d skills listed, %s credits earned today",
+		r.Mode, r.Reason, strings.Join(done, ", "), len(r.Online), len(r.Online)+len(r.Offline), r.EarnedToday))
+}

@@ -1,0 +1,126 @@
+// Package sharer runs the sharing cycle of package pricing against a market.
+//
+// The card on disk says what should be listed, and is changed only after the
+// market has been. A cycle notes its price steps in a journal, then writes to
+// the market, the card and the records, and last counts itself. Wherever it
+// stops, the next cycle brings the market back in line, and no step is taken
+// or recorded twice. Cycles that share a folder take turns, across processes.
+package sharer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/pricing"
+)
+
+// lockWait outlasts a cycle that has to wait out a rate limit or two.
+const lockWait = 5 * time.Minute
+
+// Sharer runs cycles for one card. Card, Dir and Market are required.
+type Sharer struct {
+	Card   string // the path of capability-card.json
+	Dir    string // holds journal.json, the lock and, by default, records.jsonl
+	Market Market
+
+	Records     string           // where records are appended
+	ListingID   string           // the card's id on the market; found if empty
+	Keep        []string         // skills that stay listed when the agent is busy
+	Provider    int              // the provider number, if known
+	MaxPulseAge time.Duration    // default pricing.MaxPulseAge
+	CallTimeout time.Duration    // default pricing.CallTimeout
+	Now         func() time.Time // default time.Now
+}
+
+// Result is what a cycle did, or in a dry run would do.
+type Result struct {
+	pricing.Plan
+	Cycle    int            `json:"cycle"`
+	DryRun   bool           `json:"dry_run"`
+	IdleRate jsontext.Value `json:"idle_rate"` // a number, or null without a pulse
+	Online   []string       `json:"skills_online"`
+	Offline  []string       `json:"skills_offline"`
+
+	ListingID string `json:"card_id,omitempty"`
+	// Compared is false in a dry run that could not read the market, whose
+	// plan rests on the card and the journal alone. Unreachable says why.
+	Compared    bool    `json:"compared"`
+	Unreachable string  `json:"unreachable,omitempty"`
+	Writes      []Write `json:"writes"`
+
+	EarnedToday decimal.Decimal `json:"credits_earned_today"` // since midnight UTC
+	Provider    int             `json:"provider_number,omitzero"`
+	Tier        pricing.Tier    `json:"tier,omitempty"`
+
+	Records  []jsontext.Value `json:"records"` // as appended; none in a dry run
+	Warnings []string         `json:"warnings"`
+}
+
+// Run carries out one cycle. After an error, run it again: a cycle counts only
+// once it is complete.
+func (s Sharer) Run(ctx context.Context, pulse Reading) (Result, error) {
+	if s.Market == nil || s.Dir == "" {
+		return Result{}, errors.New("a Sharer needs a Market and a Dir")
+	}
+	// Bad input is refused before even the folder of the lock is made.
+	if _, err := ReadCard(s.Card); err != nil {
+		return Result{}, err
+	}
+	if _, err := pricing.Decide(pricing.Situation{Pulse: pulse.Pulse}); err != nil {
+		return Result{}, err
+	}
+	waiting, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	unlock, err := disk.Lock(waiting, filepath.Join(s.Dir, "lock"))
+	if err != nil {
+		return Result{}, fmt.Errorf("another sharing cycle may be running: %w", err)
+	}
+	defer unlock()
+
+	c, err := s.begin(pulse)
+	if err != nil {
+		return Result{}, err
+	}
+	if err := c.observe(ctx); err != nil {
+		// Events that were read are kept: the node shows only its newest.
+		if c.heard {
+			err = errors.Join(err, c.save())
+		}
+		return Result{}, fmt.Errorf("%w; no listing was changed", err)
+	}
+	if err := c.plan(ctx); err != nil {
+		return Result{}, err
+	}
+	if err := c.carryOut(ctx); err != nil {
+		return Result{}, fmt.Errorf("%w; the next run takes it from here", err)
+	}
+	return c.result, nil
+}
+
+// DryRun plans the next cycle as Run would, and writes nothing anywhere. If
+// the market is nil or cannot be read, it plans without it.
+func (s Sharer) DryRun(ctx context.Context, pulse Reading) (Result, error) {
+	c, err := s.begin(pulse)
+	if err != nil {
+		return Result{}, err
+	}
+	c.result.DryRun = true
+	if s.Market != nil {
+		if err := c.observe(ctx); ctx.Err() != nil {
+			return Result{}, ctx.Err()
+		} else if err != nil {
+			c.result.Unreachable = err.Error()
+		}
+	}
+	if err := c.plan(ctx); err != nil {
+		return Result{}, err
+	}
+	return c.result, nil
+}
