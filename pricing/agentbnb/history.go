@@ -37,13 +37,20 @@ func (c *Client) Events(ctx context.Context, since time.Time) (sharer.Feed, erro
 		return sharer.Feed{Events: events}, err
 	}
 	feed := sharer.Feed{Overflow: true}
-	// Starts go first, so that a call which ends meanwhile is seen to end.
+	// What happens during these reads is left for the next cycle, whose cursor
+	// would otherwise pass events of a kind that was read earlier.
+	until := cutAt
+	for _, e := range events {
+		if e.At.After(until) {
+			until = e.At
+		}
+	}
 	for _, kind := range []string{"skill.received", "skill.executed", "skill.failed"} {
 		events, cutAt, err := c.eventPage(ctx, since, kind)
 		if err != nil {
 			return sharer.Feed{}, err
 		}
-		feed.Events = append(feed.Events, events...)
+		feed.Events = append(feed.Events, slices.DeleteFunc(events, func(e pricing.Event) bool { return e.At.After(until) })...)
 		if cutAt.After(feed.MissingBefore) {
 			feed.MissingBefore = cutAt
 		}

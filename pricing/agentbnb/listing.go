@@ -28,6 +28,8 @@ type write struct {
 
 func (l *listing) ID() string { return l.id }
 
+func (l *listing) OnNode() bool { return l.node.exists() }
+
 func (l *listing) Entry(id string) (sharer.Entry, bool) {
 	s, ok := l.find(id)
 	if !ok {

@@ -58,7 +58,7 @@ func (c *cycle) warnf(format string, args ...any) {
 // fresh as they can be, and are read even if the hub is down.
 func (c *cycle) observe(ctx context.Context) error {
 	j := c.journal
-	listing, openErr := c.Market.Open(ctx, cmp.Or(c.ListingID, j.ListingID), c.card)
+	listing, openErr := c.open(ctx)
 	if openErr == nil {
 		// Earnings decide nothing, so their absence must not keep a busy agent listed.
 		if statement, err := c.Market.Payments(ctx); err != nil {
@@ -88,6 +88,19 @@ func (c *cycle) observe(ctx context.Context) error {
 		c.listing, j.ListingID = listing, listing.ID()
 	}
 	return openErr
+}
+
+// open goes back to the listing of the last cycle, unless the node lacks it and
+// has another: the owner may have published under a new id since.
+func (c *cycle) open(ctx context.Context) (Listing, error) {
+	listing, err := c.Market.Open(ctx, cmp.Or(c.ListingID, c.journal.ListingID), c.card)
+	if err != nil || listing.OnNode() || c.ListingID != "" || c.journal.ListingID == "" {
+		return listing, err
+	}
+	if other, err := c.Market.Open(ctx, "", c.card); err != nil || other.OnNode() {
+		return other, err
+	}
+	return listing, nil
 }
 
 func (c *cycle) entry(skill string) (e Entry) {

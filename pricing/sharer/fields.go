@@ -97,6 +97,9 @@ func (f fields) number(name string, parse func(string) (decimal.Decimal, error),
 	if !f.has(name) {
 		return fallback
 	}
+	if f.members[name].Kind() == '"' {
+		f.failf(name, "this is text; write a number, without quotes")
+	}
 	d, err := parse(string(f.members[name]))
 	if err != nil {
 		f.failf(name, "%v", err)

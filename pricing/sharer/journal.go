@@ -16,7 +16,7 @@ const (
 	journalVersion = 1
 	// overlap re-reads the newest events, since the node's cursor would skip
 	// one more written in the same millisecond.
-	overlap = time.Second
+	overlap = time.Millisecond
 )
 
 // journal is what neither the card nor the market remembers.

@@ -27,6 +27,8 @@ type Market interface {
 // Listing is the two copies of the provider's card, as Open found them.
 type Listing interface {
 	ID() string
+	// OnNode reports whether the node has a copy at all.
+	OnNode() bool
 	// Entry is a skill as either copy has it, if one does.
 	Entry(skill string) (Entry, bool)
 	// Diff says what Apply would write. It calls nobody.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/safetext"
@@ -70,7 +69,12 @@ func parsePulse(data []byte, written time.Time) (Reading, error) {
 		return Reading{}, err
 	}
 	f.require("idle_rate")
-	pulse := pricing.Pulse{IdleRate: f.number("idle_rate", pricing.ParseRate, decimal.Zero), At: written}
+	// Shell scripts and `jq --arg` put the number in quotes.
+	rate, err := pricing.ParseRate(strings.Trim(string(f.members["idle_rate"]), `"`))
+	if err != nil {
+		f.failf("idle_rate", "%v", err)
+	}
+	pulse := pricing.Pulse{IdleRate: rate, At: written}
 	if f.has("timestamp") {
 		pulse.At = timestamp(f, "timestamp")
 	}

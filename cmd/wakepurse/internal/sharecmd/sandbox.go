@@ -68,6 +68,7 @@ func (m sandboxMarket) Payments(context.Context) (s sharer.Statement, err error)
 
 func (sandboxMarket) Ratings(context.Context, string, time.Time) ([]int, error) { return nil, nil }
 func (sandboxMarket) ID() string                                                { return "sandbox" }
+func (sandboxMarket) OnNode() bool                                              { return false }
 func (sandboxMarket) Entry(string) (sharer.Entry, bool)                         { return sharer.Entry{}, false }
 func (sandboxMarket) Apply(context.Context, []sharer.Offer) error               { return nil }
 

@@ -1,0 +1,60 @@
+package sharecmd
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+)
+
+func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
+	dir := t.TempDir()
+	write := func(name, text string) {
+		require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600))
+	}
+	empty := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Method != http.MethodGet:
+			t.Errorf("the doctor sent %s %s", r.Method, r.URL)
+		case r.Header.Get("Authorization") == "Bearer wrong":
+			w.WriteHeader(http.StatusUnauthorized)
+		case filepath.Dir(r.URL.Path) == "/cards":
+			w.WriteHeader(http.StatusNotFound)
+		default:
+			fmt.Fprint(w, `{"items": [], "events": [], "transactions": []}`)
+		}
+	})
+	node, hub := httptest.NewServer(empty), httptest.NewServer(empty)
+	defer node.Close()
+	defer hub.Close()
+	env := map[string]string{agentDir.Env: dir, nodeURL.Env: node.URL, hubURL.Env: hub.URL, pulsePath.Env: dir + "/pulse.json"}
+	a := app.New("test", []app.System{System()}).WithEnv(func(name string) string { return env[name] })
+	a.Dir = dir + "/state"
+	require.Empty(t, doctor(t.Context(), a))
+	problems := func() (checks []string) {
+		for _, f := range doctor(t.Context(), a) {
+			if f.Fix != "" {
+				checks = append(checks, f.Check)
+			}
+		}
+		return checks
+	}
+
+	env[cardPath.Env] = dir + "/card.json"
+	require.Equal(t, []string{"share card"}, problems())
+	write("card.json", sandboxCard)
+	require.Equal(t, []string{"share pulse", "share AgentBnB folder"}, problems())
+	write("pulse.json", `{"idle_rate": 0.9, "timestamp": "2020-01-01T00:00:00Z"}`)
+	write("config.json", `{"owner": "a", "api_key": "wrong"}`)
+	require.Equal(t, []string{"share pulse", "share node and hub"}, problems())
+	write("pulse.json", `{"idle_rate": 0.9}`)
+	write("config.json", `{"owner": "a", "api_key": "right"}`)
+	require.Empty(t, problems())
+	require.NoDirExists(t, a.Dir)
+}
