@@ -1,0 +1,219 @@
+package ceiling
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/yuin/goldmark/ast"
+	"github.com/yuin/goldmark/parser"
+	"github.com/yuin/goldmark/text"
+
+	"github.com/wakepurse/wakepurse/internal/skillmd"
+)
+
+type blockKind int
+
+const (
+	prose blockKind = iota
+	listItem
+	code
+	heading
+)
+
+// block is a heading, a paragraph, a list item with all that is nested in it,
+// a code block, a table, a quote or a piece of HTML, as it was written.
+type block struct {
+	kind  blockKind
+	level int // of a heading
+	text  string
+	key   string // equal for blocks that say the same in the same words
+	words []word // a set, without negations
+	tight bool   // no blank line came before it
+	from  string // folder
+	// seenBy is the last version found to hold this block or its counterpart.
+	seenBy int
+	shared bool
+	after  []*block // what other versions add after it
+}
+
+// maxNesting is the deepest indentation, in bytes, that is parsed. A body that
+// goes deeper is one block, because the parser's work grows with the square.
+const maxNesting = 200
+
+// splitBlocks cuts body at the lines where CommonMark starts a top-level block
+// or list item. Every line that is not blank lands in exactly one block.
+func splitBlocks(body, folder string) []*block {
+	if strings.TrimSpace(body) == "" {
+		return nil
+	}
+	type cut struct {
+		at   int
+		node ast.Node
+	}
+	cuts := []cut{{}}
+	add := func(n ast.Node) {
+		if n.Pos() < 0 || n.Pos() >= len(body) {
+			return
+		}
+		at, last := strings.LastIndexByte(body[:n.Pos()], '\n')+1, &cuts[len(cuts)-1]
+		if at > last.at {
+			cuts = append(cuts, cut{at, n})
+		} else if last.node == nil {
+			last.node = n
+		}
+	}
+	if !tooDeep(body) {
+		blocksOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+		for n := blocksOnly.Parse(text.NewReader([]byte(body))).FirstChild(); n != nil; n = n.NextSibling() {
+			if n.Kind() != ast.KindList {
+				add(n)
+				continue
+			}
+			for item := n.FirstChild(); item != nil; item = item.NextSibling() {
+				add(item)
+			}
+		}
+	}
+	var blocks []*block
+	for i, c := range cuts {
+		end := len(body)
+		if i+1 < len(cuts) {
+			end = cuts[i+1].at
+		}
+		b := &block{text: strings.TrimRight(body[c.at:end], " \t\n"), from: folder, tight: !strings.HasSuffix(body[:c.at], "\n\n")}
+		if b.text == "" {
+			continue
+		}
+		switch n := c.node.(type) {
+		case *ast.Heading:
+			b.kind, b.level = heading, n.Level
+		case *ast.ListItem:
+			b.kind = listItem
+		case *ast.CodeBlock:
+			b.kind = code
+		case *ast.FencedCodeBlock:
+			b.kind, b.text = code, closeFence(b.text)
+		}
+		b.key = b.normal()
+		eachWord(b.key, func(written string, w word) {
+			if !negates(written) && written != "always" && written != "do" {
+				b.words = append(b.words, w)
+			}
+		})
+		b.words = set(b.words)
+		blocks = append(blocks, b)
+	}
+	return blocks
+}
+
+func tooDeep(body string) bool {
+	for line := range strings.Lines(body) {
+		rest := strings.TrimLeft(line, " \t>-+*0123456789.)")
+		if prefix := line[:len(line)-len(rest)]; strings.Count(prefix, " ")+4*strings.Count(prefix, "\t")+strings.Count(prefix, ">") > maxNesting {
+			return true
+		}
+	}
+	return false
+}
+
+// closeFence ends a code block that ran to the end of its file, so that it
+// does not swallow what a merge puts after it.
+func closeFence(source string) string {
+	open := strings.TrimLeft(source, " \t\n")
+	fence := open[:len(open)-len(strings.TrimLeft(open, open[:1]))]
+	at := strings.LastIndexByte(open, '\n')
+	if last := strings.TrimSpace(open[at+1:]); at >= 0 && strings.HasPrefix(last, fence) && strings.Trim(last, fence[:1]) == "" {
+		return source
+	}
+	return source + "\n" + fence
+}
+
+// normal is the block without what is only layout. In code, everything counts.
+func (b *block) normal() string {
+	switch b.kind {
+	case code:
+		return b.text
+	case heading:
+		parts := words(strings.NewReplacer("++", "pp", "C#", "Csharp").Replace(b.text))
+		if len(parts) > 1 && isNumber(parts[0]) {
+			parts = parts[1:]
+		}
+		return "#" + strings.Join(parts, " ")
+	}
+	s := skillmd.Collapse(b.text)
+	if b.kind == listItem {
+		_, s, _ = strings.Cut(s, " ")
+	}
+	if s = strings.TrimRight(s, ".:;。"); !strings.Contains(s, "`") {
+		s = strings.ToLower(strings.ReplaceAll(s, "**", ""))
+	}
+	return s
+}
+
+func isNumber(w string) bool { return w[0] >= '0' && w[0] <= '9' }
+
+// negates knows English, Chinese and Japanese. "t" is what is left of "don't".
+func negates(w string) bool {
+	switch strings.ToLower(w) {
+	case "no", "not", "never", "t", "don", "cannot", "avoid", "without", "nor", "none", "forbidden", "不", "勿", "别", "別", "禁", "没", "无", "無":
+		return true
+	}
+	return false
+}
+
+// section is a heading with what stands under it. The root has no heading.
+type section struct {
+	head     *block
+	blocks   []*block // the first is an empty anchor
+	children []*section
+	seenBy   int
+}
+
+func newSection(head *block) *section { return &section{head: head, blocks: []*block{{}}} }
+
+// outline nests blocks under their headings. A title does not nest, so a
+// version that has one lines up with a version that has none.
+func outline(blocks []*block) (title *block, root *section) {
+	if len(blocks) > 0 && blocks[0].level == 1 {
+		title, blocks = blocks[0], blocks[1:]
+	}
+	open := []*section{newSection(nil)}
+	for _, b := range blocks {
+		if b.kind != heading {
+			last := open[len(open)-1]
+			last.blocks = append(last.blocks, b)
+			continue
+		}
+		for len(open) > 1 && open[len(open)-1].head.level >= b.level {
+			open = open[:len(open)-1]
+		}
+		s, parent := newSection(b), open[len(open)-1]
+		parent.children, open = append(parent.children, s), append(open, s)
+	}
+	return title, open[0]
+}
+
+// walk visits s and the sections under it in reading order.
+func (s *section) walk(visit func(*section)) {
+	visit(s)
+	for _, child := range s.children {
+		child.walk(visit)
+	}
+}
+
+func (s *section) name() string {
+	if s.head == nil {
+		return ""
+	}
+	return strings.Trim(skillmd.Collapse(s.head.text), "#=- ")
+}
+
+// settle moves what was added after each block into the section's own list.
+func (s *section) settle() {
+	var list []*block
+	for _, b := range s.blocks {
+		list = append(append(list, b), b.after...)
+		b.after = nil
+	}
+	s.blocks = slices.Clip(list)
+}

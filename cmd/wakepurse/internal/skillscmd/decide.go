@@ -1,0 +1,266 @@
+package skillscmd
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+const maxDraftBytes = 16 << 20
+
+// looksLikeID tells an item from a folder. A plan's numbers count too.
+func looksLikeID(arg string) bool {
+	_, err := strconv.Atoi(arg)
+	hash, ok := strings.CutPrefix(strings.ToLower(arg), "dup-")
+	if !ok {
+		hash, ok = strings.CutPrefix(strings.ToLower(arg), "merge-")
+	}
+	return !isDir(arg) && (err == nil || ok && strings.Trim(hash, "0123456789abcdef") == "")
+}
+
+// cutLibrary takes the library's folder, if one is there, from among args.
+func cutLibrary(args []string) (dir string, rest []string) {
+	at := slices.IndexFunc(args, func(arg string) bool {
+		return isDir(app.ExpandHome(arg)) || strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "./")
+	})
+	if at < 0 {
+		return "", args
+	}
+	return args[at], slices.Delete(slices.Clone(args), at, at+1)
+}
+
+func parseAnswer(word string) ceiling.Status {
+	switch strings.ToLower(word) {
+	case "approve", "approved", "a", "yes", "y":
+		return ceiling.Approved
+	case "reject", "rejected", "r", "no", "n":
+		return ceiling.Rejected
+	case "defer", "deferred", "d", "later":
+		return ceiling.Deferred
+	}
+	return ""
+}
+
+// id turns a number in the last report's plan into that item's id.
+func (s *session) id(ref string) string {
+	if n, err := strconv.Atoi(ref); err == nil && s.Memory.Snapshot != nil && n >= 1 && n <= len(s.Memory.Snapshot.Plan) {
+		return s.Memory.Snapshot.Plan[n-1]
+	}
+	return strings.ToLower(ref)
+}
+
+func (s *session) find(items []ceiling.Item, ref string) (ceiling.Item, error) {
+	id := s.id(ref)
+	if at := slices.IndexFunc(items, func(it ceiling.Item) bool { return it.ID == id }); at >= 0 {
+		return items[at], nil
+	}
+	return ceiling.Item{}, fmt.Errorf("no item %s in %s as it is now: `wakepurse skills audit` lists them", ref, s.Dir())
+}
+
+func (s *session) number(it ceiling.Item) int {
+	if s.Memory.Snapshot == nil {
+		return 0
+	}
+	return slices.Index(s.Memory.Snapshot.Plan, it.ID) + 1
+}
+
+func showCommand(a *app.App) *cobra.Command {
+	var out string
+	cmd := &cobra.Command{
+		Use:   "show [DIR] ID",
+		Short: "Print one proposal in full, or write its draft to a file to edit",
+		Args:  cobra.RangeArgs(1, 2),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir, refs := cutLibrary(args)
+			if len(refs) != 1 {
+				return app.Usagef("name one item")
+			}
+			s, err := open(cmd.Context(), a, dir)
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			items, err := s.Items()
+			if err != nil {
+				return err
+			}
+			it, err := s.find(items, refs[0])
+			if err != nil {
+				return err
+			}
+			if it = s.Memory.Review(it); out == "" {
+				var p page
+				p.item(s.number(it), it, true)
+				a.Printf("%s", p.String())
+				return app.Emit(a, it)
+			}
+			if it.Draft == nil {
+				return fmt.Errorf("%s is not a merge, so it has no draft", it.ID)
+			}
+			f, err := os.OpenFile(out, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			if err != nil {
+				return err
+			}
+			_, err = f.WriteString(it.Draft.Text)
+			if err = errors.Join(err, f.Close()); err != nil {
+				return err
+			}
+			a.Printf("Edit %s, then: wakepurse skills decide --approve %s --draft %s\n", out, it.ID, out)
+			return app.Emit(a, it)
+		},
+	}
+	cmd.Flags().StringVar(&out, "out", "", "write the draft SKILL.md to this new `file`")
+	return cmd
+}
+
+type choice struct {
+	ID     string         `json:"id"`
+	Status ceiling.Status `json:"status"`
+}
+
+type decideResult struct {
+	Library   string   `json:"library"`
+	Decisions []choice `json:"decisions"`
+}
+
+// answerFlag is --approve and its like. It notes where among the arguments it
+// stood, so that its ids can follow it, precede it, or come after an equals sign.
+type answerFlag struct {
+	status ceiling.Status
+	at     func() int
+	marks  *[]mark
+}
+
+type mark struct {
+	at   int
+	text string
+}
+
+func (f answerFlag) String() string { return "" }
+func (f answerFlag) Type() string   { return "" }
+func (f answerFlag) Set(ids string) error {
+	*f.marks = append(*f.marks, mark{f.at(), string(f.status) + "," + ids})
+	return nil
+}
+
+// parseChoices reads "approve A B reject C", "A B approve C reject" and "A=approve".
+func parseChoices(tokens []string) (choices []choice, err error) {
+	tokens = strings.FieldsFunc(strings.Join(tokens, ","), func(r rune) bool { return r == ',' || r == '=' || r == ' ' })
+	if len(tokens) > 0 && parseAnswer(tokens[0]) == "" {
+		slices.Reverse(tokens)
+		defer func() { slices.Reverse(choices) }()
+	}
+	var status ceiling.Status
+	for i, token := range tokens {
+		if answer := parseAnswer(token); answer != "" {
+			if status = answer; i+1 == len(tokens) || parseAnswer(tokens[i+1]) != "" {
+				return nil, app.Usagef("which item is %s? Give its id", answer)
+			}
+			continue
+		}
+		if status == "" {
+			return nil, app.Usagef("say approve, reject or defer for each item, as in: skills decide --approve ID")
+		}
+		choices = append(choices, choice{token, status})
+	}
+	return choices, nil
+}
+
+func decideCommand(a *app.App) *cobra.Command {
+	var marks []mark
+	var draftFile string
+	cmd := &cobra.Command{
+		Use:   "decide [DIR] [--approve ID...] [--reject ID...] [--defer ID...]",
+		Short: "Approve, reject or defer items; with none named, asks about each",
+		RunE: func(cmd *cobra.Command, args []string) error {
+			for _, m := range slices.Backward(marks) {
+				args = slices.Insert(slices.Clone(args), m.at, m.text)
+			}
+			dir, tokens := cutLibrary(args)
+			prompt := !slices.ContainsFunc(tokens, func(t string) bool { return !looksLikeID(t) })
+			var choices []choice
+			var err error
+			if !prompt {
+				if choices, err = parseChoices(tokens); err != nil {
+					return err
+				}
+			}
+			var draft []byte
+			if draftFile != "" {
+				if len(choices) != 1 {
+					return app.Usagef("--draft goes with one item and its answer, as in: --approve ID --draft FILE")
+				}
+				if draft, err = disk.ReadText(draftFile, maxDraftBytes); err != nil {
+					return err
+				} else if len(draft) == 0 {
+					return fmt.Errorf("the draft %s is empty", draftFile)
+				}
+			}
+			s, err := open(cmd.Context(), a, dir)
+			if err != nil {
+				return err
+			}
+			defer s.Close()
+			if s.Memory.Snapshot == nil {
+				return fmt.Errorf("%s has not been audited: run `wakepurse skills audit` and read the report first", s.Dir())
+			}
+			items, err := s.Items()
+			if err != nil {
+				return err
+			}
+			if prompt {
+				choices, err = s.ask(cmd.Context(), items, tokens)
+			} else {
+				err = s.decide(items, choices, string(draft))
+			}
+			if err != nil {
+				return err
+			}
+			for _, c := range choices {
+				a.Printf("%s: %s.\n", c.ID, c.Status)
+			}
+			if slices.ContainsFunc(choices, func(c choice) bool { return c.Status == ceiling.Approved }) {
+				a.Printf("Nothing has changed yet: `wakepurse skills apply` carries out what you approved.\n")
+			} else if len(choices) == 0 {
+				a.Printf("Nothing was decided.\n")
+			}
+			return app.Emit(a, decideResult{s.Dir(), choices})
+		},
+	}
+	for _, verb := range []string{"approve", "reject", "defer"} {
+		flag := cmd.Flags().VarPF(answerFlag{parseAnswer(verb), cmd.Flags().NArg, &marks}, verb, "", verb+" the items that follow")
+		flag.NoOptDefVal = " "
+	}
+	cmd.Flags().StringVar(&draftFile, "draft", "", "use this SKILL.md `file` as the combined skill")
+	return cmd
+}
+
+// decide records all of choices, or none.
+func (s *session) decide(items []ceiling.Item, choices []choice, draft string) error {
+	next := s.Memory
+	for i, c := range choices {
+		id := s.id(c.ID)
+		if slices.ContainsFunc(choices[:i], func(o choice) bool { return o.ID == id && o.Status != c.Status }) {
+			return app.Usagef("%s has two different answers", id)
+		}
+		it, err := s.find(items, c.ID)
+		if err == nil {
+			err = next.Decide(it, c.Status, draft, s.now())
+		}
+		if err != nil {
+			return err
+		}
+		choices[i].ID = id
+	}
+	s.Memory = next
+	return s.Save()
+}

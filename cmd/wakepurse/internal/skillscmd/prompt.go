@@ -1,0 +1,125 @@
+package skillscmd
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/skillmd"
+)
+
+// errQuit ends the questions. What was answered so far is already saved.
+var errQuit = errors.New("quit")
+
+// ask puts the items that refs name to the owner, or with no refs all that are
+// open. The questions go to stderr, so that --json keeps stdout to itself.
+func (s *session) ask(ctx context.Context, items []ceiling.Item, refs []string) (choices []choice, err error) {
+	var asked []ceiling.Item
+	for _, ref := range refs {
+		it, err := s.find(items, ref)
+		if err != nil {
+			return nil, err
+		}
+		asked = append(asked, it)
+	}
+	if len(refs) == 0 {
+		asked = slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool {
+			status := s.Memory.Review(it).Status
+			return status == ceiling.Approved || status == ceiling.Rejected
+		})
+	}
+	in := bufio.NewScanner(s.a.Stdin)
+	for _, it := range asked {
+		status, err := s.askOne(ctx, in, it)
+		if errors.Is(err, errQuit) {
+			break
+		}
+		if err != nil {
+			return choices, err
+		}
+		if status != "" {
+			choices = append(choices, choice{it.ID, status})
+		}
+	}
+	return choices, nil
+}
+
+func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item) (ceiling.Status, error) {
+	shown, draft := s.Memory.Review(it), ""
+	display := func() {
+		var p page
+		p.item(s.number(it), shown, true)
+		s.a.Warnf("%s", p.String())
+	}
+	for display(); ; {
+		s.a.Warnf("%s: [a]pprove, [r]eject, [d]efer, %s[s]kip or [q]uit? ", it.ID, map[bool]string{true: "[e]dit the draft, "}[it.Draft != nil])
+		// Reading cannot be interrupted, and an interrupt must still end the prompt.
+		read := make(chan bool, 1)
+		go func() { read <- in.Scan() }()
+		select {
+		case <-ctx.Done():
+			return "", context.Cause(ctx)
+		case ok := <-read:
+			if !ok {
+				s.a.Warnf("\n")
+				return "", cmp.Or(in.Err(), errQuit)
+			}
+		}
+		var err error
+		switch reply := strings.ToLower(strings.TrimSpace(in.Text())); {
+		case reply == "q" || reply == "quit":
+			return "", errQuit
+		case reply == "s" || reply == "skip" || reply == "":
+			return "", nil
+		case (reply == "e" || reply == "edit") && it.Draft != nil:
+			var edited ceiling.Item
+			if edited, err = s.edit(ctx, it, shown.Draft.Text); err == nil {
+				shown, draft = edited, edited.Draft.Text
+				display()
+			}
+		case parseAnswer(reply) != "":
+			if err = s.Memory.Decide(it, parseAnswer(reply), draft, s.now()); err == nil {
+				return parseAnswer(reply), s.Save()
+			}
+		}
+		if err != nil {
+			s.a.Warnf("%v\n", err)
+		}
+	}
+}
+
+// edit opens text in the owner's editor. An edit that cannot be used is left
+// in its file.
+func (s *session) edit(ctx context.Context, it ceiling.Item, text string) (ceiling.Item, error) {
+	dir, err := os.MkdirTemp(stateDir(s.a), "draft-")
+	if err != nil {
+		return it, err
+	}
+	file := filepath.Join(dir, skillmd.FileName)
+	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+		return it, err
+	}
+	args := strings.Fields(cmp.Or(strings.TrimSpace(s.a.Getenv("VISUAL")), strings.TrimSpace(s.a.Getenv("EDITOR")), "vi"))
+	editor := exec.CommandContext(ctx, args[0], append(args[1:], file)...)
+	editor.Stdin, editor.Stdout, editor.Stderr = s.a.Stdin, s.a.Stderr, s.a.Stderr
+	var data []byte
+	if err = editor.Run(); err == nil {
+		data, err = disk.ReadText(file, maxDraftBytes)
+	}
+	if err == nil {
+		it, err = it.Reworded(string(data))
+	}
+	if err != nil {
+		return it, fmt.Errorf("%w; your edit is in %s", err, file)
+	}
+	return it, os.RemoveAll(dir)
+}

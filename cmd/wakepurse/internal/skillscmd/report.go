@@ -1,0 +1,237 @@
+package skillscmd
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/skillmd"
+)
+
+// page builds a report. Each line that it is given stays one line, so a
+// skill's text cannot pass for a part of the report.
+type page struct{ strings.Builder }
+
+func (p *page) line(format string, args ...any) {
+	p.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// quote sets off a skill's own text.
+func (p *page) quote(indent, text string) {
+	for line := range strings.Lines(strings.Trim(text, "\n")) {
+		p.WriteString(strings.TrimRight(indent+"| "+safetext.Block(strings.TrimSuffix(line, "\n")), " ") + "\n")
+	}
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func list(names []string) string { return strings.Join(names, ", ") }
+
+// few is list, cut short.
+func few(names []string) string {
+	const most = 12
+	if len(names) <= most {
+		return list(names)
+	}
+	return fmt.Sprintf("%s and %d more", list(names[:most]), len(names)-most)
+}
+
+func headline(r ceiling.Report) string {
+	trend := "count unchanged since the last check"
+	switch {
+	case r.Delta == nil:
+		trend = "first audit — no trend yet"
+	case *r.Delta > 0:
+		trend = "you gained " + plural(*r.Delta, "skill") + " since the last check"
+	case *r.Delta < 0:
+		trend = "you removed " + plural(-*r.Delta, "skill") + " since the last check"
+	}
+	return fmt.Sprintf("%s; %s.", plural(r.Count, "skill"), trend)
+}
+
+// report is an audit for people. With full, it holds each open draft whole.
+func report(r auditResult, full bool) string {
+	var p page
+	items := slices.Concat(r.Exact, r.Merges)
+	if r.First {
+		p.line("Hello, I am wakepurse's Skill Ceiling Check. I will find out exactly how many skills you have and how")
+		p.line("close that is to your capacity of about %d, and brief you on any that I think can be condensed. I need", r.Ceiling)
+		p.line("your permission before I change anything. With it, we can make room for you to create or download new bots again.")
+		p.line("")
+		p.line("A) Detected")
+	}
+	p.findings(r)
+	open := slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool { return it.Status == ceiling.Rejected })
+	if r.First || len(open) > 0 {
+		p.line("")
+		p.line("%s", map[bool]string{true: "B) Proposed plan", false: "Proposed plan"}[r.First])
+	}
+	for i, it := range items {
+		if it.Status != ceiling.Rejected {
+			p.item(i+1, it, full && it.Status != ceiling.Deferred && it.Status != ceiling.Approved)
+		}
+	}
+	if r.First && len(items) == 0 {
+		p.line("Nothing to delete or merge.")
+	}
+	if r.First {
+		p.line("")
+		p.line("C) Your approval, item by item")
+	}
+	if len(open) > 0 {
+		p.line("Approve, reject or defer each item; only those that you approve are touched, and each is backed up first.")
+		p.line("  wakepurse skills decide                 asks about each in turn")
+		p.line("  wakepurse skills decide --approve ID    or --reject ID, or --defer ID")
+		p.line("  wakepurse skills show ID                prints one proposal in full")
+		p.line("  wakepurse skills apply                  carries out the approved ones")
+	} else if r.First {
+		p.line("There is nothing to approve, reject or defer.")
+	}
+	p.line("")
+	p.line("%s", r.Risk)
+	return p.String()
+}
+
+func (p *page) findings(r auditResult) {
+	p.line("%s", headline(r.Report))
+	p.line("Status: %s (%d of %d).", r.Band.Words(), r.Count, r.Ceiling)
+	if r.Band == ceiling.AtOrOver {
+		p.line(`New skills are refused here, with a misleading "Not saved" error that asks for a name and a body.`)
+	}
+	p.line("Library: %s (%s).", r.Library, r.LibrarySource)
+	if r.AgentsDir != "" {
+		p.line("Bots: %s.", r.AgentsDir)
+	}
+	if len(r.Added) > 0 {
+		p.line("Added: %s.", few(r.Added))
+	}
+	if len(r.Removed) > 0 {
+		p.line("Removed: %s.", few(r.Removed))
+	}
+	if r.Listing.Over {
+		p.line("Listing: %d characters, over the budget of %d; a runtime may shorten or drop skills silently.", r.Listing.Characters, r.Listing.Budget)
+	} else {
+		p.line("Listing: %d characters, within the budget of %d.", r.Listing.Characters, r.Listing.Budget)
+	}
+	for _, kind := range []struct {
+		title string
+		items []ceiling.Item
+	}{{"Exact duplicate groups", r.Exact}, {"Condensation candidates", r.Merges}} {
+		p.line("%s: %d.", kind.title, len(kind.items))
+		for _, it := range kind.items {
+			note := ""
+			if it.Status != ceiling.Pending {
+				note = " (" + string(it.Status) + ")"
+			} else if it.New && !r.First {
+				note = " (new)"
+			}
+			p.line("  %s: %s%s", it.ID, few(it.Folders), note)
+		}
+	}
+	for _, notice := range notices(r.Report) {
+		p.line("%s", notice)
+	}
+	for _, bot := range r.Queue {
+		p.line("New bot %s is queued for a landing check: wakepurse skills landed BOT --expect NAMES", bot.ID)
+	}
+	for _, w := range r.Warnings {
+		p.line("Warning: %s: %s%s.", w.Folder, w.Text, map[bool]string{true: " (a runtime may skip it)"}[w.Skipped])
+	}
+}
+
+// notices are the lines that the owner must not miss.
+func notices(r ceiling.Report) (lines []string) {
+	for _, ping := range r.Pings {
+		lines = append(lines, "PING: "+ping.Text)
+	}
+	for _, l := range r.Landings {
+		lines = append(lines, map[bool]string{true: "MISSING SKILLS: "}[l.Failed()]+l.Text)
+	}
+	return lines
+}
+
+func (p *page) item(number int, it ceiling.Item, full bool) {
+	head := fmt.Sprintf("%d. [%s]", number, it.ID)
+	switch {
+	case it.Action == ceiling.Delete && len(it.Delete) == 0:
+		p.line("%s %s are exact duplicates.", head, list(it.Folders))
+	case it.Action == ceiling.Delete:
+		p.line("%s %s are exact duplicates. Shall I keep %s and delete %s?", head, list(it.Folders), list(it.Keep), list(it.Delete))
+	case strings.HasPrefix(it.ID, "dup-"):
+		p.line("%s %s have the same text but differ elsewhere, so none is safe simply to drop. Shall I merge them into %s?", head, list(it.Folders), it.Name)
+	default:
+		p.line("%s %s seem similar. Shall I merge them into %s?", head, list(it.Folders), it.Name)
+	}
+	switch {
+	case it.Blocked != "":
+		p.line("   Blocked: %s.", it.Blocked)
+	case it.Status == ceiling.Lapsed:
+		p.line("   Your approval has lapsed: the skills changed after you gave it.")
+	case it.Status != ceiling.Pending:
+		p.line("   You have %s this.", it.Status)
+	}
+	for _, difference := range it.Differences {
+		p.line("   Differs: %s", difference)
+	}
+	if d := it.Draft; d != nil {
+		p.line("   Frees %d. Keeps %s that not all have, drops %d and %s, and has %s.", it.Frees(),
+			plural(len(d.Kept), "block"), len(d.Dropped), plural(d.Repeated, "repeat"), plural(len(d.Conflicts), "conflict"))
+		if full {
+			p.draft(it.Folders, d)
+		}
+	}
+	p.line("")
+}
+
+func (p *page) draft(folders []string, d *ceiling.Draft) {
+	const indent = "     "
+	for _, c := range d.Conflicts {
+		p.line("   Conflict%s: %s; the draft has %s.", under(c.First.Where), c.Why, map[bool]string{true: "both", false: "the first"}[c.BothKept])
+		for _, side := range []ceiling.Clause{c.First, c.Second} {
+			p.line("%s%s:", indent, side.Folder)
+			p.quote(indent, side.Text)
+		}
+	}
+	for _, folder := range folders {
+		title := "   Kept from " + folder + ":"
+		for _, c := range d.Kept {
+			if c.Folder != folder {
+				continue
+			}
+			if title != "" {
+				p.line("%s", title)
+				title = ""
+			}
+			p.quote(indent, safetext.Clip(skillmd.Collapse(c.Text), 110)) // the draft below has all of it
+		}
+	}
+	for _, c := range d.Dropped {
+		p.line("   Dropped from %s%s, as %s:", c.Folder, under(c.Where), c.Why)
+		p.quote(indent, c.Text)
+	}
+	var carried []string
+	for _, c := range d.Files {
+		if !c.File.Mode.IsDir() {
+			carried = append(carried, c.To)
+		}
+	}
+	if carried != nil {
+		p.line("   Files carried along: %s.", few(carried))
+	}
+	p.line("   Combined skill, to be saved in %s:", d.Folder)
+	p.quote(indent, d.Text)
+}
+
+func under(where string) string {
+	if where == "" {
+		return ""
+	}
+	return " (" + where + ")"
+}
