@@ -3,6 +3,7 @@ package ceiling
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/yuin/goldmark/ast"
 	"github.com/yuin/goldmark/parser"
@@ -23,22 +24,28 @@ const (
 // block is a heading, a paragraph, a list item with all that is nested in it,
 // a code block, a table, a quote or a piece of HTML, as it was written.
 type block struct {
-	kind  blockKind
-	level int // of a heading
-	text  string
-	key   string // equal for blocks that say the same in the same words
-	words []word // a set, without negations
-	tight bool   // no blank line came before it
-	from  string // folder
-	// seenBy is the last version found to hold this block or its counterpart.
-	seenBy int
-	shared bool
-	after  []*block // what other versions add after it
+	kind    blockKind
+	level   int // of a heading
+	text    string
+	key     string // equal for blocks that say the same in the same words
+	wordSet []word
+	tight   bool   // no blank line came before it
+	from    string // folder
+	// echoedBy is the last version that has this block anywhere, and seenBy the
+	// last that has been matched to it.
+	echoedBy, seenBy int
+	shared           bool
+	after            []*block // what other versions add after it
 }
 
 // maxNesting is the deepest indentation, in bytes, that is parsed. A body that
 // goes deeper is one block, because the parser's work grows with the square.
 const maxNesting = 200
+
+// blocksOnly is a CommonMark parser that leaves the inside of paragraphs alone.
+var blocksOnly = sync.OnceValue(func() parser.Parser {
+	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
+})
 
 // splitBlocks cuts body at the lines where CommonMark starts a top-level block
 // or list item. Every line that is not blank lands in exactly one block.
@@ -63,8 +70,7 @@ func splitBlocks(body, folder string) []*block {
 		}
 	}
 	if !tooDeep(body) {
-		blocksOnly := parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
-		for n := blocksOnly.Parse(text.NewReader([]byte(body))).FirstChild(); n != nil; n = n.NextSibling() {
+		for n := blocksOnly().Parse(text.NewReader([]byte(body))).FirstChild(); n != nil; n = n.NextSibling() {
 			if n.Kind() != ast.KindList {
 				add(n)
 				continue
@@ -95,19 +101,30 @@ func splitBlocks(body, folder string) []*block {
 			b.kind, b.text = code, closeFence(b.text)
 		}
 		b.key = b.normal()
-		eachWord(b.key, func(written string, w word) {
-			if !negates(written) && written != "always" && written != "do" {
-				b.words = append(b.words, w)
-			}
-		})
-		b.words = set(b.words)
 		blocks = append(blocks, b)
 	}
 	return blocks
 }
 
+// words is the set of b's words, less those that only say yes or no.
+func (b *block) words() []word {
+	if b.wordSet == nil {
+		b.wordSet = make([]word, 0, len(b.key)/5)
+		eachWord(b.key, func(written string, w word) {
+			if !negates(written) && written != "always" && written != "do" {
+				b.wordSet = append(b.wordSet, w)
+			}
+		})
+		b.wordSet = set(b.wordSet)
+	}
+	return b.wordSet
+}
+
 func tooDeep(body string) bool {
 	for line := range strings.Lines(body) {
+		if len(line) <= maxNesting/4 {
+			continue
+		}
 		rest := strings.TrimLeft(line, " \t>-+*0123456789.)")
 		if prefix := line[:len(line)-len(rest)]; strings.Count(prefix, " ")+4*strings.Count(prefix, "\t")+strings.Count(prefix, ">") > maxNesting {
 			return true
@@ -134,7 +151,7 @@ func (b *block) normal() string {
 	case code:
 		return b.text
 	case heading:
-		parts := words(strings.NewReplacer("++", "pp", "C#", "Csharp").Replace(b.text))
+		parts := words(strings.ReplaceAll(strings.ReplaceAll(b.text, "++", "pp"), "C#", "Csharp"))
 		if len(parts) > 1 && isNumber(parts[0]) {
 			parts = parts[1:]
 		}

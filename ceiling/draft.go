@@ -18,8 +18,10 @@ type Draft struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
 	Body        string `json:"body"`
-	Text        string `json:"text"`   // the whole SKILL.md
-	Folder      string `json:"folder"` // where it will be saved
+	Text        string `json:"-"` // the whole SKILL.md
+	// Keys is the rest of the front matter, as YAML.
+	Keys   string `json:"other_keys"`
+	Folder string `json:"folder"` // where it will be saved
 	// Kept is what the draft takes from one original that the others lack.
 	Kept []Clause `json:"kept"`
 	// Repeated counts the blocks that were left out as word-for-word repeats.
@@ -78,16 +80,25 @@ func newDraft(versions, all []original) *Draft {
 	doc := skillmd.Doc{Name: d.mergeNames(versions), Body: versions[0].Body()}
 	doc.Description = cmp.Or(d.mergeDescriptions(versions), titleOf(doc.Body), doc.Name)
 	doc.Fields = d.mergeFields(all)
-	if len(versions) > 1 {
+	if slices.ContainsFunc(versions, func(o original) bool { return o.Body() != doc.Body }) {
 		doc.Body = mergeBodies(d, versions)
 	}
 	d.carry(all)
+	d.Keys = otherKeys(doc)
 	d.Name, d.Description, d.Body, d.Text = doc.Name, doc.Description, doc.Body, string(doc.Format())
 	d.Folder = versions[0].Folder
 	if at := slices.IndexFunc(versions, func(o original) bool { return path.Base(o.Folder) == d.Name }); at >= 0 && !versions[0].pinned() {
 		d.Folder = versions[at].Folder
 	}
 	return d
+}
+
+func otherKeys(doc skillmd.Doc) string {
+	var yaml strings.Builder
+	for _, f := range doc.Fields {
+		yaml.WriteString(f.YAML)
+	}
+	return yaml.String()
 }
 
 // mergeNames takes the first valid name, or makes one valid.
@@ -216,7 +227,7 @@ func (d *Draft) reworded(text string, all []original) (*Draft, error) {
 	if text == d.Text {
 		return d, nil
 	}
-	next := &Draft{Name: doc.Name, Description: doc.Description, Body: doc.Body, Text: text, Folder: d.Folder, Files: d.Files}
+	next := &Draft{Name: doc.Name, Description: doc.Description, Body: doc.Body, Text: text, Keys: otherKeys(doc), Folder: d.Folder, Files: d.Files}
 	if doc.Name != d.Name && !all[0].pinned() {
 		next.Folder = path.Join(path.Dir(d.Folder), doc.Name)
 	}

@@ -18,11 +18,10 @@ func groupCopies(skills []Skill) []copies {
 	var groups []copies
 	at := map[string]int{}
 	for _, s := range skills {
-		body := skillmd.Collapse(s.Body())
-		if body == "" && s.Name() == "" {
+		if strings.TrimSpace(s.Body()) == "" && s.Name() == "" {
 			continue
 		}
-		key := hashOf(skillmd.Collapse(s.Name()), skillmd.Collapse(s.Description()), body)
+		key := hashOf(skillmd.Collapse(s.Name()), skillmd.Collapse(s.Description()), string(s.body[:]))
 		if i, ok := at[key]; ok {
 			groups[i] = append(groups[i], s)
 		} else {

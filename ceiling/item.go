@@ -4,8 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/wakepurse/wakepurse/internal/skillmd"
@@ -82,8 +85,16 @@ func Propose(lib Library, drafter Drafter) (exact, merges []Item, err error) {
 			exact = append(exact, exactItem(lib, g))
 		}
 	}
-	for _, versions := range nearSets(groups) {
-		it := mergeItem(lib, versions)
+	sets := nearSets(groups)
+	for _, versions := range sets {
+		merges = append(merges, mergeItem(lib, versions))
+	}
+	inParallel(len(merges), func(i int) {
+		it, n := &merges[i], len(sets[i])
+		it.merge(n)
+		it.Differences = append(textDifferences(it.originals[:n], it.Draft), it.Differences...)
+	})
+	for i, it := range merges {
 		if drafter != nil {
 			var skills []Skill
 			for _, o := range it.originals {
@@ -91,18 +102,31 @@ func Propose(lib Library, drafter Drafter) (exact, merges []Item, err error) {
 			}
 			text, err := drafter.Draft(skills, *it.Draft)
 			if err == nil {
-				it, err = it.Reworded(text)
+				merges[i], err = it.Reworded(text)
 			}
 			if err != nil {
 				return nil, nil, fmt.Errorf("draft a merge of %s: %w", strings.Join(it.Folders, ", "), err)
 			}
 		}
-		merges = append(merges, it)
 	}
 	byFolders := func(a, b Item) int { return slices.Compare(a.Folders, b.Folders) }
 	slices.SortFunc(exact, byFolders)
 	slices.SortFunc(merges, byFolders)
 	return exact, merges, nil
+}
+
+// inParallel calls do for each of 0 to n-1, on every processor.
+func inParallel(n int, do func(i int)) {
+	var next atomic.Int64
+	var workers sync.WaitGroup
+	for range min(n, runtime.GOMAXPROCS(0)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)); i <= n; i = int(next.Add(1)) {
+				do(i - 1)
+			}
+		})
+	}
+	workers.Wait()
 }
 
 // newItem opens the folders of skills. The first named of them make its ID.
@@ -179,6 +203,7 @@ func exactItem(lib Library, g copies) Item {
 	return it
 }
 
+// mergeItem is a set of near duplicates, still to be drafted.
 func mergeItem(lib Library, versions []copies) Item {
 	// The fullest version is the one that the others are folded into.
 	slices.SortFunc(versions, func(x, y copies) int {
@@ -192,10 +217,7 @@ func mergeItem(lib Library, versions []copies) Item {
 	for _, v := range versions {
 		skills = append(skills, v[1:]...)
 	}
-	it := newItem(lib, "merge-", skills, len(versions))
-	it.merge(len(versions))
-	it.Differences = append(textDifferences(it.originals[:len(versions)], it.Draft), it.Differences...)
-	return it
+	return newItem(lib, "merge-", skills, len(versions))
 }
 
 // merge drafts the item, whose first n originals differ in their text.
@@ -233,7 +255,7 @@ func textDifferences(versions []original, d *Draft) (list []string) {
 			list = append(list, fmt.Sprintf("%s is described as: %s", v.Folder, skillmd.Collapse(v.Description())))
 		}
 	}
-	if !differ(Skill.Body) {
+	if !slices.ContainsFunc(versions, func(o original) bool { return o.body != versions[0].body }) {
 		return append(list, "The bodies are the same.")
 	}
 	for _, v := range versions {

@@ -71,7 +71,11 @@ func (w *weaver) begin(blocks []*block) {
 		}
 	})
 	for _, b := range blocks {
-		w.incoming[b.key]++
+		if w.incoming[b.key]++; w.incoming[b.key] == 1 {
+			for _, held := range w.byKey[b.key] {
+				held.echoedBy = w.version
+			}
+		}
 	}
 }
 
@@ -145,7 +149,7 @@ func (w *weaver) counterpart(parent, s *section) *section {
 	}
 	votes := map[*section]int{}
 	for _, b := range s.blocks[1:] {
-		if held := w.byKey[b.key]; len(held) == 1 && len(b.words) > fewWords {
+		if held := w.byKey[b.key]; len(held) == 1 && len(b.words()) > fewWords {
 			twin := w.home[held[0]]
 			if votes[twin]++; 2*votes[twin] > len(s.blocks)-1 && twin.head != nil && twin.seenBy != w.version && w.incoming[twin.head.key] == 0 {
 				return twin
@@ -160,7 +164,7 @@ func (w *weaver) counterpart(parent, s *section) *section {
 func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 	if same := w.byKey[b.key]; w.spend(len(same)) {
 		at := slices.IndexFunc(same, func(h *block) bool { return w.home[h] == s && h.seenBy != w.version })
-		if at < 0 && len(b.words) >= distinctive && w.incoming[b.key] <= len(same) {
+		if at < 0 && len(b.words()) >= distinctive && w.incoming[b.key] <= len(same) {
 			at = 0
 		}
 		if at >= 0 {
@@ -168,10 +172,10 @@ func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 			return same[at], false
 		}
 	}
-	if held = w.likest(s.blocks[1:], b, alikeHere); held == nil && len(b.words) > 1 {
+	if held = w.likest(s.blocks[1:], b, alikeHere); held == nil && len(b.words()) > 1 {
 		held = w.likest(w.all, b, alikeElsewhere)
 	}
-	if held == nil || held.key == b.key {
+	if held == nil {
 		return nil, true
 	}
 	held.seenBy = w.version
@@ -184,7 +188,7 @@ func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 		return held, false
 	case r == covers && here && held.kind == b.kind:
 		w.drop(held, s.name(), "the draft says this and more")
-		held.text, held.key, held.words, held.from, held.shared = b.text, b.key, b.words, b.from, false
+		held.text, held.key, held.wordSet, held.from, held.shared = b.text, b.key, b.wordSet, b.from, false
 		return held, false
 	case r == disputes:
 		both := !slight || !here
@@ -201,15 +205,17 @@ func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 // likest is the block most like b among those that b's own version lacks.
 func (w *weaver) likest(blocks []*block, b *block, least float64) (best *block) {
 	for _, held := range blocks {
-		if !w.spend(1 + len(held.words) + len(b.words)) {
+		if !w.spend(1) {
 			break
 		}
-		total := float64(len(held.words) + len(b.words))
-		if held.seenBy == w.version || (held.kind == code) != (b.kind == code) || total == 0 ||
-			2*float64(min(len(held.words), len(b.words)))/total < least {
+		if held.seenBy == w.version || held.echoedBy == w.version || (held.kind == code) != (b.kind == code) {
 			continue
 		}
-		if score := 2 * float64(shared(held.words, b.words)) / total; score >= least && w.incoming[held.key] == 0 {
+		total := float64(len(held.words()) + len(b.words()))
+		if total == 0 || 2*float64(min(len(held.words()), len(b.words())))/total < least || !w.spend(int(total)) {
+			continue
+		}
+		if score := 2 * float64(shared(held.words(), b.words())) / total; score >= least {
 			best, least = held, score+1e-9
 		}
 	}

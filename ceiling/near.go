@@ -102,12 +102,14 @@ func candidates(profiles []*profile, visit func(i, j int)) {
 		if len(scratch) > shortBody {
 			scratch = slices.DeleteFunc(scratch, func(w word) bool { return w%sampleEvery != 0 })
 		}
-		for _, w := range set(scratch) {
+		for _, w := range scratch {
 			index = append(index, uint64(w)<<32|uint64(i))
-			sampled[i]++
 		}
 	}
-	slices.Sort(index)
+	index = slices.Compact(radixSort(index, 32))
+	for _, entry := range index {
+		sampled[uint32(entry)]++
+	}
 
 	// A span is the later holders of one phrase.
 	type span struct {
@@ -168,10 +170,7 @@ func nearSets(groups []copies) [][]copies {
 		profile *profile
 	}
 	entries := make([]entry, len(groups))
-	var scratch []word
-	for i, g := range groups {
-		entries[i] = entry{g, newProfile(g[0], &scratch)}
-	}
+	inParallel(len(groups), func(i int) { entries[i] = entry{groups[i], newProfile(groups[i][0])} })
 	slices.SortFunc(entries, func(a, b entry) int {
 		return cmp.Or(strings.Compare(a.profile.key, b.profile.key), slices.Compare(a.profile.text, b.profile.text),
 			strings.Compare(a.copies[0].sum, b.copies[0].sum))
@@ -183,20 +182,18 @@ func nearSets(groups []copies) [][]copies {
 	}
 
 	type pair struct {
-		i, j  int
-		score float64
+		i, j int
+		likeness
 	}
 	var pairs []pair
-	candidates(profiles, func(i, j int) {
-		if l := compare(profiles[i], profiles[j]); l.near {
-			pairs = append(pairs, pair{i, j, l.score})
-		}
-	})
+	candidates(profiles, func(i, j int) { pairs = append(pairs, pair{i: i, j: j}) })
+	inParallel(len(pairs), func(at int) { pairs[at].likeness = compare(profiles[pairs[at].i], profiles[pairs[at].j]) })
+	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !p.near })
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })
 	for _, p := range pairs {
 		x, y := setOf[p.i], setOf[p.j]
 		if x == y || len(members[x])+len(members[y]) > maxVersions || slices.ContainsFunc(members[x], func(i int) bool {
-			return slices.ContainsFunc(members[y], func(j int) bool { return clash(profiles[i], profiles[j]) })
+			return slices.ContainsFunc(members[y], func(j int) bool { return (i != p.i || j != p.j) && clash(profiles[i], profiles[j]) })
 		}) {
 			continue
 		}

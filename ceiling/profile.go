@@ -3,6 +3,7 @@ package ceiling
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -65,8 +66,33 @@ func appendWords(list []word, text string) []word {
 
 // set sorts list in place and removes its repeats.
 func set(list []word) []word {
+	if len(list) > 200 {
+		return slices.Compact(radixSort(list, 0))
+	}
 	slices.Sort(list)
 	return slices.Compact(list)
+}
+
+// radixSort orders list, stably and in place, by the 32 bits from bit low up.
+// On hashes it is several times as fast as a sort that compares.
+func radixSort[T word | uint64](list []T, low int) []T {
+	spare := make([]T, len(list))
+	for shift := low; shift < low+32; shift += 8 {
+		var next [256]int
+		for _, v := range list {
+			next[byte(v>>shift)]++
+		}
+		at := 0
+		for digit, n := range next {
+			next[digit], at = at, at+n
+		}
+		for _, v := range list {
+			spare[next[byte(v>>shift)]] = v
+			next[byte(v>>shift)]++
+		}
+		list, spare = spare, list
+	}
+	return list
 }
 
 // shared counts what two sets have in common.
@@ -125,11 +151,11 @@ type profile struct {
 	bodyAt         int
 	proseAt        int // where the body goes on after its title
 	unspaced       bool
-	phraseSet      []word
+	// phrases is the set of the body's three-word runs.
+	phrases func() []word
 }
 
-// newProfile reads s. scratch is reused between calls.
-func newProfile(s Skill, scratch *[]word) *profile {
+func newProfile(s Skill) *profile {
 	p := &profile{key: squash(s.Name())}
 	label := func(text string) []word {
 		parts := words(text)
@@ -145,7 +171,7 @@ func newProfile(s Skill, scratch *[]word) *profile {
 	title := titleOf(s.Body())
 	p.name, p.title = label(s.Name()), label(title)
 
-	text := appendWords(append((*scratch)[:0], edge, edge), s.Description())
+	text := appendWords(make([]word, 2, 16+(len(s.Description())+len(s.Body()))/6), s.Description())
 	text = append(text[:min(len(text), maxBlurb)], edge, edge)
 	p.bodyAt, p.proseAt = len(text), len(text)+len(p.title)
 	ideographs := 0
@@ -156,8 +182,8 @@ func newProfile(s Skill, scratch *[]word) *profile {
 		}
 	})
 	p.unspaced = ideographs*4 > len(text)-p.bodyAt
-	*scratch = append(text, edge, edge)
-	p.text = slices.Clone(*scratch)
+	p.text = append(text, edge, edge)
+	p.phrases = sync.OnceValue(func() []word { return set(runs(make([]word, 0, len(p.text)), p.body(), 3)) })
 	return p
 }
 
@@ -172,11 +198,3 @@ func titleOf(body string) string {
 
 func (p *profile) description() []word { return p.text[2 : p.bodyAt-2] }
 func (p *profile) body() []word        { return p.text[p.bodyAt : len(p.text)-2] }
-
-// phrases is the set of the body's three-word runs.
-func (p *profile) phrases() []word {
-	if p.phraseSet == nil {
-		p.phraseSet = set(runs(make([]word, 0, len(p.text)), p.body(), 3))
-	}
-	return p.phraseSet
-}

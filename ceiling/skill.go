@@ -23,14 +23,16 @@ type Skill struct {
 	// library. It is never changed.
 	Outside bool
 
-	doc skillmd.Doc
-	sum string // of the skill file's bytes
+	doc  skillmd.Doc
+	sum  string            // of the skill file's bytes
+	body [sha256.Size]byte // of the body, with its white space collapsed
 }
 
 // NewSkill is the skill in folder whose SKILL.md holds file.
 func NewSkill(folder string, file []byte) Skill {
 	sum := sha256.Sum256(file)
-	return Skill{Folder: folder, doc: skillmd.Parse(file), sum: hex.EncodeToString(sum[:])}
+	doc := skillmd.Parse(file)
+	return Skill{Folder: folder, doc: doc, sum: hex.EncodeToString(sum[:]), body: sha256.Sum256([]byte(skillmd.Collapse(doc.Body)))}
 }
 
 // Name is the name in the front matter, or "".
@@ -92,6 +94,6 @@ type Warning struct {
 // squash is a name without its case and separators. It keeps the signs that
 // tell C, C++ and C# apart.
 func squash(name string) string {
-	name = strings.NewReplacer("+", "plus", "#", "sharp").Replace(name)
+	name = strings.ReplaceAll(strings.ReplaceAll(name, "+", "plus"), "#", "sharp")
 	return strings.Join(words(name), "")
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
@@ -43,12 +45,14 @@ type scanner struct {
 	visited map[string]bool // real paths, and whether a skill was found there
 	later   []string        // folders that are links, or hold nothing but one
 	links   []string
-	buffer  bytes.Buffer
+	// Files are parsed while the walk goes on.
+	parsers errgroup.Group
+	parsed  map[int]*ceiling.Skill
 }
 
 // Scan reads the library as it is now. What cannot be read becomes a warning.
 func (l *Library) Scan() (ceiling.Library, error) {
-	s := &scanner{dir: l.dir, skillAt: map[string]int{}, visited: map[string]bool{},
+	s := &scanner{dir: l.dir, skillAt: map[string]int{}, visited: map[string]bool{}, parsed: map[int]*ceiling.Skill{},
 		ours: []string{resolveExisting(l.cfg.State), resolveExisting(l.cfg.Backups)}}
 	entries, err := os.ReadDir(l.dir)
 	if err != nil {
@@ -60,9 +64,15 @@ func (l *Library) Scan() (ceiling.Library, error) {
 	if Interrupted(l.dir) {
 		s.warn(workDir, "interrupted", false, "an apply or restore was interrupted, so the count may be off; run it again")
 	}
+	s.parsers.SetLimit(16)
 	s.children("", l.dir, entries)
 	for i := 0; i < len(s.later); i++ {
 		s.follow(s.later[i])
+	}
+	_ = s.parsers.Wait() // parsing never fails
+	for at, skill := range s.parsed {
+		skill.Outside, skill.Aliases = s.lib.Skills[at].Outside, s.lib.Skills[at].Aliases
+		s.lib.Skills[at] = *skill
 	}
 	if len(s.visited) > maxFolders {
 		return ceiling.Library{}, fmt.Errorf("%s holds over %d folders: is it a skill library?", l.dir, maxFolders)
@@ -197,7 +207,7 @@ func (s *scanner) follow(link string) {
 }
 
 func (s *scanner) read(folder, dir, name string) {
-	data, err := s.readFile(filepath.Join(dir, name))
+	data, err := readFile(filepath.Join(dir, name))
 	if err != nil {
 		code := "unreadable"
 		if errors.Is(err, errOversized) {
@@ -207,7 +217,13 @@ func (s *scanner) read(folder, dir, name string) {
 		s.warn(folder, code, true, fmt.Sprintf("%s is counted and not compared: %v", name, err))
 		return
 	}
-	s.add(ceiling.NewSkill(folder, data), dir)
+	s.add(ceiling.Skill{Folder: folder}, dir)
+	parsed := new(ceiling.Skill)
+	s.parsed[len(s.lib.Skills)-1] = parsed
+	s.parsers.Go(func() error {
+		*parsed = ceiling.NewSkill(folder, data)
+		return nil
+	})
 	if name != skillmd.FileName {
 		s.warn(folder, "file-name-case", true, "the skill file is named "+name+"; most runtimes look for "+skillmd.FileName)
 	}
@@ -218,21 +234,22 @@ func (s *scanner) read(folder, dir, name string) {
 
 var errOversized = fmt.Errorf("it is too large: the limit is %d bytes", maxSkillBytes)
 
-// readFile gives bytes that last until the next call. It never waits on a pipe.
-func (s *scanner) readFile(name string) ([]byte, error) {
+// readFile never waits on a pipe.
+func readFile(name string) ([]byte, error) {
 	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	if info, err := f.Stat(); err != nil || !info.Mode().IsRegular() {
+	info, err := f.Stat()
+	if err != nil || !info.Mode().IsRegular() {
 		return nil, errors.Join(err, errors.New("it is not a regular file"))
 	}
-	s.buffer.Reset()
-	if n, err := s.buffer.ReadFrom(io.LimitReader(f, maxSkillBytes+1)); err != nil {
+	buffer := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxSkillBytes)+2*bytes.MinRead))
+	if n, err := buffer.ReadFrom(io.LimitReader(f, maxSkillBytes+1)); err != nil {
 		return nil, err
 	} else if n > maxSkillBytes {
 		return nil, errOversized
 	}
-	return s.buffer.Bytes(), nil
+	return buffer.Bytes(), nil
 }

@@ -49,7 +49,7 @@ func inventory(root *os.Root, dir string) ([]ceiling.File, error) {
 		case rel == ".":
 			err = fmt.Errorf("%s is not a folder", name)
 		case info.Mode().IsRegular():
-			f.Sum, err = hashFile(root, name)
+			f.Sum, err = hashFile(root, name, info.Size())
 		case info.Mode()&fs.ModeSymlink != 0:
 			f.Mode = fs.ModeSymlink
 			f.Sum, err = root.Readlink(name)
@@ -87,14 +87,14 @@ func names(root *os.Root, dir string) ([]string, error) {
 	return list, err
 }
 
-func hashFile(root *os.Root, name string) (string, error) {
+func hashFile(root *os.Root, name string, size int64) (string, error) {
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
 	h := sha256.New()
-	_, err = io.Copy(h, f)
+	_, err = io.CopyBuffer(h, io.LimitReader(f, maxTreeBytes), make([]byte, min(size+1, 64<<10)))
 	return hex.EncodeToString(h.Sum(nil)), err
 }
 

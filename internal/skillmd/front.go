@@ -94,15 +94,23 @@ func readYAML(text string) ([]Field, bool) {
 	var fields []Field
 	for pair := range slices.Chunk(top.Content, 2) {
 		f := Field{Key: pair[0].Value, Value: flatten(pair[1])}
+		// Most entries never start the encoder, which costs more than the parse.
 		if f.Key == "name" || f.Key == "description" {
-			// Most files have no other key, and so never start the encoder.
 			f.YAML = f.Key + ": " + strconv.Quote(f.Value) + "\n"
+		} else if top.Style == 0 && plain(pair[0]) && plain(pair[1]) {
+			f.YAML = f.Key + ": " + pair[1].Value + "\n"
 		} else if f.YAML = encode(pair[0], pair[1]); f.YAML == "" {
 			return nil, false
 		}
 		fields = append(fields, f)
 	}
 	return fields, true
+}
+
+// plain reports whether n was written bare, and fits on one line.
+func plain(n *yaml.Node) bool {
+	return n.Kind == yaml.ScalarNode && n.Style == 0 && n.Value != "" && !strings.Contains(n.Value, "\n") &&
+		n.HeadComment+n.LineComment+n.FootComment == ""
 }
 
 // inline replaces aliases with what they name, so that each entry stands

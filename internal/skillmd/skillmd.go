@@ -147,24 +147,28 @@ func (d Doc) Format() []byte {
 
 // Collapse trims s and turns each run of white space into one space.
 func Collapse(s string) string {
-	out := make([]byte, 0, len(s))
-	gap := false
-	for i := 0; i < len(s); {
-		r, size := rune(s[i]), 1
-		if r >= utf8.RuneSelf {
-			r, size = utf8.DecodeRuneInString(s[i:])
+	s = strings.TrimSpace(s)
+	var out strings.Builder
+	done := 0 // s[:done] is in out
+	for i := 0; i < len(s); i++ {
+		// Most text is ASCII with single spaces, and passes in one piece.
+		if c := s[i]; c < utf8.RuneSelf && (c > ' ' || c == ' ' && s[i+1] > ' ' && s[i+1] < utf8.RuneSelf) {
+			continue
 		}
-		switch {
-		case (r <= ' ' || r >= utf8.RuneSelf) && unicode.IsSpace(r):
-			gap = len(out) > 0
-		case gap:
-			out, gap = append(append(out, ' '), s[i:i+size]...), false
-		case size == 1:
-			out = append(out, s[i])
-		default:
-			out = append(out, s[i:i+size]...)
+		gap := len(s) - i - len(strings.TrimLeftFunc(s[i:], unicode.IsSpace))
+		if gap > 0 {
+			if done == 0 {
+				out.Grow(len(s))
+			}
+			out.WriteString(s[done:i])
+			out.WriteByte(' ')
+			done = i + gap
+			i = done - 1
 		}
-		i += size
 	}
-	return string(out)
+	if done == 0 {
+		return s
+	}
+	out.WriteString(s[done:])
+	return out.String()
 }

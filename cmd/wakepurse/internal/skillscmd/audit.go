@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -62,6 +63,11 @@ func write(a *app.App, to io.Writer, text string) error {
 // audit runs one audit and hands it to show. If show fails, nothing is
 // remembered; a notice counts as sent only if the channel took it as well.
 func (s *session) audit(ctx context.Context, show func(auditResult) error) error {
+	// Never touched, so it costs no memory. It spares a library of the usual
+	// size the half-dozen collections that a heap makes while it is small.
+	headroom := make([]byte, 16<<20)
+	defer runtime.KeepAlive(headroom)
+
 	lib, err := s.Scan()
 	if err != nil {
 		return err
