@@ -80,19 +80,15 @@ func (it Item) Reworded(text string) (Item, error) {
 // may be nil.
 func Propose(lib Library, drafter Drafter) (exact, merges []Item, err error) {
 	groups := groupCopies(lib.Skills)
-	for _, g := range groups {
-		if len(g) > 1 {
-			exact = append(exact, exactItem(lib, g))
-		}
-	}
 	sets := nearSets(groups)
-	for _, versions := range sets {
-		merges = append(merges, mergeItem(lib, versions))
-	}
-	inParallel(len(merges), func(i int) {
-		it, n := &merges[i], len(sets[i])
-		it.merge(n)
-		it.Differences = append(textDifferences(it.originals[:n], it.Draft), it.Differences...)
+	groups = slices.DeleteFunc(groups, func(g copies) bool { return len(g) < 2 })
+	merges, exact = make([]Item, len(sets)), make([]Item, len(groups))
+	inParallel(len(merges)+len(exact), func(i int) {
+		if i < len(merges) {
+			merges[i] = mergeItem(lib, sets[i])
+		} else {
+			exact[i-len(merges)] = exactItem(lib, groups[i-len(merges)])
+		}
 	})
 	for i, it := range merges {
 		if drafter != nil {
@@ -203,7 +199,6 @@ func exactItem(lib Library, g copies) Item {
 	return it
 }
 
-// mergeItem is a set of near duplicates, still to be drafted.
 func mergeItem(lib Library, versions []copies) Item {
 	// The fullest version is the one that the others are folded into.
 	slices.SortFunc(versions, func(x, y copies) int {
@@ -217,7 +212,10 @@ func mergeItem(lib Library, versions []copies) Item {
 	for _, v := range versions {
 		skills = append(skills, v[1:]...)
 	}
-	return newItem(lib, "merge-", skills, len(versions))
+	it := newItem(lib, "merge-", skills, len(versions))
+	it.merge(len(versions))
+	it.Differences = append(textDifferences(it.originals[:len(versions)], it.Draft), it.Differences...)
+	return it
 }
 
 // merge drafts the item, whose first n originals differ in their text.

@@ -54,7 +54,8 @@ type Library struct {
 	Skills   []Skill
 	Warnings []Warning // what its reader could not read
 	// Files lists all that a skill's folder holds, parents first. It is asked
-	// only about duplicates. Nil means that skills have no other files.
+	// only about duplicates, from several goroutines at once. Nil means that
+	// skills have no other files.
 	Files func(folder string) ([]File, error)
 }
 

@@ -64,13 +64,24 @@ func (l *Library) finish(j journal) error {
 			return err
 		}
 	}
-	for _, dir := range j.Prune {
-		// An empty category would count as a skill. One that is not empty stays.
-		if info, err := l.root.Lstat(dir); err == nil && info.IsDir() {
-			_ = l.root.Remove(dir)
-		}
+	if err := l.prune(j.Prune); err != nil {
+		return err
 	}
 	return l.clear()
+}
+
+// prune removes the categories that are empty, as each would count as a skill.
+func (l *Library) prune(categories []string) error {
+	for _, dir := range slices.Backward(slices.Sorted(slices.Values(categories))) {
+		info, err := l.root.Lstat(dir)
+		if err == nil && info.IsDir() {
+			err = l.root.Remove(dir)
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) && !errors.Is(err, fs.ErrPermission) {
+			return err // ErrExist is "not empty"
+		}
+	}
+	return nil
 }
 
 // undo renames everything back. It takes out a folder that was put in only if
@@ -104,7 +115,7 @@ func (l *Library) undo(j journal) error {
 			return fmt.Errorf("%w (the original is in %s)", err, j.Result.Backup)
 		}
 	}
-	return nil
+	return l.prune(j.Made)
 }
 
 // clear removes workDir, unless an original is still in it. The journal goes

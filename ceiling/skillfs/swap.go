@@ -38,11 +38,14 @@ func oldSlot(i int) string { return workDir + "/old/" + strconv.Itoa(i) }
 func newSlot(i int) string { return workDir + "/new/" + strconv.Itoa(i) }
 
 type journal struct {
-	Library   string   `json:"library"`
-	Result    Result   `json:"result"`
-	Take      []folder `json:"take"`
-	Put       []folder `json:"put"`
-	Prune     []string `json:"prune"` // categories to remove if left empty, deepest first
+	Library string   `json:"library"`
+	Result  Result   `json:"result"`
+	Take    []folder `json:"take"`
+	Put     []folder `json:"put"`
+	// Categories to remove if they are empty: Prune once committed, and Made,
+	// which were not there before, once undone.
+	Prune     []string `json:"prune"`
+	Made      []string `json:"made,omitzero"`
 	Committed bool     `json:"committed"`
 }
 
@@ -108,6 +111,9 @@ func (l *Library) attempt(s *swap) error {
 		} else if taken && !slices.Contains(paths(j.Take), f.Path) {
 			return fmt.Errorf("%s already exists in the library: move it away first", f.Path)
 		}
+		for dir := path.Dir(f.Path); !isDir(filepath.Join(l.dir, dir)) && dir != "."; dir = path.Dir(dir) {
+			j.Made = append(j.Made, dir)
+		}
 	}
 	m := manifest{ID: s.reason, Time: s.result.Time, Library: l.dir, Skills: j.Take, Created: j.Put, Categories: map[string]uint32{}}
 	for _, f := range j.Take {
@@ -159,8 +165,6 @@ func (l *Library) watch(m manifest) (live, prune []string) {
 			prune = append(prune, dir)
 		}
 	}
-	slices.Sort(prune)
-	slices.Reverse(prune)
 	return live, prune
 }
 

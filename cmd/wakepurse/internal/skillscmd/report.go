@@ -18,10 +18,10 @@ func (p *page) line(format string, args ...any) {
 	p.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n")
 }
 
-// quote sets off a skill's own text.
+// quote sets off a skill's own text. Printing escapes its control codes.
 func (p *page) quote(indent, text string) {
 	for line := range strings.Lines(strings.Trim(text, "\n")) {
-		p.WriteString(strings.TrimRight(indent+"| "+safetext.Block(strings.TrimSuffix(line, "\n")), " ") + "\n")
+		p.WriteString(strings.TrimRight(indent+"| "+line, " \n") + "\n")
 	}
 }
 
@@ -181,8 +181,8 @@ func (p *page) item(number int, it ceiling.Item, full bool) {
 		p.line("   Differs: %s", difference)
 	}
 	if d := it.Draft; d != nil {
-		p.line("   Frees %d. Keeps %s that not all have, drops %d and %s, and has %s.", it.Frees(),
-			plural(len(d.Kept), "block"), len(d.Dropped), plural(d.Repeated, "repeat"), plural(len(d.Conflicts), "conflict"))
+		p.line("   Frees %s. Unshared blocks kept: %d; dropped: %d; repeats left out: %d; conflicts: %d.", plural(it.Frees(), "place"),
+			len(d.Kept), len(d.Dropped), d.Repeated, len(d.Conflicts))
 		if full {
 			p.draft(it.Folders, d)
 		}
