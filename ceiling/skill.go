@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
 
@@ -96,5 +98,5 @@ type Warning struct {
 // tell C, C++ and C# apart.
 func squash(name string) string {
 	name = strings.ReplaceAll(strings.ReplaceAll(name, "+", "plus"), "#", "sharp")
-	return strings.Join(words(name), "")
+	return strings.Join(words(norm.NFC.String(name)), "")
 }

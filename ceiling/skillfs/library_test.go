@@ -206,7 +206,7 @@ func TestFindPrefersALibraryWithSkills(t *testing.T) {
 
 func TestListsAsPeopleWriteThem(t *testing.T) {
 	for _, text := range []string{
-		"Cold Email\n-21risk\n", "\ufeffSkills:\r\n\r\n- Cold Email\r\n* `-21risk`\r\n", "# Sales bot\n1. Cold Email\n2) -21risk", "Cold Email, -21risk", "Cold Email;-21risk",
+		"Cold Email\n-21risk\n", "\ufeffSkills:\r\n\r\n- Cold Email\r\n* `-21risk`\r\n", "# Sales bot\n1. Cold Email\n2) -21risk", "Cold Email, -21risk", "Cold Email;-21risk", "name,use\n\"Cold\nEmail\",x\n-21risk,y\n",
 		"Export\n\nID;Name\n1;\"Cold Email\"\n;\n2;-21risk\n", "| Skill | Use |\n|---|---|\n| Cold Email | x |\n| -21risk | y |\n",
 		`["Cold Email","-21risk"]`, `{"skills":[{"name":"Cold Email"},"-21risk"]}`,
 	} {

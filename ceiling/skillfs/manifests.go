@@ -15,6 +15,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
 
 const maxManifestBytes = 8 << 20
@@ -92,13 +93,17 @@ func listedNames(text string) (names []string) {
 		return line == "" || strings.HasPrefix(line, "#") || strings.HasSuffix(line, ":") || strings.HasPrefix(line, "sep=")
 	})
 	separators := ",;\t|"
-	cells := func(line string, separator rune) []string {
-		r := csv.NewReader(strings.NewReader(line))
-		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = separator, true, separator != '\t'
-		row, _ := r.Read() // one lazily quoted line always parses
-		return row
+	rows := func(text string, separator rune) [][]string {
+		r := csv.NewReader(strings.NewReader(text))
+		r.Comma, r.LazyQuotes, r.TrimLeadingSpace, r.FieldsPerRecord = separator, true, separator != '\t', -1
+		all, _ := r.ReadAll() // with lazy quotes and ragged rows, any text parses
+		return all
 	}
+	cells := func(line string, separator rune) []string { return slices.Concat(rows(line, separator)...) }
 	for at, line := range lines {
+		if lower := strings.ToLower(line); !strings.Contains(lower, "name") && !strings.Contains(lower, "skill") {
+			continue
+		}
 		for _, separator := range separators {
 			column := slices.IndexFunc(cells(line, separator), func(cell string) bool {
 				return slices.Contains([]string{"name", "skill", "skills", "skill name", "skill_name"}, strings.ToLower(strings.TrimSpace(cell)))
@@ -106,8 +111,8 @@ func listedNames(text string) (names []string) {
 			if column < 0 {
 				continue
 			}
-			for _, line := range lines[at+1:] {
-				if row := cells(line, separator); column < len(row) {
+			for _, row := range rows(strings.Join(lines[at+1:], "\n"), separator) {
+				if column < len(row) {
 					names = appendName(names, row[column])
 				}
 			}
@@ -128,7 +133,7 @@ func listedNames(text string) (names []string) {
 // appendName takes off a bullet, a number and quotes. The hyphen of a name such
 // as "-21risk" stays, as no space follows it.
 func appendName(names []string, cell string) []string {
-	cell = strings.TrimSpace(cell)
+	cell = skillmd.Collapse(cell)
 	if marker, rest, ok := strings.Cut(cell, " "); ok && slices.Contains([]string{"-", "*", "+", "•", ".", ")"}, strings.TrimLeft(marker, "0123456789")) {
 		cell = rest
 	}
