@@ -79,3 +79,23 @@ type Reply struct {
 
 // OK reports a 2xx status.
 func (r Reply) OK() bool { return r.Status/100 == 2 }
+
+// Limit makes c fail on a body of more than limit bytes, for libraries that
+// read replies themselves.
+func Limit(c *http.Client, limit int64) *http.Client {
+	c.Transport = limited{c.Transport, limit}
+	return c
+}
+
+type limited struct {
+	http.RoundTripper
+	limit int64
+}
+
+func (l limited) RoundTrip(req *http.Request) (*http.Response, error) {
+	resp, err := l.RoundTripper.RoundTrip(req)
+	if err == nil {
+		resp.Body = http.MaxBytesReader(nil, resp.Body, l.limit)
+	}
+	return resp, err
+}

@@ -1,0 +1,184 @@
+// Package jsonl keeps a ledger in a file of JSON lines, the format that the
+// existing Node tools read and write.
+//
+// Earlier bytes never change. An append takes a lock on the file that holds
+// across processes, and is synced before it returns. A Store remembers what it
+// has read, so in a long-lived host each call costs only the new lines; a file
+// that was replaced or shortened is read again from the start.
+package jsonl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"iter"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// lockWait bounds the wait for a process that hangs while it has the lock.
+const lockWait = time.Minute
+
+// Store is a [ledger.Store] in one file. It keeps no file open between calls.
+type Store struct {
+	path  string
+	seeds [2]maphash.Seed
+
+	mu     sync.Mutex
+	reader ledgerline.Reader
+	pinned map[ledgerline.Scope]bool
+	cache
+}
+
+// New is the ledger at path. A missing file is an empty ledger, and the first
+// append creates it and its folder.
+func New(path string) *Store {
+	return &Store{path: path, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, pinned: map[ledgerline.Scope]bool{}}
+}
+
+// lock is on the ledger itself, so it holds under every name the file has.
+func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	return disk.Lock(ctx, s.path)
+}
+
+// Append implements [ledger.Store].
+func (s *Store) Append(ctx context.Context, e ledger.Entry) error {
+	_, _, err := s.append(ctx, e, "")
+	return err
+}
+
+// AppendOnce implements [ledger.Store].
+func (s *Store) AppendOnce(ctx context.Context, e ledger.Entry) (ledger.Entry, bool, error) {
+	return s.append(ctx, e, e.ID())
+}
+
+func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (booked ledger.Entry, added bool, err error) {
+	line, err := ledgerline.Encode(e)
+	if err != nil {
+		return booked, false, err
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	// Locking would create the target of a dangling link, or block on a pipe.
+	f, _, err := disk.OpenRegular(s.path)
+	if err != nil {
+		return booked, false, err
+	}
+	view{f: f}.close()
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return booked, false, err
+	}
+	defer unlock()
+	v, err := s.open(ctx, true)
+	if err != nil {
+		return booked, false, err
+	}
+	defer v.close()
+	if prior, found, err := s.find(ctx, v, unlessID); err != nil {
+		return booked, false, err
+	} else if found {
+		return prior, false, v.f.Sync() // its writer may have died before syncing it
+	}
+	if e.Repairs != "" {
+		t, err := s.totals(ctx, v)
+		if err == nil {
+			err = t.CheckRepair(e)
+		}
+		if err != nil {
+			return booked, false, err
+		}
+	}
+	if err := disk.AppendLines(s.path, append(line, '\n')); err != nil {
+		return booked, false, fmt.Errorf("append to the ledger: %w", err)
+	}
+	return e, true, nil
+}
+
+// Find implements [ledger.Store].
+func (s *Store) Find(ctx context.Context, id string) (ledger.Entry, bool, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.open(ctx, false)
+	if err != nil {
+		return ledger.Entry{}, false, err
+	}
+	defer v.close()
+	return s.find(ctx, v, id)
+}
+
+// Summary implements [ledger.Store].
+func (s *Store) Summary(ctx context.Context, wallet, source string) (ledger.Summary, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.open(ctx, false)
+	if err != nil {
+		return ledger.Summary{}, err
+	}
+	defer v.close()
+	scope := ledgerline.ScopeOf(wallet, source)
+	if !s.pinned[scope] {
+		s.pinned[scope], s.pinned[ledgerline.Scope{Wallet: scope.Wallet}] = true, true
+		if s.tally != nil && !s.tally.Whole() {
+			s.tally = nil
+		}
+	}
+	t, err := s.totals(ctx, v)
+	if err != nil {
+		return ledger.Summary{}, err
+	}
+	return t.Summary(scope), nil
+}
+
+// Lines implements [ledger.Store]. It yields the file as it was at the start.
+func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+	return func(yield func(ledger.Line, error) bool) {
+		s.mu.Lock()
+		v, err := s.open(ctx, false)
+		s.mu.Unlock()
+		defer v.close()
+		if err == nil {
+			var reader ledgerline.Reader
+			var number int64
+			err = scan(ctx, v.f, 0, v.size, func(raw rawLine) error {
+				number++
+				line, ok := reader.Parse(number, raw.bytes)
+				if raw.tooLong != "" {
+					line, ok = ledger.Line{Number: number, Fault: ledgerline.TooLong(number, raw.tooLong)}, true
+				}
+				if ok && !yield(line, nil) {
+					return io.EOF
+				}
+				return nil
+			})
+		}
+		if err != nil && !errors.Is(err, io.EOF) {
+			yield(ledger.Line{}, err)
+		}
+	}
+}
+
+// Faults implements [ledger.Store].
+func (s *Store) Faults(ctx context.Context) ([]ledger.Fault, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	v, err := s.open(ctx, false)
+	if err != nil {
+		return nil, err
+	}
+	defer v.close()
+	t, err := s.totals(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	return slices.Clone(t.Faults), nil
+}

@@ -1,0 +1,139 @@
+package jsonl
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/maphash"
+	"io"
+	"os"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// view is the file at one moment. An absent file is an empty view.
+type view struct {
+	f     *os.File
+	whole int64 // the end of the last line that has its newline
+	size  int64
+}
+
+func (v view) close() {
+	if v.f != nil {
+		v.f.Close()
+	}
+}
+
+// cache is what earlier calls learned of whole lines. A last line with no
+// newline may yet grow, so it is read afresh each time.
+type cache struct {
+	mark disk.Mark
+
+	tally   *ledgerline.Tally
+	tallied int64
+
+	// ids holds the offset of the first line of each ID, under a 128-bit
+	// hash. It is built only when something looks an ID up.
+	ids     map[[2]uint64]int64
+	indexed int64
+}
+
+// open looks at the file, and forgets the cache unless the file only grew.
+// Unless the caller has the lock, it takes it to look again at a last line with
+// no newline, which may be an append in progress.
+func (s *Store) open(ctx context.Context, locked bool) (view, error) {
+	f, info, err := disk.OpenRegular(s.path)
+	if f == nil {
+		s.cache = cache{}
+		return view{}, err
+	}
+	if !s.mark.Continues(f, info) {
+		s.cache = cache{}
+	}
+	v := view{f: f, size: info.Size()}
+	if s.mark, err = disk.NewMark(f, info); err == nil {
+		v.whole, err = lineStart(f, 0, v.size)
+	}
+	if err != nil {
+		s.cache = cache{}
+		v.close()
+		return view{}, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	if v.whole == v.size || locked {
+		return v, nil
+	}
+	v.close()
+	unlock, err := s.lock(ctx)
+	if err != nil {
+		return view{}, err
+	}
+	defer unlock()
+	return s.open(ctx, true)
+}
+
+// totals is the tally of every line in v.
+func (s *Store) totals(ctx context.Context, v view) (*ledgerline.Tally, error) {
+	if s.tally == nil {
+		s.tally, s.tallied = ledgerline.NewTally(s.pinned), 0
+	}
+	t := s.tally
+	err := tallyRange(ctx, t, v.f, s.tallied, v.whole)
+	if s.tallied = v.whole; err == nil && v.whole < v.size {
+		t = t.Clone()
+		err = tallyRange(ctx, t, v.f, v.whole, v.size)
+	}
+	if err != nil {
+		s.tally = nil
+		return nil, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	return t, nil
+}
+
+func (s *Store) hash(id string) [2]uint64 {
+	return [2]uint64{maphash.String(s.seeds[0], id), maphash.String(s.seeds[1], id)}
+}
+
+// find is the first entry in v with the given ID.
+func (s *Store) find(ctx context.Context, v view, id string) (e ledger.Entry, found bool, err error) {
+	if id == "" {
+		return e, false, nil
+	}
+	if s.ids == nil {
+		s.ids = map[[2]uint64]int64{}
+	}
+	err = scan(ctx, v.f, s.indexed, v.whole, func(line rawLine) error {
+		if id := s.reader.ID(line.bytes); id != "" {
+			key := s.hash(id)
+			if _, seen := s.ids[key]; !seen {
+				s.ids[key] = line.offset
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return e, false, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	s.indexed = v.whole
+	offset, indexed := s.ids[s.hash(id)]
+	if !indexed {
+		offset = v.whole
+	}
+	err = scan(ctx, v.f, offset, v.size, func(raw rawLine) error {
+		line, _ := s.reader.Parse(0, raw.bytes)
+		e = line.Entry
+		return io.EOF
+	})
+	if err != nil && !errors.Is(err, io.EOF) {
+		return e, false, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	if e.ID() == id {
+		return e, true, nil
+	}
+	if indexed {
+		s.cache = cache{}
+		return ledger.Entry{}, false, fmt.Errorf("%s was edited while in use; try again", s.path)
+	}
+	return ledger.Entry{}, false, nil
+}

@@ -1,0 +1,59 @@
+package ledger
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// MarshalJSON gives e's line, without the newline: the keys that existing
+// tools read, in their order, with amounts as bare numbers. Keys that only
+// wakepurse reads come last, after "wakepurse", which is their version.
+func (e Entry) MarshalJSON() ([]byte, error) {
+	b := strconv.AppendInt(append(make([]byte, 0, 384), `{"ts":`...), e.Time.Unix(), 10)
+	raw := func(key, value string) { b = append(append(append(append(b, `,"`...), key...), `":`...), value...) }
+	text := func(key, value string) {
+		raw(key, "")
+		b, _ = jsontext.AppendQuote(b, value) // bytes that are not UTF-8 become U+FFFD
+	}
+	optional := func(key, value string) {
+		if value != "" {
+			text(key, value)
+		}
+	}
+	if err := e.checkRange(); err != nil {
+		return nil, err
+	}
+	text("wallet", e.Wallet)
+	text("source", e.Source)
+	text("task", e.Task)
+	raw("earn_usdc", e.Earn.String())
+	raw("cost_usdc", e.Cost.String())
+	raw("net_usdc", e.Net.String())
+	optional("wake", e.Wake)
+	optional("tx", e.Tx)
+	optional("status", e.Status)
+	optional("sig", e.Sig)
+	if e.Confirmed {
+		raw("confirmed", "true")
+	}
+	optional("chain", e.Chain)
+	if e.Origin != Unstated {
+		raw("external", strconv.FormatBool(e.Origin == External))
+	}
+	if e.FillID != "" && strings.Trim(e.FillID, "0123456789") == "" && jsontext.Value(e.FillID).IsValid() {
+		raw("fill_tid", e.FillID)
+	} else {
+		optional("fill_tid", e.FillID)
+	}
+	if e.Capital || e.Repairs != "" || e.Hold != "" {
+		raw("wakepurse", "1")
+		if e.Capital {
+			raw("capital", "true")
+		}
+		optional("repairs", e.Repairs)
+		optional("hold", e.Hold)
+	}
+	return append(b, '}'), nil
+}
