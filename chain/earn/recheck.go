@@ -1,0 +1,101 @@
+package earn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Flaw is a way in which a booked line disagrees with the chain.
+type Flaw string
+
+// The flaws that Recheck finds.
+const (
+	Reorged    Flaw = "reorged" // the chain has no receipt for it
+	Reverted   Flaw = "reverted"
+	Repeated   Flaw = "repeated"
+	Overstated Flaw = "overstated"
+	Unreadable Flaw = "unreadable"
+)
+
+// Finding is one flawed line.
+type Finding struct {
+	Line   int64  `json:"line"`
+	Flaw   Flaw   `json:"flaw"`
+	Tx     string `json:"tx,omitempty"`
+	Detail string `json:"detail"`
+}
+
+// Audit is the outcome of Recheck.
+type Audit struct {
+	Checked int `json:"checked"` // lines compared with a receipt
+	// Elsewhere counts lines whose proof is on another chain.
+	Elsewhere int       `json:"elsewhere"`
+	Findings  []Finding `json:"findings"`
+}
+
+// Recheck compares the booked transactions with the chain as it is now, and
+// changes nothing. If the chain gives no answer it stops, with what it found so
+// far: a line is never passed or flagged on a guess.
+func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audit, error) {
+	var audit Audit
+	faults, err := books.Faults(ctx)
+	if err != nil {
+		return audit, err
+	}
+	for _, f := range faults {
+		audit.Findings = append(audit.Findings, Finding{Line: f.Line, Flaw: Unreadable, Detail: f.Problem})
+	}
+	firstIncome := map[string]int64{}
+	for line, err := range books.Lines(ctx) {
+		if err != nil {
+			return audit, err
+		}
+		e := line.Entry
+		if line.Fault != nil || e.ID() == "" || e.Hold != "" {
+			continue
+		}
+		flag := func(flaw Flaw, format string, args ...any) {
+			audit.Findings = append(audit.Findings, Finding{line.Number, flaw, e.Tx, fmt.Sprintf(format, args...)})
+		}
+		if first, seen := firstIncome[e.ID()]; seen && e.Earn.IsPositive() {
+			flag(Repeated, "line %d books the same income, so %s USDC is counted twice", first, e.Earn)
+			continue
+		} else if e.Earn.IsPositive() {
+			firstIncome[e.ID()] = line.Number
+		}
+		hash, isHash := ledger.TxHash(e.Tx)
+		if !isHash || !onBase(e) {
+			audit.Elsewhere++
+			continue
+		}
+		receipt, err := reader.Receipt(ctx, hash)
+		switch arrived := receipt.Change(ledger.WalletKey(e.Wallet)); {
+		case errors.Is(err, chain.ErrPending):
+			flag(Reorged, "the chain has no receipt for it: it was reorged away or never mined, and earned %s USDC in the books", e.Earn)
+		case err != nil:
+			return audit, fmt.Errorf("line %d could not be checked: %w", line.Number, err)
+		case !receipt.Success && (e.Earn.IsPositive() || e.Status == ledger.StatusSuccess):
+			flag(Reverted, "it reverted, and earned %s USDC in the books", e.Earn)
+		case e.Earn.IsPositive() && e.Earn.GreaterThan(arrived) && ledger.WalletKey(e.Wallet) != "":
+			flag(Overstated, "it earned %s USDC in the books, and changed the wallet by %s", e.Earn, arrived)
+		}
+		audit.Checked++
+	}
+	return audit, nil
+}
+
+// onBase reports whether e's transaction, if it has one, is on Base. Polymarket
+// lines hold Polygon hashes, and do not always say so.
+func onBase(e ledger.Entry) bool {
+	name := strings.ToLower(strings.TrimSpace(e.Chain))
+	if name == "" {
+		source := ledger.SourceKey(e.Source)
+		return !strings.HasPrefix(source, "polymarket") && source != "hl" && !strings.HasPrefix(source, "hl-")
+	}
+	return name == "base" || strings.HasPrefix(name, "base-") || strings.HasPrefix(name, "eip155:8453")
+}

@@ -1,0 +1,43 @@
+package evm
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/ethereum/go-ethereum/crypto"
+)
+
+// Signer holds a wallet's key, in this process or elsewhere.
+type Signer interface {
+	Address() string
+	// SignHash returns the 65 bytes R, S and V, where V is 0 or 1.
+	SignHash(ctx context.Context, hash [32]byte) ([]byte, error)
+}
+
+// ParseKey makes a Signer of a private key in hex. Neither its error nor any
+// formatting of the Signer shows the key.
+func ParseKey(hexKey string) (Signer, error) {
+	key, err := crypto.HexToECDSA(strings.TrimPrefix(strings.ToLower(strings.TrimSpace(hexKey)), "0x"))
+	if err != nil {
+		return nil, errors.New("not a private key: it takes 64 hex digits, with or without 0x")
+	}
+	return localKey{lower(crypto.PubkeyToAddress(key.PublicKey)), func() *ecdsa.PrivateKey { return key }}, nil
+}
+
+type localKey struct {
+	address string
+	key     func() *ecdsa.PrivateKey // reflection cannot see into a closure
+}
+
+func (k localKey) Address() string { return k.address }
+
+func (k localKey) SignHash(_ context.Context, hash [32]byte) ([]byte, error) {
+	signature, err := crypto.Sign(hash[:], k.key())
+	if err != nil {
+		return nil, fmt.Errorf("sign: %w", err)
+	}
+	return signature, nil
+}

@@ -1,0 +1,210 @@
+// Package sandbox is a chain, and a set of books, in memory. It is what
+// `wakepurse wake --sandbox` runs on, and the double for an embedder's tests:
+// it passes the same contract tests as the EVM adapter, and fails on cue.
+//
+// Nothing here is real money, and nothing is signed with a key.
+package sandbox
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+)
+
+// ChainID is the id under which a sandbox's holds are kept. No real chain has it.
+const ChainID = 0
+
+// Chain is an EVM-like chain with one token. It implements [chain.Reader]. Set
+// its fields before its first use; the zero Chain mines each transaction at
+// once, and is final at once.
+type Chain struct {
+	// Manual leaves transactions waiting until Mine.
+	Manual bool
+	// Depth is how many blocks are not yet final, and so open to Reorg.
+	Depth int
+	// Finality is what Receipt and the rails believe. The default is latest.
+	Finality chain.Finality
+
+	mu      sync.Mutex
+	blocks  []block
+	final   int // the highest block that was ever final
+	waiting []transaction
+	blocked map[string]bool
+	minFee  uint64
+	serial  int
+}
+
+type transaction struct {
+	From, To string
+	Amount   chain.Units
+	Nonce    uint64
+	Fee      uint64
+	// Outside is set on a payment whose funds come from outside the sandbox.
+	Outside bool
+}
+
+func (t transaction) id() string { return fmt.Sprintf("0x%x", sha256.Sum256(t.encode())) }
+
+func (t transaction) encode() []byte {
+	return fmt.Appendln(nil, t.From, t.To, t.Amount, t.Nonce, t.Fee, t.Outside)
+}
+
+// block holds the whole state after it, which makes a reorg a truncation.
+type block struct {
+	hash     string
+	txs      []mined
+	balances map[string]chain.Units
+	nonces   map[string]uint64
+}
+
+type mined struct {
+	transaction
+	hash    string
+	success bool
+}
+
+// lock takes the mutex, and makes block 0 on first use.
+func (c *Chain) lock() (unlock func()) {
+	c.mu.Lock()
+	if c.blocks == nil {
+		c.blocks = []block{{balances: map[string]chain.Units{}, nonces: map[string]uint64{}}}
+		c.blocked = map[string]bool{}
+	}
+	return c.mu.Unlock
+}
+
+func (c *Chain) tip() block { return c.blocks[len(c.blocks)-1] }
+
+func (c *Chain) pendingCount(wallet string) uint64 {
+	nonce := c.tip().nonces[wallet]
+	for slices.ContainsFunc(c.waiting, func(t transaction) bool { return t.From == wallet && t.Nonce == nonce }) {
+		nonce++
+	}
+	return nonce
+}
+
+// Pay has from pay to, with funds from outside, and returns the transaction's
+// hash. It uses from's next nonce, as another program with that key would.
+func (c *Chain) Pay(from, to string, amount chain.Units) string {
+	defer c.lock()()
+	from, to = strings.ToLower(from), strings.ToLower(to)
+	c.serial++
+	t := transaction{From: from, To: to, Amount: amount, Nonce: c.pendingCount(from), Fee: 1<<32 + uint64(c.serial), Outside: true}
+	c.submit(t)
+	return t.id()
+}
+
+func (c *Chain) submit(t transaction) {
+	if c.waiting = append(c.waiting, t); !c.Manual {
+		c.mine()
+	}
+}
+
+// Mine makes a block of every waiting transaction that can run.
+func (c *Chain) Mine() {
+	defer c.lock()()
+	c.mine()
+}
+
+func (c *Chain) mine() {
+	c.serial++
+	b := block{hash: fmt.Sprintf("0x%064x", c.serial), balances: maps.Clone(c.tip().balances), nonces: maps.Clone(c.tip().nonces)}
+	for {
+		i := slices.IndexFunc(c.waiting, func(t transaction) bool { return t.Nonce == b.nonces[t.From] && t.Fee >= c.minFee })
+		if i < 0 {
+			break
+		}
+		t := c.waiting[i]
+		ok := !c.blocked[t.From] && !c.blocked[t.To] && (t.Outside || b.balances[t.From] >= t.Amount)
+		if ok && !t.Outside {
+			b.balances[t.From] -= t.Amount
+		}
+		if ok && (!t.Outside || t.From != t.To) {
+			b.balances[t.To] += t.Amount
+		}
+		b.nonces[t.From]++
+		b.txs = append(b.txs, mined{t, t.id(), ok})
+		c.waiting = slices.DeleteFunc(c.waiting, func(w transaction) bool { return w.From == t.From && w.Nonce == t.Nonce })
+	}
+	c.blocks = append(c.blocks, b)
+	c.final = max(c.final, len(c.blocks)-1-c.Depth)
+}
+
+// Drop makes the nodes forget every waiting transaction.
+func (c *Chain) Drop() {
+	defer c.lock()()
+	c.waiting = nil
+}
+
+// Reorg replaces the blocks that are not final with empty ones. Their
+// transactions are waiting again.
+func (c *Chain) Reorg() {
+	defer c.lock()()
+	undone, waiting := slices.Clone(c.blocks[c.final+1:]), c.waiting
+	c.blocks, c.waiting = c.blocks[:c.final+1], nil
+	for _, b := range undone {
+		c.mine()
+		for _, t := range b.txs {
+			waiting = append(waiting, t.transaction)
+		}
+	}
+	c.waiting = waiting
+}
+
+// Blacklist makes transfers to and from wallet revert, or stops that.
+func (c *Chain) Blacklist(wallet string, blocked bool) {
+	defer c.lock()()
+	c.blocked[strings.ToLower(wallet)] = blocked
+}
+
+// SetFee is the least fee that a block takes from now on.
+func (c *Chain) SetFee(fee uint64) {
+	defer c.lock()()
+	c.minFee = fee
+}
+
+func (c *Chain) head(level chain.Finality) uint64 {
+	if level == chain.Latest || level == "" {
+		return uint64(len(c.blocks) - 1)
+	}
+	return uint64(c.final)
+}
+
+func (c *Chain) receipt(tx string, level chain.Finality) (chain.Receipt, error) {
+	for number, b := range slices.Backward(c.blocks[:c.head(level)+1]) {
+		for _, t := range b.txs {
+			if !strings.EqualFold(t.hash, tx) {
+				continue
+			}
+			r := chain.Receipt{Success: t.success, Block: uint64(number), BlockHash: b.hash, Fee: decimal.NewFromUint64(t.Fee)}
+			if t.success {
+				r.Transfers = []chain.Transfer{{From: t.From, To: t.To, Amount: t.Amount}}
+			}
+			return r, nil
+		}
+	}
+	return chain.Receipt{}, chain.ErrPending
+}
+
+// Receipt implements [chain.Reader].
+func (c *Chain) Receipt(_ context.Context, tx string) (chain.Receipt, error) {
+	defer c.lock()()
+	return c.receipt(tx, c.Finality)
+}
+
+// Balance implements [chain.Reader].
+func (c *Chain) Balance(_ context.Context, wallet string, notBefore uint64) (chain.Units, error) {
+	defer c.lock()()
+	if head := c.head(chain.Latest); head < notBefore {
+		return 0, fmt.Errorf("the chain is at block %d, before block %d", head, notBefore)
+	}
+	return c.tip().balances[strings.ToLower(wallet)], nil
+}

@@ -1,0 +1,69 @@
+package spend
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Reserve sets aside the most that a paid call of the host's own may cost.
+//
+// Make the call only if fresh is true. Otherwise the key was reserved before,
+// by another worker or before a crash, and the hold says what came of that.
+func (e *Engine) Reserve(ctx context.Context, r Request) (hold Hold, fresh bool, err error) {
+	if e.Policy.Unbooked {
+		return Hold{}, false, errors.New("a call's cost goes into the ledger, so it cannot be paid from an unbooked asset")
+	}
+	holds, before, err := e.reserve(ctx, Call, []Request{r})
+	if err != nil {
+		return Hold{}, false, err
+	}
+	if len(holds) == 0 {
+		return before.Holds[r.Key], false, nil
+	}
+	return holds[0], true, nil
+}
+
+// Settle closes a call's hold and books its real cost, rounded up to a
+// millionth, in the ledger: once, however often it is repeated. A cost above
+// the hold is booked too, since it happened. If the wallet then halts, the kill
+// switch is turned on.
+func (e *Engine) Settle(ctx context.Context, key string, cost decimal.Decimal) (hold Hold, err error) {
+	if ledger.CheckAmount(cost) != nil || cost.IsNegative() {
+		return Hold{}, fmt.Errorf("%s: the cost is negative or out of range", key)
+	}
+	cost = cost.RoundCeil(6)
+	err = e.Store.Update(ctx, e.withStanding(e.query(key), ""), func(v View) (Change, error) {
+		var known bool
+		switch hold, known = v.Holds[key]; {
+		case !known:
+			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
+		case hold.Kind != Call:
+			return Change{}, fmt.Errorf("%s is a transfer, which only the chain can settle", key)
+		case hold.State == Settled && hold.Cost.Equal(cost):
+			return Change{}, nil
+		case hold.State == Settled:
+			return Change{}, fmt.Errorf("%s was settled at %s, not %s: %w", key, hold.Cost, cost, ErrKeyReused)
+		case hold.State == Released:
+			return Change{}, fmt.Errorf("%s was released; if it did cost something, record that in the ledger", key)
+		}
+		line, err := ledger.Entry{Wallet: e.Account.Wallet, Source: hold.Source, Task: hold.Task, Cost: cost, Hold: key}.Complete(v.Now)
+		if err != nil {
+			return Change{}, err
+		}
+		hold = hold.closed(Settled, cost, v.Now)
+		change := Change{Holds: []Hold{hold}, Cost: &line}
+		after := v.Standing.Books
+		after.Wallet.Net = after.Wallet.Net.Sub(cost)
+		if verdict := guard.Check(guard.Question{Wallet: e.Account.Wallet, Reserve: e.Policy.Reserve}, after); !verdict.Allowed && v.StandingErr == nil {
+			change.Stop = verdict.Note(v.Now)
+		}
+		return change, nil
+	})
+	return hold, err
+}

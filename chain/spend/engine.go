@@ -1,0 +1,192 @@
+package spend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Errors of the engine. A refusal by the policy is a [*RefusedError].
+var (
+	ErrKeyReused = errors.New("the key was used for a different request")
+	ErrNoHold    = errors.New("no hold has that key")
+	// ErrOpen means a transfer is not resolved. It may yet be paid, so ask again
+	// under the same key, or Resume; never pay it another way.
+	ErrOpen = errors.New("the hold is still open")
+	// ErrNotPaid means a transfer was reverted or released.
+	ErrNotPaid = errors.New("not paid")
+)
+
+// RefusedError is the guard's refusal of a request. Nothing was reserved.
+type RefusedError struct{ Verdict guard.Verdict }
+
+func (e *RefusedError) Error() string { return e.Verdict.String() }
+
+// Engine spends from one account. It keeps no state of its own, so any number
+// of engines, in any number of processes, may share a Store.
+type Engine struct {
+	Store   Store
+	Account chain.Account
+	Policy  guard.Policy
+	// Rail carries transfers. A host that only makes its own calls needs none.
+	Rail chain.Rail
+
+	// Wait is how long Send and Resume wait with nothing happening before they
+	// leave the rest to a later Resume. The default is 30 seconds.
+	Wait time.Duration
+	// Patience is how long a transaction may wait before its fee is raised. It
+	// doubles with each raise. The default is 10 seconds.
+	Patience time.Duration
+	// Sleep replaces the real pause between looks at the chain, for tests.
+	Sleep func(context.Context, time.Duration) error
+}
+
+func (e *Engine) query(keys ...string) Query { return Query{Account: e.Account, Keys: keys} }
+
+func (e *Engine) withStanding(q Query, source string) Query {
+	q.Standing, q.Source, q.Window, q.Unbooked = true, ledger.SourceKey(source), e.Policy.Window, e.Policy.Unbooked
+	return q
+}
+
+// Standing is the account as the policy sees it now.
+func (e *Engine) Standing(ctx context.Context, source string) (guard.Standing, error) {
+	v, err := e.Store.Read(ctx, e.withStanding(e.query(), source))
+	return v.Standing, cmp.Or(err, v.StandingErr)
+}
+
+// Check is a dry run: it returns the error that reserving the requests together
+// would, and stores nothing.
+func (e *Engine) Check(ctx context.Context, requests ...Request) error {
+	q, err := e.admission(requests)
+	if err != nil {
+		return err
+	}
+	v, err := e.Store.Read(ctx, q)
+	if err == nil {
+		_, err = e.admit(v, "", requests)
+	}
+	return err
+}
+
+func (e *Engine) admission(requests []Request) (Query, error) {
+	if ledger.WalletKey(e.Account.Wallet) == "" {
+		return Query{}, &RefusedError{guard.Check(guard.Question{}, ledger.Summary{})}
+	}
+	q, source, seen := e.query(), "", map[string]bool{}
+	for i, r := range requests {
+		if err := r.validate(); err != nil {
+			return q, err
+		}
+		if seen[r.Key] || i > 0 && r.Source != source {
+			return q, fmt.Errorf("%s: requests made together need different keys and one source", r.Key)
+		}
+		q.Keys, source, seen[r.Key] = append(q.Keys, r.Key), r.Source, true
+	}
+	return e.withStanding(q, source), nil
+}
+
+// admit makes holds of the requests that have none, or refuses them all.
+func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err error) {
+	s := v.Standing
+	for _, r := range requests {
+		if prior, known := v.Holds[r.Key]; known {
+			if !prior.same(r) || kind != "" && prior.Kind != kind {
+				return nil, fmt.Errorf("%s: %w", r.Key, ErrKeyReused)
+			}
+			continue
+		}
+		if v.StandingErr != nil {
+			return nil, &RefusedError{guard.Failed(v.StandingErr)}
+		}
+		if verdict := e.Policy.Allow(guard.Payment{Payee: r.Payee, Source: r.Source, Amount: r.Amount}, s); !verdict.Allowed {
+			return nil, &RefusedError{verdict}
+		}
+		s.Held, s.SourceHeld, s.InWindow = s.Held.Add(r.Amount), s.SourceHeld.Add(r.Amount), s.InWindow.Add(r.Amount)
+		fresh = append(fresh, Hold{Account: e.Account, Request: r, Kind: kind, State: Reserved, CreatedAt: v.Now})
+	}
+	return fresh, nil
+}
+
+// reserve returns the new holds, and the view from before them.
+func (e *Engine) reserve(ctx context.Context, kind Kind, requests []Request) (fresh []Hold, before View, err error) {
+	q, err := e.admission(requests)
+	if err != nil {
+		return nil, before, err
+	}
+	err = e.Store.Update(ctx, q, func(v View) (Change, error) {
+		before = v
+		fresh, err = e.admit(v, kind, requests)
+		return Change{Holds: fresh}, err
+	})
+	return fresh, before, err
+}
+
+// Holds looks holds up by key. A key with no hold is left out.
+func (e *Engine) Holds(ctx context.Context, keys ...string) (map[string]Hold, error) {
+	v, err := e.Store.Read(ctx, e.query(keys...))
+	return v.Holds, err
+}
+
+// Release gives up a hold that nothing can be paid from: a call that was not
+// made, or a transfer with no live transaction. Releasing twice is harmless.
+func (e *Engine) Release(ctx context.Context, key string) (hold Hold, err error) {
+	err = e.Store.Update(ctx, e.query(key), func(v View) (Change, error) {
+		var known bool
+		switch hold, known = v.Holds[key]; {
+		case !known:
+			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
+		case hold.State == Released:
+			return Change{}, nil
+		case hold.State == Signed:
+			return Change{}, fmt.Errorf("%s: %w: its transaction may still land, and only the chain can close it", key, ErrOpen)
+		case hold.State != Reserved:
+			return Change{}, fmt.Errorf("%s is %s, and cannot be released", key, hold.State)
+		}
+		hold = hold.closed(Released, decimal.Decimal{}, v.Now)
+		return Change{Holds: []Hold{hold}}, nil
+	})
+	return hold, err
+}
+
+// Past is a payment that another tool made from the account.
+type Past struct {
+	Key    string // the same each time that this payment is adopted
+	Payee  string
+	Amount decimal.Decimal
+	Tx     string
+	At     time.Time
+}
+
+// Adopt makes past payments count against the caps and the spendable net,
+// each once however often it is adopted. No policy applies: they happened.
+func (e *Engine) Adopt(ctx context.Context, payments ...Past) error {
+	if len(payments) == 0 {
+		return nil
+	}
+	q := e.query()
+	for _, p := range payments {
+		q.Keys = append(q.Keys, p.Key)
+	}
+	return e.Store.Update(ctx, q, func(v View) (change Change, _ error) {
+		seen := map[string]bool{}
+		for _, p := range payments {
+			h := Hold{Account: e.Account, Request: Request{Key: p.Key, Amount: p.Amount, Payee: p.Payee}, Kind: Adopted, CreatedAt: v.Now, Tx: p.Tx}
+			if err := h.validate(); err != nil {
+				return Change{}, err
+			}
+			if _, known := v.Holds[p.Key]; !known && !seen[p.Key] {
+				seen[p.Key] = true
+				change.Holds = append(change.Holds, h.closed(Settled, p.Amount, p.At))
+			}
+		}
+		return change, nil
+	})
+}

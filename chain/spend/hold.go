@@ -1,0 +1,197 @@
+package spend
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Bounds on a request, far above real use.
+const (
+	maxNameBytes = 256
+	maxDataBytes = 16 << 10
+)
+
+// Request is a spend that someone wants to make.
+type Request struct {
+	// Key names the purpose, such as "invoice/17". Ask again with the same key
+	// after any failure: that is what makes a retry safe.
+	Key string `json:"key"`
+	// Amount is in whole units of the asset. For a call it is the most that
+	// the call may cost.
+	Amount decimal.Decimal `json:"amount"`
+	Payee  string          `json:"payee,omitempty"`
+	// Source is the earning source that the spend serves. Without one it is
+	// the wallet's alone.
+	Source string `json:"source,omitempty"`
+	Task   string `json:"task,omitempty"`
+	Data   []byte `json:"data,omitempty"` // for the rail
+	// Deadline, if set, is when a transfer stops being worth signing. One that
+	// has no live transaction then is released. It is not compared on a repeat.
+	Deadline time.Time `json:"deadline,omitzero"`
+}
+
+func (r Request) validate() error {
+	for _, name := range []string{r.Key, r.Payee, r.Source} {
+		if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+			return fmt.Errorf("a key, payee or source is text of at most %d bytes, with no control codes", maxNameBytes)
+		}
+	}
+	switch {
+	case strings.TrimSpace(r.Key) == "":
+		return errors.New("a request needs a key")
+	case len(r.Task)+len(r.Data) > maxDataBytes || !utf8.ValidString(r.Task):
+		return fmt.Errorf("%s: the task must be UTF-8, and with the data at most %d bytes", r.Key, maxDataBytes)
+	case ledger.CheckAmount(r.Amount) != nil || r.Amount.IsNegative():
+		return fmt.Errorf("%s: the amount is negative or out of range", r.Key)
+	}
+	return nil
+}
+
+func (r Request) same(o Request) bool {
+	return r.Amount.Equal(o.Amount) && r.Payee == o.Payee && r.Source == o.Source && r.Task == o.Task && bytes.Equal(r.Data, o.Data)
+}
+
+// Kind says who moves the money of a hold.
+type Kind string
+
+// The kinds of hold.
+const (
+	Call     Kind = "call"     // the host does, and the cost goes into the ledger
+	Transfer Kind = "transfer" // the engine does, as a payout that the ledger does not show
+	Adopted  Kind = "adopted"  // another tool did, and it counts like a Transfer
+)
+
+// State is how far a hold has come.
+type State string
+
+// The states of a hold. The first two are open.
+const (
+	Reserved State = "reserved" // no transaction of it can land
+	Signed   State = "signed"   // one may land, or may have
+	Settled  State = "settled"  // the money left
+	Reverted State = "reverted" // the transaction failed, and only its fee was paid
+	Released State = "released" // given up, with nothing paid
+)
+
+// Hold is a request and what became of it.
+type Hold struct {
+	chain.Account
+	Request
+	Kind  Kind  `json:"kind"`
+	State State `json:"state"`
+	// Final means the hold never changes again. Before that, a reorg can take
+	// a Settled or Reverted transfer back to Signed.
+	Final     bool      `json:"final"`
+	CreatedAt time.Time `json:"created_at"`
+	ClosedAt  time.Time `json:"closed_at,omitzero"`
+
+	Cost  decimal.Decimal `json:"cost,omitzero"` // what left, once Settled
+	Tx    string          `json:"tx,omitempty"`  // the attempt that landed
+	Block uint64          `json:"block,omitzero"`
+	Fee   decimal.Decimal `json:"fee,omitzero"` // in the chain's smallest unit
+	// Note is the last thing that went wrong.
+	Note string `json:"note,omitempty"`
+	// Attempts is every transaction ever signed for the hold.
+	Attempts []chain.Attempt `json:"attempts,omitempty"`
+}
+
+// Open reports whether the money may yet leave.
+func (h Hold) Open() bool { return h.State == Reserved || h.State == Signed }
+
+// live is the attempts that are not proven dead.
+func (h Hold) live() []chain.Attempt {
+	return slices.DeleteFunc(slices.Clone(h.Attempts), func(a chain.Attempt) bool { return a.Dead })
+}
+
+// nonce is the one that the live attempts share.
+func (h Hold) nonce() (uint64, bool) {
+	if n := len(h.Attempts); n > 0 && !h.Attempts[n-1].Dead && h.Attempts[n-1].Nonce != nil {
+		return *h.Attempts[n-1].Nonce, true
+	}
+	return 0, false
+}
+
+// Usage is what one hold adds to its account's totals. A Store keeps the sums,
+// so that a reservation costs the same however long the history is.
+type Usage struct {
+	Held decimal.Decimal // also summed for each source
+	Paid decimal.Decimal
+	// Floating counts against every window, because it is not yet known when,
+	// or whether, it leaves for good.
+	Floating decimal.Decimal
+	// Spent counts against the windows that include the hold's ClosedAt. Only
+	// a Final hold has it, or a NextNonce.
+	Spent     decimal.Decimal
+	NextNonce uint64
+}
+
+// Usage is h's share of the totals.
+func (h Hold) Usage() Usage {
+	var u Usage
+	switch {
+	case h.Open():
+		u.Held, u.Floating = h.Amount, h.Amount
+	case h.State == Settled && h.Final:
+		u.Spent = h.Cost
+	case h.State == Settled:
+		u.Floating = h.Cost
+	}
+	if h.State == Settled && h.Kind != Call {
+		u.Paid = h.Cost
+	}
+	if nonce, ok := h.nonce(); ok && h.Final {
+		u.NextNonce = nonce + 1
+	}
+	return u
+}
+
+// closed is h ended for good in the given state.
+func (h Hold) closed(state State, cost decimal.Decimal, now time.Time) Hold {
+	h.State, h.Cost, h.ClosedAt, h.Final = state, cost, now, true
+	return h
+}
+
+// with is h after the chain gave evidence, and whether that changed it.
+func (h Hold) with(e chain.Evidence, now time.Time) (Hold, bool) {
+	was := h
+	h.Attempts = slices.Clone(h.Attempts)
+	reopen := func(state State, note string) {
+		h.State, h.Note = state, note
+		h.Cost, h.Tx, h.Block, h.Fee, h.ClosedAt = decimal.Decimal{}, "", 0, decimal.Decimal{}, time.Time{}
+	}
+	switch e.Outcome {
+	case chain.Confirmed, chain.Reverted:
+		h.State, h.Cost = Settled, h.Amount
+		if e.Outcome == chain.Reverted {
+			h.State, h.Cost = Reverted, decimal.Decimal{}
+		}
+		h.Tx, h.Block, h.Fee, h.Final, h.Note = e.ID, e.Block, e.Fee, e.Final, e.Detail
+		if h.State != was.State || h.Block != was.Block {
+			h.ClosedAt = now
+		}
+	case chain.Dead:
+		reopen(Reserved, e.Detail)
+	case chain.Absent:
+		if !h.Open() && e.Block >= h.Block { // otherwise the node only lags
+			reopen(Signed, "a reorg took its transaction out of the chain")
+		}
+	}
+	for i := range h.Attempts {
+		a := &h.Attempts[i]
+		if a.Dead = a.Dead || e.Outcome == chain.Dead; a.Dead || h.Final {
+			a.Raw = nil
+		}
+	}
+	return h, h.State != was.State || h.Final || h.Tx != was.Tx || h.Block != was.Block
+}

@@ -1,0 +1,29 @@
+// Package spendfile keeps the spend journal in a file, for the processes of one
+// machine.
+//
+// The file is append-only, locked across processes and synced before anything
+// is done on the strength of a record. A record that a crash cut short is
+// sealed and passed over. One that was damaged afterwards fails its checksum,
+// and nothing is spent until the journal is restored.
+package spendfile
+
+import (
+	"time"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// New is the journal at path, which the first hold creates. It reads the net
+// from books, writes the cost of calls there, and obeys killSwitch. A nil now
+// is the system clock.
+//
+// Every process that spends from a wallet must use the same journal.
+func New(path string, books ledger.Store, killSwitch guard.Switch, now func() time.Time) spend.Store {
+	if now == nil {
+		now = time.Now
+	}
+	return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: books, Switch: killSwitch, Now: now}
+}

@@ -1,0 +1,91 @@
+package journal
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+// lockWait bounds the wait for a process that hangs while it has the lock.
+const lockWait = time.Minute
+
+// DiskLog is a Log in a file, for one Store.
+type DiskLog struct {
+	Path string
+	mark disk.Mark
+}
+
+func (l *DiskLog) String() string { return l.Path }
+
+func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
+	if info, err := os.Lstat(l.Path); err != nil || !info.Mode().IsRegular() {
+		f, _, err := disk.OpenRegular(l.Path)
+		if err != nil || f == nil && !create {
+			return nil, err
+		}
+		f.Close()
+	}
+	ctx, cancel := context.WithTimeout(ctx, lockWait)
+	defer cancel()
+	unlock, err := disk.Lock(ctx, l.Path)
+	if err != nil {
+		return nil, err
+	}
+	f, err := os.OpenFile(l.Path, os.O_RDWR|os.O_APPEND, 0)
+	if err != nil {
+		unlock()
+		return nil, err
+	}
+	info, err := f.Stat()
+	if err != nil {
+		f.Close()
+		unlock()
+		return nil, err
+	}
+	return &diskFile{File: f, log: l, unlock: unlock, size: info.Size(), continues: l.mark.Continues(f, info)}, nil
+}
+
+type diskFile struct {
+	*os.File
+	log       *DiskLog
+	unlock    func()
+	size      int64
+	continues bool
+}
+
+func (f *diskFile) Size() int64     { return f.size }
+func (f *diskFile) Continues() bool { return f.continues }
+
+func (f *diskFile) Append(data []byte) error {
+	if f.size == 0 {
+		if err := disk.SyncDir(filepath.Dir(f.log.Path)); err != nil {
+			return err
+		}
+	}
+	_, err := f.Write(data)
+	if err == nil {
+		err = f.Sync()
+	}
+	if err != nil {
+		// After a failed sync the kernel may drop the pages and report the next
+		// sync as a success. Nobody has read these bytes, so take them back.
+		return errors.Join(err, f.Truncate(f.size))
+	}
+	f.size += int64(len(data))
+	return nil
+}
+
+func (f *diskFile) Unlock() {
+	f.log.mark = disk.Mark{} // if it cannot be marked, it is read afresh
+	if info, err := f.Stat(); err == nil {
+		if mark, err := disk.NewMark(f.File, info); err == nil {
+			f.log.mark = mark
+		}
+	}
+	f.Close()
+	f.unlock()
+}

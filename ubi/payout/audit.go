@@ -1,0 +1,226 @@
+package payout
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/flatjson"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Log is the UBI ledger: the audit trail that existing tools read and write.
+type Log interface {
+	// Update shows the log to decide, with no other Update running, and durably
+	// appends the line that decide returns, if any.
+	Update(ctx context.Context, decide func(log io.Reader) (line []byte, err error)) error
+}
+
+// File is a [Log] at a path. It is created when the first line is written.
+type File string
+
+// Update implements [Log].
+func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)) error {
+	path := string(f)
+	log, _, err := disk.OpenRegular(path)
+	if err != nil {
+		return fmt.Errorf("UBI ledger: %w", err)
+	}
+	if log != nil {
+		log.Close()
+	} else if line, err := decide(strings.NewReader("")); line == nil || err != nil {
+		return err
+	}
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	unlock, err := disk.Lock(ctx, path)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	if log, err = os.Open(path); err != nil {
+		return err
+	}
+	defer log.Close()
+	line, err := decide(log)
+	if line != nil && err == nil {
+		err = disk.AppendLines(path, append(line, '\n'))
+	}
+	if err != nil {
+		return fmt.Errorf("UBI ledger %s: %w", path, err)
+	}
+	return nil
+}
+
+// auditLine has the keys of the existing tool in its order, then ours.
+// Numbers and the wake are raw, since that tool writes whatever it was given.
+type auditLine struct {
+	Kind       string         `json:"kind"`
+	TS         jsontext.Value `json:"ts"`
+	Wallet     string         `json:"wallet"`
+	Wake       jsontext.Value `json:"wake"`
+	ShareBPS   jsontext.Value `json:"share_bps"`
+	Pool       jsontext.Value `json:"pool_usdc"`
+	Recipients jsontext.Value `json:"recipients"`
+	Outcome    Outcome        `json:"outcome"`
+	PerBase    jsontext.Value `json:"per_base,omitzero"`
+	Reason     string         `json:"reason,omitempty"`
+	Txs        []auditTx      `json:"txs,omitzero"`
+	Version    int            `json:"wakepurse,omitzero"`
+	FundingTx  string         `json:"funding_tx,omitempty"`
+}
+
+type auditTx struct {
+	To     string         `json:"to"`
+	Tx     string         `json:"tx"`
+	Amount jsontext.Value `json:"amount_base"`
+	Status jsontext.Value `json:"status"`
+}
+
+func text(v jsontext.Value) string {
+	return strings.TrimSpace(string(flatjson.Member{Value: v}.Text()))
+}
+
+func quoted(s string) jsontext.Value {
+	v, _ := jsontext.AppendQuote(nil, s) // bytes that are not UTF-8 become U+FFFD
+	return v
+}
+
+func number[N int | int64](n N) jsontext.Value { return strconv.AppendInt(nil, int64(n), 10) }
+
+func baseUnits(u chain.Units) jsontext.Value { return quoted(strconv.FormatUint(uint64(u), 10)) }
+
+func parseAudit(raw []byte) (line auditLine, ok bool) {
+	err := json.Unmarshal(raw, &line, lenient)
+	line.Outcome = Outcome(strings.ToLower(strings.TrimSpace(string(line.Outcome))))
+	return line, err == nil && line.Outcome != ""
+}
+
+// paid lists the transfers of the line that may have moved money: all but those
+// known to have reverted.
+func (l auditLine) paid() ([]spend.Past, error) {
+	seconds, _ := strconv.ParseInt(text(l.TS), 10, 64)
+	if seconds > 1e11 || seconds < 0 {
+		seconds = min(max(seconds/1000, 0), 1e11)
+	}
+	var payments []spend.Past
+	for _, tx := range l.Txs {
+		if status := text(tx.Status); status == ledger.StatusReverted || status == "0" || tx.Tx == "" && status != ledger.StatusSuccess {
+			continue
+		}
+		amount := tx.Amount
+		if amount == nil {
+			amount = l.PerBase
+		}
+		units, err := strconv.ParseUint(text(amount), 10, 64)
+		if err != nil {
+			return nil, fmt.Errorf("the transfer to %q has no whole amount_base", tx.To)
+		}
+		hash, to := strings.ToLower(strings.TrimSpace(tx.Tx)), ledger.WalletKey(tx.To)
+		payments = append(payments, spend.Past{
+			Key: "ubi-ledger/" + hash + "/" + to, Payee: to, Amount: chain.Units(units).USDC(), Tx: hash, At: time.Unix(seconds, 0).UTC(),
+		})
+	}
+	return payments, nil
+}
+
+// past is what the UBI ledger says about one income, and about the wallet.
+type past struct {
+	done bool
+	// paid is who has had a share of this income, by transaction.
+	paid map[string]spend.Past
+	// foreign is every payout of the wallet that another tool made.
+	foreign []spend.Past
+	// unreadable lists the lines that cannot be read. Any may be the record of
+	// this very payout if it names this wake, or names none.
+	unreadable, named, nameless []int
+	timedOut                    bool // another tool started this payout and does not know how it ended
+}
+
+var wakeField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"wake": ?"[^"{\\]*",`) })
+
+// readPast looks for the income tx, which is booked under the given wakes.
+func readPast(log io.Reader, wallet, tx string, wakes []string) (past, error) {
+	p := past{paid: map[string]spend.Past{}}
+	err := eachLine(log, func(number int, raw []byte) error {
+		line, ok := parseAudit(raw)
+		payments, err := line.paid()
+		if !ok || err != nil {
+			p.unreadable = append(p.unreadable, number)
+			if slices.ContainsFunc(wakes, func(wake string) bool { return bytes.Contains(raw, quoted(wake)) }) {
+				p.named = append(p.named, number)
+			} else if len(wakeField().FindAll(raw, -1)) < max(1, bytes.Count(raw, []byte(`"kind"`))) {
+				p.nameless = append(p.nameless, number)
+			}
+			payments = nil
+		}
+		owner := ledger.WalletKey(line.Wallet)
+		mine := owner == wallet || owner == ""
+		if line.FundingTx == "" && mine {
+			p.foreign = append(p.foreign, payments...)
+		}
+		if ours := line.FundingTx != ""; ours && (line.FundingTx != tx || !mine) || !ours && !slices.Contains(wakes, text(line.Wake)) {
+			return nil
+		}
+		p.done = p.done || line.Outcome == Done
+		p.timedOut = p.timedOut || line.FundingTx == "" && line.Outcome == Skipped && line.Txs != nil
+		for _, payment := range payments {
+			p.paid[payment.Key] = payment
+		}
+		return nil
+	})
+	return p, err
+}
+
+// audit appends the line for r, unless the log says the same of it already.
+func (p *Payer) audit(ctx context.Context, r Report, now time.Time) error {
+	line := auditLine{
+		Kind: "ubi", TS: number(now.Unix()), Wallet: p.wallet(), Wake: quoted(r.Wake), ShareBPS: number(r.ShareBPS),
+		Pool: jsontext.Value(r.Pool.String()), Recipients: number(r.Recipients), Outcome: r.Outcome, Reason: r.Reason,
+		Version: 1, FundingTx: r.FundingTx,
+	}
+	if r.Outcome == Done || r.Outcome == Unfinished {
+		line.Txs = []auditTx{}
+		for _, t := range r.Transfers {
+			if t.State == spend.Settled {
+				line.Txs = append(line.Txs, auditTx{t.To, t.Tx, baseUnits(t.units), quoted(ledger.StatusSuccess)})
+			}
+		}
+	}
+	switch r.Outcome {
+	case Done:
+		line.PerBase = baseUnits(r.each)
+	case Unfinished:
+		line.Outcome, line.Reason = Skipped, "transfer_failed"
+	}
+	return p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
+		said := false
+		err := eachLine(log, func(_ int, raw []byte) error {
+			if !bytes.Contains(raw, []byte(r.FundingTx)) {
+				return nil
+			}
+			if old, ok := parseAudit(raw); ok && old.FundingTx == r.FundingTx && old.Wallet == line.Wallet {
+				said = said || old.Outcome == Done || old.Outcome == line.Outcome && old.Reason == line.Reason && len(old.Txs) >= len(line.Txs)
+			}
+			return nil
+		})
+		if said || err != nil {
+			return nil, err
+		}
+		return json.Marshal(line)
+	})
+}

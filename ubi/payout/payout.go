@@ -1,0 +1,205 @@
+// Package payout pays UBI exactly once.
+//
+// A payout is noted in the spend journal before its income is booked, and its
+// split is frozen there before the first transfer. Whatever then crashes,
+// [Payer.Resume] finishes it with the same recipients and amounts. Only income
+// that the chain confirms is shared, and every transfer passes chain/spend.
+//
+// A payout that was dry or skipped, and income that another tool booked, are
+// paid only when [Payer.Pay] asks.
+package payout
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi"
+)
+
+// abandonAfter is when a payout whose income was never booked is closed.
+// Presenting the income again opens it again.
+const abandonAfter = 24 * time.Hour
+
+// Payer shares the income of the Engine's wallet. All but DryRun are required.
+type Payer struct {
+	Engine *spend.Engine
+	Ledger ledger.Store
+	Reader chain.Reader
+	Log    Log
+	// Terms is called when a split is needed. While it fails, income stays
+	// owed, and nobody is paid from it.
+	Terms func() (ubi.Terms, error)
+	// DryRun works a split out and logs it. It calls no chain, and neither
+	// sends nor leaves anything to be sent later.
+	DryRun bool
+}
+
+func (p *Payer) wallet() string { return ledger.WalletKey(p.Engine.Account.Wallet) }
+
+func (p *Payer) terms() (ubi.Terms, error) {
+	terms, err := p.Terms()
+	if err == nil {
+		err = terms.Validate()
+	}
+	return terms, err
+}
+
+// funding is the transaction of income that may be shared.
+func (p *Payer) funding(e ledger.Entry) (tx string, ok bool) {
+	tx, ok = ledger.TxHash(e.Tx)
+	return tx, ok && e.Profitable() && ledger.WalletKey(e.Wallet) == p.wallet()
+}
+
+func fingerprint(e ledger.Entry) string {
+	line, _ := e.MarshalJSON() // a line that cannot be written matches no booked one
+	return ledgerline.Hash(line)
+}
+
+// Expect notes that e is about to be booked and then shared. Use it as the
+// BeforeBooking of an earn.Claim, and call Share after the claim.
+func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
+	tx, ok := p.funding(e)
+	if !ok || p.DryRun {
+		return nil
+	}
+	terms, termsErr := p.terms()
+	_, err := p.edit(ctx, tx, func(r *record) bool {
+		if r.Stage == frozen {
+			return false
+		}
+		r.Stage, r.open, r.Wake, r.Since, r.Reason, r.Detail = owed, true, e.Wake, e.Time, "", ""
+		if r.Lines = append(r.Lines, fingerprint(e)); termsErr == nil {
+			r.Terms = &terms
+		}
+		return true
+	})
+	if err != nil {
+		return fmt.Errorf("its UBI could not be scheduled, and takes `wakepurse ubi pay --wake %s`: %w", e.Wake, err)
+	}
+	return nil
+}
+
+// Share is the UBI step of a wake that just booked e, or with the zero Entry of
+// one that booked nothing. It resumes all that is owed, which includes e.
+func (p *Payer) Share(ctx context.Context, e ledger.Entry) ([]Report, error) {
+	if tx, ok := p.funding(e); ok && p.DryRun {
+		r, err := p.start(ctx, record{Tx: tx}, e, []string{e.Wake}, false)
+		return []Report{r}, err
+	}
+	return p.Resume(ctx)
+}
+
+// Resume goes on with every payout that was interrupted, and reports those in
+// which anything was left to do. One that fails does not hold up the others.
+func (p *Payer) Resume(ctx context.Context) (reports []Report, failures error) {
+	if p.DryRun {
+		return nil, nil
+	}
+	records, now, err := p.unfinished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, r := range records {
+		report, err := p.resume(ctx, r, now)
+		if failures = errors.Join(failures, err); report.Outcome != "" {
+			reports = append(reports, report)
+		}
+	}
+	return reports, failures
+}
+
+func (p *Payer) unfinished(ctx context.Context) (records []record, now time.Time, err error) {
+	v, err := p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account, Unfinished: true})
+	if err != nil {
+		return nil, now, err
+	}
+	for key, m := range v.Memos {
+		if !strings.HasPrefix(key, keyPrefix) {
+			continue
+		}
+		r, err := decodeRecord(m)
+		if err != nil {
+			return nil, now, err
+		}
+		records = append(records, r)
+	}
+	slices.SortFunc(records, func(a, b record) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Tx, b.Tx)) })
+	return records, v.Now, nil
+}
+
+func (p *Payer) resume(ctx context.Context, r record, now time.Time) (Report, error) {
+	if r.Stage != owed {
+		return p.carryOut(ctx, r, false)
+	}
+	line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: r.Tx}.ID())
+	if err != nil || !booked && now.Sub(r.Since) < abandonAfter {
+		return Report{}, err
+	}
+	// The line's own record comes before it, so having seen the line, look again.
+	ours := false
+	r, err = p.edit(ctx, r.Tx, func(current *record) bool {
+		ours = booked && slices.Contains(current.Lines, fingerprint(line))
+		if current.Stage != owed || ours || !booked && !current.Since.Equal(r.Since) {
+			return false
+		}
+		current.Stage, current.open, current.Reason = skipped, false, "not_booked_here"
+		return true
+	})
+	if err != nil || r.Stage != owed || !ours {
+		return Report{}, err
+	}
+	return p.start(ctx, r, line, []string{line.Wake}, false)
+}
+
+// Pay shares the income of a wake because someone asks, whoever booked it, and
+// even if it was dry or skipped before. What was paid is not paid again.
+func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failures error) {
+	var incomes []ledger.Entry
+	found, wakes := false, map[string][]string{}
+	for line, err := range p.Ledger.Lines(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if e := line.Entry; e.Wake == wake && ledger.WalletKey(e.Wallet) == p.wallet() {
+			found = true
+			if tx, ok := p.funding(e); ok && line.Fault == nil && wakes[tx] == nil {
+				incomes, wakes[tx] = append(incomes, e), []string{wake}
+			}
+		}
+	}
+	if !found {
+		return nil, fmt.Errorf("the ledger has no wake %q for wallet %s", wake, p.wallet())
+	}
+	if incomes == nil {
+		return []Report{{Wake: wake, Outcome: Skipped, Reason: "funding_not_profitable"}}, nil
+	}
+	// Another tool may have booked, and shared, the same income under other wakes.
+	for line, err := range p.Ledger.Lines(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if tx, _ := ledger.TxHash(line.Entry.Tx); wakes[tx] != nil && line.Entry.Wake != wake {
+			wakes[tx] = append(wakes[tx], line.Entry.Wake)
+		}
+	}
+	for _, e := range incomes {
+		tx, _ := p.funding(e)
+		r, err := p.load(ctx, tx)
+		if err != nil {
+			return reports, errors.Join(failures, err)
+		}
+		r.Terms = nil // who asks means today's terms
+		report, err := p.start(ctx, r, e, wakes[tx], true)
+		reports, failures = append(reports, report), errors.Join(failures, err)
+	}
+	return reports, failures
+}
