@@ -4,6 +4,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/signal"
 	"runtime/debug"
@@ -15,6 +16,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/billboardcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
 )
@@ -27,6 +29,7 @@ func main() { os.Exit(run(os.Args[1:])) }
 // systems lists the parts of the program in the order that a wake runs them.
 func systems() []app.System {
 	return []app.System{
+		moneycmd.System(billboardcmd.Engine),
 		billboardcmd.System(),
 		sharecmd.System(),
 		skillscmd.System(),
@@ -78,7 +81,7 @@ func run(args []string) int {
 	requireVerb(root)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !parsed {
+	if err != nil && !parsed && !errors.Is(err, app.ErrReported) {
 		err = app.Usagef("%w", err)
 	}
 	return a.Exit(err, cmd.CommandPath())

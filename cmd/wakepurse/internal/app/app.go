@@ -50,6 +50,8 @@ type App struct {
 	JSON           bool   // --json
 	Dir            string // the state folder, absolute; it may not exist yet
 	Version        string
+	// InSandbox means that nothing outside Dir may be read or written.
+	InSandbox bool
 
 	getenv   func(string) string
 	declared []Setting
@@ -71,7 +73,7 @@ func New(version string, systems []System) *App {
 func (a *App) Sandboxed(dir string) *App {
 	return &App{
 		Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr, Now: a.Now, JSON: a.JSON, Version: a.Version,
-		Dir: dir, getenv: func(string) string { return "" }, declared: a.declared, out: a.out,
+		Dir: dir, InSandbox: true, getenv: func(string) string { return "" }, declared: a.declared, out: a.out,
 	}
 }
 

@@ -34,7 +34,7 @@ func (a *App) Locate(dir string) (err error) {
 			return err
 		}
 	}
-	a.Dir, err = filepath.Abs(ExpandHome(dir))
+	a.Dir, err = filepath.Abs(disk.ExpandHome(dir))
 	return err
 }
 

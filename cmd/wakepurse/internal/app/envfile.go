@@ -1,36 +1,45 @@
 package app
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io/fs"
+	"maps"
+	"strings"
 
 	"github.com/joho/godotenv"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
-// ReadEnvFile parses KEY=value lines and executes nothing. A missing file has
-// no variables. An error never quotes the file, which holds keys.
-func ReadEnvFile(path string) (map[string]string, error) {
+// ReadEnvFile parses the KEY=value lines of the wanted variables, and executes
+// nothing. Such a file is often shared with other programs, so its other lines
+// may be anything. An error never quotes the file, which holds keys.
+func ReadEnvFile(path string, wanted func(name string) bool) (map[string]string, error) {
 	data, err := disk.ReadText(path, maxConfigBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
 	if err != nil {
 		return nil, err
 	}
-	vars, err := godotenv.UnmarshalBytes(data)
-	if _, nameless := vars[""]; err == nil && !nameless {
-		return vars, nil
-	}
-	for i, line := range bytes.Split(data, []byte("\n")) {
-		if _, err := godotenv.UnmarshalBytes(append(line[:len(line):len(line)], '\n')); err != nil {
-			return nil, fmt.Errorf("%s: line %d is not KEY=value; mend it or start it with #", path, i+1)
+	vars := map[string]string{}
+	for i, line := range strings.Split(string(data), "\n") {
+		name, value, assigns := strings.Cut(line, "=")
+		words := strings.Fields(name)
+		if len(words) == 2 && words[0] == "export" {
+			words = words[1:]
 		}
+		if !assigns || len(words) != 1 {
+			continue
+		}
+		if name = words[0]; !wanted(name) {
+			if name = strings.ToUpper(name); !wanted(name) {
+				continue
+			}
+		}
+		parsed, err := godotenv.Unmarshal(name + "=" + value)
+		if err != nil || len(parsed) != 1 {
+			return nil, fmt.Errorf("%s: line %d: the value of %s cannot be read; check its quotes", path, i+1, name)
+		}
+		maps.Copy(vars, parsed)
 	}
-	return nil, fmt.Errorf("%s is not a file of KEY=value lines", path)
+	return vars, nil
 }
 
 // WithEnv is a copy of a that reads variables through getenv, for a system

@@ -2,7 +2,6 @@ package app
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -10,6 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // Kind says how a setting's value is treated.
@@ -59,8 +60,11 @@ type boundFlag struct {
 // Flag lets --name on cmd and its subcommands set s.
 func (a *App) Flag(cmd *cobra.Command, name string, s Setting) {
 	cmd.PersistentFlags().String(name, s.Default, s.Doc)
-	a.flags = append(a.flags, boundFlag{s, cmd.PersistentFlags().Lookup(name)})
+	a.Bind(cmd.PersistentFlags().Lookup(name), s)
 }
+
+// Bind lets a flag of any type set s.
+func (a *App) Bind(flag *pflag.Flag, s Setting) { a.flags = append(a.flags, boundFlag{s, flag}) }
 
 // Declared lists every setting of the program.
 func (a *App) Declared() []Setting { return a.declared }
@@ -97,7 +101,7 @@ func (a *App) Get(s Setting) string {
 	if s.Kind != Path || v == "" {
 		return v
 	}
-	v = ExpandHome(v)
+	v = disk.ExpandHome(v)
 	if fromFile && !filepath.IsAbs(v) {
 		return a.State(v)
 	}
@@ -163,11 +167,4 @@ func (a *App) Duration(s Setting) (time.Duration, error) {
 }
 
 // ExpandHome replaces a leading ~ with the home folder.
-func ExpandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(home, path[1:])
-		}
-	}
-	return path
-}
+func ExpandHome(path string) string { return disk.ExpandHome(path) }

@@ -1,0 +1,193 @@
+package moneycmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/chain/earn"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+func ledgerCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "ledger", Short: "Append to, recheck and correct the earn ledger"}
+	cmd.AddCommand(recordCommand(a), capitalCommand(a), verifyCommand(a), repairCommand(a))
+	return cmd
+}
+
+// onLedger makes cmd run do on the ledger that its last argument names, if it
+// has one more than the required number.
+func onLedger(a *app.App, cmd *cobra.Command, required int, do func(context.Context, *purse, []string) error) *cobra.Command {
+	cmd.Args = cobra.RangeArgs(required, required+1)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		return withPurse(cmd.Context(), a, strings.Join(args[required:], ""), func(p *purse) error { return do(cmd.Context(), p, args) })
+	}
+	return cmd
+}
+
+// record appends e and reports on it. A HALT is no failure: the line is in.
+func (p *purse) record(ctx context.Context, e ledger.Entry) (earn.Result, error) {
+	books, err := p.books()
+	if err != nil {
+		return earn.Result{}, err
+	}
+	r, err := books.Record(ctx, e)
+	if errors.Is(err, ledger.ErrMissingWallet) {
+		err = fmt.Errorf("HALT: %w; nothing was recorded", err)
+	}
+	if err != nil {
+		return r, err
+	}
+	if r.Duplicate {
+		r.Notes = append(r.Notes, "that income is booked already; nothing was added")
+	}
+	for _, note := range r.Notes {
+		p.Warnf("note: %s\n", safetext.Line(note))
+	}
+	if r.Halt {
+		p.Warnf("P1-GUARD %s\n", safetext.Line(r.Verdict.String()))
+		p.notifyHalt(ctx, r.Line.Wallet, r.Verdict)
+	}
+	return r, app.Emit(p.App, r)
+}
+
+func recordCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "record JSON [LEDGER]", Short: "Append a line, run the guard, and print PROFITABLE or NARRATE",
+		Example: `  wakepurse ledger record '{"wallet":"0x…","source":"x402","task":"model call","cost_usdc":0.02}'`}
+	return onLedger(a, cmd, 1, func(ctx context.Context, p *purse, args []string) error {
+		if strings.TrimSpace(args[0]) == "" {
+			return app.Usagef("the JSON argument is empty")
+		}
+		e, err := ledgerline.ParseInput([]byte(args[0]))
+		if err != nil {
+			return fmt.Errorf("nothing was recorded, because of the JSON argument: %w", err)
+		}
+		r, err := p.record(ctx, e)
+		if err == nil && r.Profitable {
+			a.Printf("PROFITABLE\n")
+		} else if err == nil {
+			a.Printf("NARRATE\n")
+		}
+		return err
+	})
+}
+
+func capitalCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "capital USDC [LEDGER]", Short: "Record money that the operator put in; it may be spent, and is never profit"}
+	wallet := cmd.Flags().String("wallet", "", "the wallet (default: the agent's)")
+	source := cmd.Flags().String("source", "", "the source that may spend it (default: the wallet alone)")
+	return onLedger(a, cmd, 1, func(ctx context.Context, p *purse, args []string) (err error) {
+		e := ledger.Entry{Source: *source, Task: "capital", Capital: true}
+		if e.Net, err = parseAmount("the capital", args[0]); err != nil {
+			return err
+		}
+		if e.Wallet, err = p.walletOr(*wallet); err != nil {
+			return err
+		}
+		r, err := p.record(ctx, e)
+		if err == nil {
+			a.Printf("Recorded %s USDC of capital for %s.\n", r.Line.Net, safetext.Line(strings.TrimSpace(r.Line.Wallet+" "+r.Line.Source)))
+		}
+		return err
+	})
+}
+
+func verifyCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "verify [LEDGER]", Short: "Recheck booked transactions on chain; exit 1 if any is reorged, reverted, overstated or repeated"}
+	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
+		reader, err := p.reader()
+		if err != nil {
+			return err
+		}
+		audit, err := earn.Recheck(ctx, p.Ledger, reader)
+		for _, f := range audit.Findings {
+			a.Printf("line %d: %s: %s\n", f.Line, f.Flaw, safetext.Line(strings.TrimPrefix(f.Tx+": "+f.Detail, ": ")))
+		}
+		if err != nil {
+			return err
+		}
+		a.Printf("%d checked on chain, %d on other chains not checked, %d flagged.\n", audit.Checked, audit.Elsewhere, len(audit.Findings))
+		if err := app.Emit(a, audit); err != nil || len(audit.Findings) == 0 {
+			return err
+		}
+		a.Warnf("hint: take income back with `wakepurse ledger record` and a negative earn_usdc; mend a line that cannot be read with `wakepurse ledger repair`\n")
+		return app.ErrReported
+	})
+}
+
+func repairCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "repair [LEDGER]",
+		Short: "Give the real amounts of an unreadable line; with no amounts, list such lines",
+		Long: `Give the real amounts of an unreadable line. The line stays as it is, and a new
+one that names it by hash counts in its place. With no amounts, list such lines.`,
+		Example: "  wakepurse ledger repair --line 41 --earn 0 --cost 0.05 --source x402",
+	}
+	flags := cmd.Flags()
+	line := flags.Int64("line", 0, "the line's number (needed if several are unreadable)")
+	hash := flags.String("hash", "", "the line's hash, instead of its number")
+	earned, cost := flags.String("earn", "", "what the line earned, in USDC"), flags.String("cost", "", "what it cost, in USDC")
+	wallet := flags.String("wallet", "", "whose line it is (default: as far as it can be read, else the agent's)")
+	source := flags.String("source", "", "its source (default: as far as it can be read, else the wallet alone)")
+	tx := flags.String("tx", "", "its transaction, so that the income cannot be booked again")
+	cmd.MarkFlagsRequiredTogether("earn", "cost")
+	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
+		faults, err := p.Ledger.Faults(ctx)
+		if err != nil {
+			return err
+		}
+		if !flags.Changed("earn") {
+			if *line != 0 || *hash != "" {
+				return app.Usagef("a repair needs --earn and --cost, even if they are 0")
+			}
+			return listFaults(p, faults)
+		}
+		faults = slices.DeleteFunc(faults, func(f ledger.Fault) bool {
+			return flags.Changed("line") && f.Line != *line || *hash != "" && strings.TrimPrefix(f.Hash, "sha256:") != strings.TrimPrefix(*hash, "sha256:")
+		})
+		if len(faults) == 0 {
+			return fmt.Errorf("%s has no such unreadable line; `wakepurse ledger repair` lists them", p.LedgerName)
+		}
+		if len(faults) > 1 && *hash == "" {
+			return app.Usagef("%d lines are unreadable: choose one with --line", len(faults))
+		}
+		f := faults[0]
+		e := ledger.Entry{Source: cmp.Or(*source, f.Source), Task: fmt.Sprintf("repair of line %d", f.Line), Tx: *tx, Repairs: f.Hash}
+		if e.Earn, err = ledger.ParseAmount(*earned); err != nil {
+			return fmt.Errorf("--earn is %w", err)
+		}
+		if e.Cost, err = parseAmount("--cost", *cost); err != nil {
+			return err
+		}
+		if e.Wallet, err = p.walletOr(cmp.Or(*wallet, f.Wallet)); err != nil {
+			return fmt.Errorf("line %d does not say whose it is: pass --wallet", f.Line)
+		}
+		r, err := p.record(ctx, e)
+		if err == nil {
+			a.Printf("Line %d now counts as a net of %s USDC.\n", f.Line, r.Line.Net)
+		}
+		return err
+	})
+}
+
+func listFaults(p *purse, faults []ledger.Fault) error {
+	for _, f := range faults {
+		p.Printf("%s (%s)\n", safetext.Line(f.String()), f.Hash)
+	}
+	if len(faults) == 0 {
+		p.Printf("Every line of %s can be read.\n", p.LedgerName)
+	} else {
+		p.Printf("Give each one's real amounts with --line N --earn USDC --cost USDC.\n")
+	}
+	return app.Emit(p.App, struct {
+		Faults []ledger.Fault `json:"faults"`
+	}{faults})
+}

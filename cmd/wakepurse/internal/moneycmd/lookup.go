@@ -1,0 +1,69 @@
+package moneycmd
+
+import (
+	"errors"
+	"strings"
+
+	"github.com/shopspring/decimal"
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+func chainCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "chain", Short: "Look things up on Base"}
+	a.Flag(cmd, "finality", finality)
+	cmd.AddCommand(&cobra.Command{
+		Use: "receipt TX", Short: "Print a transaction's status: 0x1, 0x0 or pending", Args: cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withPurse(cmd.Context(), a, "", func(p *purse) error {
+				reader, err := p.reader()
+				if err != nil {
+					return err
+				}
+				r, err := reader.Receipt(cmd.Context(), args[0])
+				result := struct {
+					Status string          `json:"status"`
+					Block  uint64          `json:"block,omitzero"`
+					Fee    decimal.Decimal `json:"fee_wei,omitzero"`
+				}{ledger.StatusReverted, r.Block, r.Fee}
+				switch {
+				case errors.Is(err, chain.ErrPending):
+					result.Status = "pending"
+				case err != nil:
+					return err
+				case r.Success:
+					result.Status = ledger.StatusSuccess
+				}
+				a.Printf("%s\n", result.Status)
+				return app.Emit(a, result)
+			})
+		},
+	}, &cobra.Command{
+		Use: "balance [WALLET]", Short: "Print a wallet's USDC", Args: cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return withPurse(cmd.Context(), a, "", func(p *purse) error {
+				wallet, err := p.walletOr(strings.Join(args, ""))
+				if err != nil {
+					return err
+				}
+				reader, err := p.reader()
+				if err != nil {
+					return err
+				}
+				balance, err := reader.Balance(cmd.Context(), wallet, 0)
+				if err != nil {
+					return err
+				}
+				a.Printf("%s\n", balance.USDC())
+				return app.Emit(a, struct {
+					Wallet string          `json:"wallet"`
+					USDC   decimal.Decimal `json:"usdc"`
+				}{wallet, balance.USDC()})
+			})
+		},
+	})
+	return cmd
+}

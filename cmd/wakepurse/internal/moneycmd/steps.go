@@ -1,0 +1,144 @@
+package moneycmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain/sandbox"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// wake is what the money steps of one wake pass on to each other.
+type wake struct {
+	others []stores.Spender
+	halted bool
+	booked ledger.Entry
+
+	chain    *sandbox.Chain
+	pretense map[string]string // the variables of a sandbox wake
+}
+
+func (w *wake) steps() []app.Step {
+	return []app.Step{w.step("guard", w.guard), w.step("spend", w.holds), w.step("earn", w.earn), w.step("ubi", w.ubi)}
+}
+
+func (w *wake) step(name string, do func(context.Context, *purse) (app.Outcome, error)) app.Step {
+	run := func(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
+		opened := false
+		err = withPurse(ctx, a, "", func(p *purse) (err error) {
+			opened, p.sandbox = true, w.chain
+			outcome, err = do(ctx, p)
+			return err
+		})
+		if !opened && w.halted {
+			return app.Outcome{}, nil // the guard step has said why
+		} else if !opened {
+			w.halted, err = true, &spend.RefusedError{Verdict: guard.Failed(err)}
+		}
+		return outcome, err
+	}
+	return app.Step{Name: name, Run: run, Sandbox: func(ctx context.Context, a *app.App) (app.Outcome, error) {
+		return run(ctx, w.pretend(a))
+	}}
+}
+
+// pretend sets the scene of a sandbox wake: a customer has just paid the agent,
+// which has three people to share with.
+func (w *wake) pretend(a *app.App) *app.App {
+	if w.chain == nil {
+		address := func(n int) string { return fmt.Sprintf("0x5a4d%036d", n) }
+		w.chain, w.others = &sandbox.Chain{}, nil
+		w.pretense = map[string]string{
+			walletAddress.Env: address(1), mode.Env: "execute", earnSource.Env: "x402", earnTask.Env: "sandbox", wakeID.Env: "sandbox",
+			earnTx.Env: w.chain.Pay(address(2), address(1), 5_000_000), earnAmount.Env: "5", earnCost.Env: "0.5",
+			humans.Env: address(3) + "," + address(4) + "," + address(5),
+		}
+	}
+	return a.WithEnv(func(name string) string { return w.pretense[name] })
+}
+
+func (w *wake) guard(ctx context.Context, p *purse) (app.Outcome, error) {
+	wallet, v := p.verdict(ctx)
+	if v.Allowed && wallet == "" {
+		return app.Outcome{}, nil
+	}
+	if v.Allowed {
+		return app.Done(v, fmt.Sprintf("OK: %s has a net of %s USDC", wallet, v.Wallet.Net.Decimal))
+	}
+	w.halted = true
+	p.notifyHalt(ctx, wallet, v)
+	outcome, err := app.Done(v)
+	return outcome, cmp.Or(err, errors.New(safetext.Line(v.String())))
+}
+
+// verdict is the guard's on the agent's wallet, or with none set, the switch's.
+func (p *purse) verdict(ctx context.Context) (wallet string, v guard.Verdict) {
+	if !p.configured() && !p.IsSet(mode) {
+		state, err := p.Switch.Read(ctx)
+		if err != nil {
+			return "", guard.Failed(err)
+		}
+		return "", state.Verdict()
+	}
+	wallet, err := p.wallet()
+	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok {
+		return "", refusal.Verdict
+	}
+	books, err := p.books()
+	if err != nil {
+		return wallet, guard.Failed(err)
+	}
+	return wallet, books.Check(ctx, wallet, "", decimal.Zero)
+}
+
+func (w *wake) holds(ctx context.Context, p *purse) (app.Outcome, error) {
+	if _, err := p.wallet(); err != nil && p.configured() {
+		return app.Outcome{}, nil //nolint:nilerr // the guard step has said why
+	}
+	holds, err := p.resume(ctx, w.others)
+	if len(holds) == 0 {
+		return app.Outcome{}, err
+	}
+	open := 0
+	for _, h := range holds {
+		if h.Open() {
+			open++
+		}
+	}
+	outcome, doneErr := app.Done(shown(holds, nil), fmt.Sprintf("%d holds were open, and %d still are", len(holds), open))
+	return outcome, cmp.Or(err, doneErr)
+}
+
+func (w *wake) earn(ctx context.Context, p *purse) (app.Outcome, error) {
+	if _, err := p.wallet(); err != nil || w.halted && !p.IsSet(earnTx) {
+		return app.Outcome{}, nil //nolint:nilerr // not configured, or the guard step has said why
+	}
+	e, err := p.earn(ctx)
+	w.booked = e.booked()
+	outcome, doneErr := app.Done(e, e.lines...)
+	return outcome, cmp.Or(err, doneErr)
+}
+
+func (w *wake) ubi(ctx context.Context, p *purse) (app.Outcome, error) {
+	if _, err := p.wallet(); err != nil {
+		return app.Outcome{}, nil //nolint:nilerr // not configured, or the guard step has said why
+	}
+	reports, err := p.share(ctx, w.booked)
+	if len(reports) == 0 {
+		return app.Outcome{}, err
+	}
+	outcome, doneErr := app.Done(struct {
+		Payouts []payout.Report `json:"payouts"`
+	}{reports}, describePayouts(reports)...)
+	return outcome, cmp.Or(err, doneErr)
+}
