@@ -12,11 +12,17 @@ import (
 // active reports whether a terminal would obey r rather than show it: a
 // control code, a line separator or a change of writing direction.
 func active(r rune) bool {
+	if r < utf8.RuneSelf {
+		return r < ' ' || r == 0x7f
+	}
 	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || unicode.Is(unicode.Bidi_Control, r)
 }
 
 // escape spells each active rune outside keep as \uXXXX.
 func escape(s, keep string) string {
+	if utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return active(r) && !strings.ContainsRune(keep, r) }) {
+		return s
+	}
 	var b strings.Builder
 	b.Grow(len(s))
 	for _, r := range s {
