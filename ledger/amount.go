@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/shopspring/decimal"
 )
 
@@ -36,6 +37,9 @@ func ParseAmount(text string) (decimal.Decimal, error) {
 	}
 	// The decimal package would read ".-5" as -0.05.
 	d, err := decimal.NewFromString(text)
+	if v := jsontext.Value(text); err != nil && v.Kind() == '0' && v.IsValid() {
+		return decimal.Zero, ErrRange // a number, with an exponent too large to hold
+	}
 	if err != nil || strings.Contains(text, ".-") || strings.Contains(text, ".+") {
 		return decimal.Zero, ErrNotNumber
 	}

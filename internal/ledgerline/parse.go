@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/wakepurse/wakepurse/internal/flatjson"
 	"github.com/wakepurse/wakepurse/internal/safetext"
@@ -208,10 +209,10 @@ func (p *parser) blame(number int64, line []byte, problem string) *ledger.Fault 
 	return f
 }
 
-// Short stands a digest in for a key too long to be a real wallet, source or
-// ID, so that a store's memory and indexes stay small whatever a line holds.
+// Short stands a digest in for a key that no real wallet, source or ID could
+// be, so that a store's memory and indexes cope with whatever a line holds.
 func Short(key string) string {
-	if len(key) > 256 {
+	if len(key) > 256 || strings.ContainsRune(key, 0) || !utf8.ValidString(key) {
 		return Hash([]byte(key))
 	}
 	return key

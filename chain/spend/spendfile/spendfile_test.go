@@ -1,0 +1,176 @@
+package spendfile_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
+	"github.com/wakepurse/wakepurse/chain/spend/spendtest"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ledger/jsonl"
+)
+
+const wallet = "0xabababababababababababababababababababab"
+
+var one = decimal.NewFromInt(1)
+
+func ExampleNew() {
+	dir, _ := os.MkdirTemp("", "journal")
+	defer os.RemoveAll(dir)
+	store := spendfile.New(dir+"/spend-journal.jsonl", jsonl.New(dir+"/earn-ledger.jsonl"), killswitch.File{Path: dir + "/KILL"}, nil)
+	engine := spend.Engine{Store: store, Account: chain.USDC(chain.Base, wallet)}
+	_, _, err := engine.Reserve(context.Background(), spend.Request{Key: "call/1", Amount: one})
+	fmt.Printf("%.60s\n", err)
+	// Output: HALT: cumulative-net-below-reserve: the wallet is 1 USDC sho
+}
+
+// folder has the three files.
+type folder string
+
+func (f folder) journal() string      { return filepath.Join(string(f), "journal") }
+func (f folder) ledger() ledger.Store { return jsonl.New(filepath.Join(string(f), "ledger")) }
+func (f folder) kill() guard.Switch   { return killswitch.File{Path: filepath.Join(string(f), "KILL")} }
+func (f folder) open() spend.Store    { return spendfile.New(f.journal(), f.ledger(), f.kill(), nil) }
+
+func (f folder) engine() *spend.Engine {
+	return &spend.Engine{Store: f.open(), Account: chain.USDC(chain.Base, wallet)}
+}
+
+func funded(t testing.TB) folder {
+	f := folder(t.TempDir())
+	require.NoError(t, f.ledger().Append(t.Context(), ledger.Entry{Wallet: wallet, Net: decimal.NewFromInt(1e9), Capital: true}))
+	return f
+}
+
+func (f folder) reserve(t testing.TB, keys ...string) []byte {
+	for _, key := range keys {
+		_, _, err := f.engine().Reserve(t.Context(), spend.Request{Key: key, Amount: one})
+		require.NoError(t, err)
+	}
+	data, err := os.ReadFile(f.journal())
+	require.NoError(t, err)
+	return data
+}
+
+func (f folder) held(t testing.TB) string {
+	s, err := f.engine().Standing(t.Context(), "")
+	require.NoError(t, err)
+	return s.Held.String()
+}
+
+func TestContract(t *testing.T) {
+	spendtest.Run(t, func(t *testing.T) spendtest.Subject {
+		f := folder(t.TempDir())
+		return spendtest.Subject{Open: f.open, Ledger: f.ledger(), Switch: f.kill()}
+	})
+}
+
+func TestATornRecordIsPassedOverAndAWholeOneStands(t *testing.T) {
+	f := funded(t)
+	whole := f.reserve(t, "a", "b")
+	for cut := bytes.IndexByte(whole, '\n') + 1; cut < len(whole); cut += 7 {
+		require.NoError(t, os.WriteFile(f.journal(), whole[:min(cut, len(whole)-2)], 0o600))
+		require.True(t, bytes.HasPrefix(f.reserve(t, "c"), whole[:min(cut, len(whole)-2)]))
+		require.Equal(t, "2", f.held(t))
+	}
+	require.NoError(t, os.WriteFile(f.journal(), whole[:len(whole)-1], 0o600))
+	f.reserve(t, "c")
+	require.Equal(t, "3", f.held(t))
+}
+
+func TestADamagedOrLaterJournalStopsSpending(t *testing.T) {
+	f := funded(t)
+	whole := f.reserve(t, "a", "b")
+	for want, change := range map[string][2]string{"line 1: it does not match its checksum": {`"amount":"1"`, `"amount":"0"`}, "upgrade": {`{"v":1`, `{"v":2`}} {
+		require.NoError(t, os.WriteFile(f.journal(), bytes.Replace(whole, []byte(change[0]), []byte(change[1]), 1), 0o600))
+		_, _, err := f.engine().Reserve(t.Context(), spend.Request{Key: "c", Amount: one})
+		require.ErrorContains(t, err, want)
+	}
+}
+
+func TestDeathBetweenLedgerAndJournalBooksTheCostOnce(t *testing.T) {
+	f := funded(t)
+	open := f.reserve(t, "a")
+	_, err := f.engine().Settle(t.Context(), "a", one)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(f.journal(), open, 0o600))
+	_, err = f.engine().Release(t.Context(), "a")
+	require.ErrorContains(t, err, "is settled")
+	s, err := f.engine().Standing(t.Context(), "")
+	require.NoError(t, err)
+	require.Equal(t, "999999999", guard.Policy{}.Spendable(s).String())
+}
+
+func TestReadingCreatesNothing(t *testing.T) {
+	f := folder(filepath.Join(t.TempDir(), "new"))
+	require.Equal(t, "0", f.held(t))
+	require.NoDirExists(t, string(f))
+}
+
+// BenchmarkReserveAndSettle times a paid call beside its three bare fsyncs, in
+// turns, with few and with many settled holds in the window.
+func BenchmarkReserveAndSettle(b *testing.B) {
+	var engines []*spend.Engine
+	for _, settled := range []int{100, 100_000} {
+		f := funded(b)
+		e := f.engine()
+		e.Policy = guard.Policy{WindowCap: decimal.NewNullDecimal(decimal.NewFromInt(1e9)), Window: time.Hour}
+		var records, lines []byte
+		for n := range settled {
+			h := spend.Hold{Account: e.Account, Request: spend.Request{Key: fmt.Sprint("old/", n), Amount: one}, Kind: spend.Call, State: spend.Reserved, CreatedAt: time.Now()}
+			records, _ = journal.Encode(records, journal.Record{Hold: &h})
+			h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, one, time.Now()
+			records, _ = journal.Encode(records, journal.Record{Hold: &h})
+			line, _ := ledger.Entry{Time: h.ClosedAt, Wallet: wallet, Cost: one, Net: one.Neg(), Hold: h.Key}.MarshalJSON()
+			lines = append(append(lines, line...), '\n')
+		}
+		require.NoError(b, disk.AppendLines(f.journal(), records))
+		require.NoError(b, disk.AppendLines(filepath.Join(string(f), "ledger"), lines))
+		engines = append(engines, e)
+	}
+	calls := 0
+	call := func(e *spend.Engine) time.Duration {
+		calls++
+		start, key := time.Now(), fmt.Sprint(calls)
+		_, _, err := e.Reserve(b.Context(), spend.Request{Key: key, Amount: one})
+		require.NoError(b, err)
+		_, err = e.Settle(b.Context(), key, one)
+		require.NoError(b, err)
+		return time.Since(start)
+	}
+	var files [2]*os.File
+	for i := range files {
+		files[i], _ = os.CreateTemp(b.TempDir(), "bare")
+		defer files[i].Close()
+	}
+	call(engines[0])
+	first := call(engines[1])
+	var bare, few, many time.Duration
+	for b.Loop() {
+		start := time.Now()
+		for _, f := range []*os.File{files[0], files[1], files[0]} {
+			_, err := f.Write(make([]byte, 280))
+			require.NoError(b, errors.Join(err, f.Sync()))
+		}
+		bare, few, many = bare+time.Since(start), few+call(engines[0]), many+call(engines[1])
+	}
+	b.ReportMetric(float64(bare.Microseconds())/float64(b.N), "fsyncs-µs")
+	b.ReportMetric(float64(few)/float64(bare), "×fsyncs")
+	b.ReportMetric(float64(many)/float64(few), "100k/100")
+	b.ReportMetric(float64(first.Milliseconds()), "first-call-100k-ms")
+}
