@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -25,22 +26,22 @@ func recipients(group, n int) (wallets []string) {
 	return wallets
 }
 
-// killAfter runs the agent, and reports whether SIGKILL ended it.
-func (a *agent) killAfter(delay time.Duration, args ...string) bool {
+// killAfter runs the agent, and sends it SIGKILL if it takes longer than delay.
+func (a *agent) killAfter(delay time.Duration, args ...string) *os.ProcessState {
 	cmd := a.command(args...)
 	if err := cmd.Start(); err != nil {
-		a.t.Error(err)
-		return false
+		panic(err)
 	}
 	timer := time.AfterFunc(delay, func() { _ = cmd.Process.Kill() })
 	defer timer.Stop()
 	_ = cmd.Wait()
-	return !cmd.ProcessState.Exited()
+	return cmd.ProcessState
 }
 
 // raceAndKill has the agents present one income after another, all at once,
-// until 150 of them were killed, and then checks every balance.
-func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int) (incomes int) {
+// until 150 of them were killed, and then checks every balance. outage runs
+// in the middle of each first race.
+func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int, outage func()) (incomes int) {
 	people, first := recipients(group, 3), racers[0]
 	for i, a := range racers {
 		racers[i] = a.with("UBI_HUMAN_WALLETS="+strings.Join(people, ","), "EARN_COST=0.5")
@@ -60,10 +61,14 @@ func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int) (in
 			for i, a := range racers {
 				delay := time.Duration(random.Int64N(int64(span)))
 				wg.Go(func() {
-					if a.claiming(tx, "10.5").with(fmt.Sprintf("WAKE_ID=%d-%d-%d", incomes, round, i)).killAfter(delay, "earn") {
+					if !a.claiming(tx, "10.5").with(fmt.Sprintf("WAKE_ID=%d-%d-%d", incomes, round, i)).killAfter(delay, "earn").Exited() {
 						kills.Add(1)
 					}
 				})
+			}
+			if round == 0 {
+				time.Sleep(span / 2)
+				outage()
 			}
 			wg.Wait()
 		}
@@ -89,7 +94,7 @@ func TestRacingAndKilledWakesPayExactly(t *testing.T) {
 	// One racer has a state folder of its own, and only the two ledgers in common.
 	stranger := a.with("WAKEPURSE_DIR="+t.TempDir(),
 		"EARN_LEDGER="+filepath.Join(a.dir, "earn-ledger.jsonl"), "UBI_LEDGER="+filepath.Join(a.dir, "ubi-ledger.jsonl"))
-	incomes := raceAndKill(t, node, []*agent{a, a, a, stranger}, 3)
+	incomes := raceAndKill(t, node, []*agent{a, a, a, stranger}, 3, func() {})
 	require.Len(t, a.ledger(), incomes)
 }
 

@@ -49,12 +49,9 @@ func (f File) Resolve() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("kill switch: %w", err)
 	}
-	repo, _ := os.Stat(disk.ExpandHome(f.Repo))
-	home, _ := os.Stat(disk.ExpandHome("~"))
 	for dir := path; ; dir = filepath.Dir(dir) {
-		info, _ := os.Stat(dir)
 		_, err := os.Lstat(filepath.Join(dir, ".git"))
-		if os.SameFile(info, repo) || err == nil && !os.SameFile(info, home) {
+		if f.Repo != "" && same(dir, f.Repo) || err == nil && !same(dir, "~") {
 			return "", fmt.Errorf("the kill switch %s is inside the repository %s: choose a path outside it", path, dir)
 		}
 		if dir == filepath.Dir(dir) {
@@ -63,17 +60,23 @@ func (f File) Resolve() (string, error) {
 	}
 }
 
+func same(dir, other string) bool {
+	a, _ := os.Stat(dir)
+	b, _ := os.Stat(disk.ExpandHome(other))
+	return os.SameFile(a, b)
+}
+
 // realPath resolves the links of a path whose end may not exist yet.
 func realPath(path string, links int) (string, error) {
-	resolved, err := filepath.EvalSymlinks(path)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return resolved, err
+	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
+		return filepath.EvalSymlinks(path)
 	}
 	if links > 40 {
 		return "", fmt.Errorf("%s: too many links", path)
 	}
 	parent, name := filepath.Split(strings.TrimRight(path, "/"))
-	if parent, err = realPath(parent, links); err != nil {
+	parent, err := realPath(parent, links)
+	if err != nil {
 		return "", err
 	}
 	path = filepath.Join(parent, name)

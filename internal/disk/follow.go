@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"syscall"
 )
 
@@ -54,20 +55,40 @@ func readEnds(f io.ReaderAt, size int64) ([]byte, error) {
 	return ends, err
 }
 
-// NewMark marks f as info describes it.
-func NewMark(f *os.File, info fs.FileInfo) (Mark, error) {
+// Move marks f as info now describes it, and reports whether it is the file
+// that was marked before, as it was or with more at the end. It says false of
+// another file, a shorter one, one rewritten to the same length, and one whose
+// first or last kilobyte so far has changed.
+func (m *Mark) Move(f *os.File, info fs.FileInfo) (continues bool, err error) {
+	was := *m
+	*m = Mark{}
 	ends, err := readEnds(f, info.Size())
-	return Mark{info, ends}, err
+	if err != nil {
+		return false, err
+	}
+	*m = Mark{info, ends}
+	switch {
+	case was.info == nil || !os.SameFile(was.info, info) || info.Size() < was.info.Size():
+		return false, nil
+	case info.Size() == was.info.Size():
+		return info.ModTime().Equal(was.info.ModTime()) && bytes.Equal(ends, was.ends), nil
+	}
+	ends, err = readEnds(f, was.info.Size())
+	return err == nil && bytes.Equal(ends, was.ends), err
 }
 
-// Continues reports whether f is the marked file, as it was or with more at the
-// end. It says false of another file, a shorter one, one rewritten to the same
-// length, and one whose first or last kilobyte so far has changed.
-func (m Mark) Continues(f *os.File, info fs.FileInfo) bool {
-	if m.info == nil || !os.SameFile(m.info, info) || info.Size() < m.info.Size() ||
-		info.Size() == m.info.Size() && !info.ModTime().Equal(m.info.ModTime()) {
-		return false
+// Wrote moves the mark past data, which the caller has just appended to the
+// marked file, and after which it looks like info.
+func (m *Mark) Wrote(data []byte, info fs.FileInfo) {
+	if m.info == nil || info.Size() != m.info.Size()+int64(len(data)) {
+		*m = Mark{}
+		return
 	}
-	ends, err := readEnds(f, m.info.Size())
-	return err == nil && bytes.Equal(ends, m.ends)
+	head, tail := m.ends[:len(m.ends)/2], m.ends[len(m.ends)/2:]
+	n := int(min(info.Size(), markBytes))
+	head, tail = slices.Concat(head, data[:n-len(head)]), slices.Concat(tail, data[max(0, len(data)-n):])
+	*m = Mark{info, append(head, tail[len(tail)-n:]...)}
 }
+
+// EndsInNewline reports whether the marked file is empty or ends in a newline.
+func (m *Mark) EndsInNewline() bool { return len(m.ends) == 0 || m.ends[len(m.ends)-1] == '\n' }

@@ -40,13 +40,17 @@ func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
 		unlock()
 		return nil, err
 	}
+	locked := &diskFile{File: f, log: l, unlock: unlock}
 	info, err := f.Stat()
+	if err == nil {
+		locked.size = info.Size()
+		locked.continues, err = l.mark.Move(f, info)
+	}
 	if err != nil {
-		f.Close()
-		unlock()
+		locked.Unlock()
 		return nil, err
 	}
-	return &diskFile{File: f, log: l, unlock: unlock, size: info.Size(), continues: l.mark.Continues(f, info)}, nil
+	return locked, nil
 }
 
 type diskFile struct {
@@ -76,16 +80,13 @@ func (f *diskFile) Append(data []byte) error {
 		return errors.Join(err, f.Truncate(f.size))
 	}
 	f.size += int64(len(data))
+	if info, err := f.Stat(); err == nil { // otherwise the next Lock finds that the file grew
+		f.log.mark.Wrote(data, info)
+	}
 	return nil
 }
 
 func (f *diskFile) Unlock() {
-	f.log.mark = disk.Mark{} // if it cannot be marked, it is read afresh
-	if info, err := f.Stat(); err == nil {
-		if mark, err := disk.NewMark(f.File, info); err == nil {
-			f.log.mark = mark
-		}
-	}
 	f.Close()
 	f.unlock()
 }

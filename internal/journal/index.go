@@ -2,7 +2,6 @@ package journal
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -142,14 +142,7 @@ func (x *index) catchUp(f File) error {
 	}
 	lines := bufio.NewScanner(io.NewSectionReader(f, x.size, f.Size()-x.size))
 	lines.Buffer(make([]byte, min(f.Size()-x.size+1, 256<<10)), maxLineBytes)
-	lines.Split(func(data []byte, atEOF bool) (int, []byte, error) {
-		if i := bytes.IndexByte(data, '\n'); i >= 0 {
-			return i + 1, data[:i+1], nil
-		} else if atEOF && len(data) > 0 {
-			return len(data), data, nil
-		}
-		return 0, nil, nil
-	})
+	lines.Split(disk.SplitLines)
 	for lines.Scan() {
 		line := lines.Bytes()
 		if line[len(line)-1] != '\n' {
@@ -163,7 +156,7 @@ func (x *index) catchUp(f File) error {
 			}
 			line = append(slices.Clone(line), '\n')
 		}
-		r, err := decode(line)
+		r, err := Decode(line)
 		if err == nil {
 			err = x.apply(r, x.size, int64(len(line)))
 		}
@@ -180,7 +173,7 @@ func load(f File, s span) (Record, error) {
 	if _, err := f.ReadAt(line, s.offset); err != nil {
 		return Record{}, err
 	}
-	r, err := decode(line)
+	r, err := Decode(line)
 	if err == nil && r.Version == 0 {
 		err = errors.New("a record moved: the journal was edited while in use")
 	}

@@ -57,8 +57,8 @@ func intact(line []byte) bool {
 	return body > 0 && bytes.Equal(line[body:], fmt.Appendf(nil, crcFormat, crc32.ChecksumIEEE(line[:body])))
 }
 
-// decode reads a line. A sealed or blank one gives the zero Record.
-func decode(line []byte) (r Record, err error) {
+// Decode reads a line. A sealed or blank one gives the zero Record.
+func Decode(line []byte) (r Record, err error) {
 	if bytes.HasSuffix(line, []byte(seal)) || len(bytes.TrimSpace(line)) == 0 {
 		return r, nil
 	}

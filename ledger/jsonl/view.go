@@ -49,11 +49,12 @@ func (s *Store) open(ctx context.Context, locked bool) (view, error) {
 		s.cache = cache{}
 		return view{}, err
 	}
-	if !s.mark.Continues(f, info) {
-		s.cache = cache{}
+	continues, err := s.mark.Move(f, info)
+	if !continues {
+		s.cache = cache{mark: s.mark}
 	}
-	v := view{f: f, size: info.Size()}
-	if s.mark, err = disk.NewMark(f, info); err == nil {
+	v := view{f: f, whole: info.Size(), size: info.Size()}
+	if err == nil && !s.mark.EndsInNewline() {
 		v.whole, err = lineStart(f, 0, v.size)
 	}
 	if err != nil {

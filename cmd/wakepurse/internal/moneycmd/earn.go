@@ -146,15 +146,10 @@ func (p *purse) execute(ctx context.Context, books earn.Books, line ledger.Entry
 	if err := errors.Join(errs[0], errs[1], err); err != nil {
 		return err
 	}
+	var unscheduled error
 	claim.BeforeBooking = func(ctx context.Context, verified ledger.Entry) error {
-		if !verified.Profitable() {
-			return nil
-		}
-		payer, err := p.payer(ctx, true)
-		if err != nil {
-			return fmt.Errorf("its UBI is not scheduled, and takes `wakepurse ubi pay --wake %s` once this is mended: %w", line.Wake, err)
-		}
-		return payer.Expect(ctx, verified)
+		unscheduled = p.expect(ctx, verified)
+		return nil
 	}
 	r, err := books.Claim(ctx, reader, claim)
 	if errors.Is(err, chain.ErrPending) {
@@ -177,10 +172,25 @@ func (p *purse) execute(ctx context.Context, books earn.Books, line ledger.Entry
 	switch {
 	case r.Profitable:
 		e.say("GATE-0 MET: %s USDC net from someone else, verified on chain", r.Line.Net)
+		if unscheduled != nil { // the fault may have passed
+			return p.expect(ctx, r.Line)
+		}
 	case claim.Amount.IsPositive() && r.Line.Earn.IsZero():
 		return errors.New("the claim is refused: no USDC arrived")
 	default:
 		e.say("recorded, but not profitable")
 	}
 	return nil
+}
+
+// expect schedules the UBI of verified income.
+func (p *purse) expect(ctx context.Context, verified ledger.Entry) error {
+	if !verified.Profitable() {
+		return nil
+	}
+	payer, err := p.payer(ctx, true)
+	if err != nil {
+		return fmt.Errorf("its UBI is not scheduled, and takes `wakepurse ubi pay --wake %s` once this is mended: %w", verified.Wake, err)
+	}
+	return payer.Expect(ctx, verified)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/safetext"
@@ -66,6 +67,7 @@ func checkCommand(a *app.App) *cobra.Command {
 		Use:   "check WALLET SOURCE LEDGER [RESERVE]",
 		Short: "Exit 0 if the books are solvent, and 1 to HALT",
 		Long: `Exit 0 if the books are solvent, and 1 to HALT. An empty SOURCE checks the wallet alone.
+With a database set, its ledger is checked and LEDGER is not read.
 
 With --spend it asks whether that much may be spent now, so payouts, open holds,
 the spending limits and the kill switch count too. It reserves nothing.`,
@@ -92,7 +94,7 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 			})
 		}
 		if err != nil {
-			v = guard.Failed(err)
+			v = failed(err)
 		}
 		return printCheck(a, v, note)
 	}
@@ -150,6 +152,14 @@ func checkSpend(ctx context.Context, p *purse, q guard.Question) (v guard.Verdic
 	standing, err := e.Standing(ctx, q.Source)
 	e.Policy.Reserve, e.Policy.Payees = q.Reserve, nil
 	return e.Policy.Allow(guard.Payment{Source: q.Source, Amount: q.Spend}, standing), "", err
+}
+
+// failed is the verdict in err, or else that of being unable to decide.
+func failed(err error) guard.Verdict {
+	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok {
+		return refusal.Verdict
+	}
+	return guard.Failed(err)
 }
 
 // printCheck keeps the first line as the Node guard prints it.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -14,20 +15,24 @@ import (
 
 // tell notifies the owner. The caller prints the same news, so a failure is
 // only worth a note.
-func (p *purse) tell(ctx context.Context, n notify.Notice) {
-	if err := p.Notify(ctx, n); err != nil {
-		p.Warnf("note: %v\n", err)
+func tell(ctx context.Context, a *app.App, n notify.Notice) {
+	if err := a.Notify(ctx, n); err != nil {
+		a.Warnf("note: %v\n", err)
 	}
 }
 
-// notifyHalt tells of one HALT once, however many wakes meet it.
 func (p *purse) notifyHalt(ctx context.Context, wallet string, v guard.Verdict) {
 	if channel, _ := p.Channel(); channel == nil {
 		return
 	}
 	state, _ := p.Switch.Read(ctx) // if it cannot be read, the verdict says so
-	cause := cmp.Or(state.Note, string(v.Reason)+v.Detail)
-	p.tell(ctx, notify.Notice{
+	notifyHalt(ctx, p.App, wallet, v, state.Note)
+}
+
+// notifyHalt tells of one HALT once, however many wakes meet it.
+func notifyHalt(ctx context.Context, a *app.App, wallet string, v guard.Verdict, switchNote string) {
+	cause := cmp.Or(switchNote, string(v.Reason)+v.Detail)
+	tell(ctx, a, notify.Notice{
 		Kind: notify.Halt, ID: fmt.Sprintf("halt/%.8x", sha256.Sum256([]byte(cause))),
 		Text: strings.TrimPrefix(wallet+": "+v.String(), ": "),
 	})
@@ -36,7 +41,7 @@ func (p *purse) notifyHalt(ctx context.Context, wallet string, v guard.Verdict) 
 func (p *purse) notifyStuck(ctx context.Context, reports []payout.Report) {
 	for _, r := range reports {
 		if r.Outcome == payout.Unfinished {
-			p.tell(ctx, notify.Notice{Kind: notify.StuckPayout, ID: "payout/" + r.FundingTx, Text: strings.Join(describePayouts([]payout.Report{r}), "\n")})
+			tell(ctx, p.App, notify.Notice{Kind: notify.StuckPayout, ID: "payout/" + r.FundingTx, Text: strings.Join(describePayouts([]payout.Report{r}), "\n")})
 		}
 	}
 }

@@ -24,6 +24,8 @@ import (
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
+const ubiLedgerName = "ubi-ledger.jsonl"
+
 // purse wires the settings to the books, the wallet and the chain. Each part is
 // made when it is asked for, so a bad setting stops only what needs it.
 type purse struct {
@@ -35,19 +37,27 @@ type purse struct {
 
 // withPurse runs do on the books. ledgerPath, unless empty, beats the setting.
 func withPurse(ctx context.Context, a *app.App, ledgerPath string, do func(*purse) error) error {
-	a, err := withEnvFile(a)
+	p, err := openPurse(ctx, a, ledgerPath)
 	if err != nil {
 		return err
+	}
+	defer p.Close()
+	return do(p)
+}
+
+func openPurse(ctx context.Context, a *app.App, ledgerPath string) (*purse, error) {
+	a, err := withEnvFile(a)
+	if err != nil {
+		return nil, err
 	}
 	for _, secret := range []string{a.Getenv(a.Get(keyVar)), a.Get(defaultKey)} {
 		a.Hide(strings.TrimPrefix(strings.TrimSpace(secret), "0x"))
 	}
 	set, err := stores.Open(ctx, a, ledgerPath)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	defer set.Close()
-	return do(&purse{App: a, Set: set, warned: map[string]bool{}})
+	return &purse{App: a, Set: set, warned: map[string]bool{}}, nil
 }
 
 // configured reports whether the user has named a wallet in any way.
@@ -214,7 +224,7 @@ func (p *purse) sender(ctx context.Context, claim bool) (*spend.Engine, error) {
 
 // payerOn shares the income of an engine's wallet. It has no Reader.
 func (p *purse) payerOn(e *spend.Engine) *payout.Payer {
-	return &payout.Payer{Engine: e, Ledger: p.Ledger, Log: p.UBILog(p.PathOr(ubiLedger, "ubi-ledger.jsonl")), Terms: p.terms}
+	return &payout.Payer{Engine: e, Ledger: p.Ledger, Log: p.UBILog(p.PathOr(ubiLedger, ubiLedgerName)), Terms: p.terms}
 }
 
 func (p *purse) payer(ctx context.Context, claim bool) (*payout.Payer, error) {

@@ -18,53 +18,57 @@ import (
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
-// wake is what the money steps of one wake pass on to each other.
+// wake is what the money steps of one wake share. The books are opened once, so
+// that a long ledger is read once.
 type wake struct {
 	others []stores.Spender
+	purse  *purse // nil if the books could not be opened
 	halted bool
 	booked ledger.Entry
-
-	chain    *sandbox.Chain
-	pretense map[string]string // the variables of a sandbox wake
 }
 
 func (w *wake) steps() []app.Step {
-	return []app.Step{w.step("guard", w.guard), w.step("spend", w.holds), w.step("earn", w.earn), w.step("ubi", w.ubi)}
+	later := func(name string, do func(context.Context, *purse) (app.Outcome, error)) app.Step {
+		run := func(ctx context.Context, _ *app.App) (app.Outcome, error) {
+			if w.purse == nil {
+				return app.Outcome{}, nil // the guard step has said why
+			}
+			return do(ctx, w.purse)
+		}
+		return app.Step{Name: name, Run: run, Sandbox: run}
+	}
+	last := func(ctx context.Context, p *purse) (app.Outcome, error) {
+		defer p.Close()
+		return w.ubi(ctx, p)
+	}
+	return []app.Step{{Name: "guard", Run: w.start, Sandbox: w.pretend}, later("spend", w.holds), later("earn", w.earn), later("ubi", last)}
 }
 
-func (w *wake) step(name string, do func(context.Context, *purse) (app.Outcome, error)) app.Step {
-	run := func(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
-		opened := false
-		err = withPurse(ctx, a, "", func(p *purse) (err error) {
-			opened, p.sandbox = true, w.chain
-			outcome, err = do(ctx, p)
-			return err
-		})
-		if !opened && w.halted {
-			return app.Outcome{}, nil // the guard step has said why
-		} else if !opened {
-			w.halted, err = true, &spend.RefusedError{Verdict: guard.Failed(err)}
-		}
-		return outcome, err
+func (w *wake) start(ctx context.Context, a *app.App) (_ app.Outcome, err error) {
+	if w.purse, err = openPurse(ctx, a, ""); err != nil {
+		v := failed(err)
+		notifyHalt(ctx, a, "", v, "")
+		return app.Outcome{}, &spend.RefusedError{Verdict: v}
 	}
-	return app.Step{Name: name, Run: run, Sandbox: func(ctx context.Context, a *app.App) (app.Outcome, error) {
-		return run(ctx, w.pretend(a))
-	}}
+	return w.guard(ctx, w.purse)
 }
 
-// pretend sets the scene of a sandbox wake: a customer has just paid the agent,
-// which has three people to share with.
-func (w *wake) pretend(a *app.App) *app.App {
-	if w.chain == nil {
-		address := func(n int) string { return fmt.Sprintf("0x5a4d%036d", n) }
-		w.chain, w.others = &sandbox.Chain{}, nil
-		w.pretense = map[string]string{
-			walletAddress.Env: address(1), mode.Env: "execute", earnSource.Env: "x402", earnTask.Env: "sandbox", wakeID.Env: "sandbox",
-			earnTx.Env: w.chain.Pay(address(2), address(1), 5_000_000), earnAmount.Env: "5", earnCost.Env: "0.5",
-			humans.Env: address(3) + "," + address(4) + "," + address(5),
-		}
+// pretend starts a sandbox wake: a customer has just paid the agent, which has
+// three people to share with.
+func (w *wake) pretend(ctx context.Context, a *app.App) (app.Outcome, error) {
+	address := func(n int) string { return fmt.Sprintf("0x5a4d%036d", n) }
+	network := &sandbox.Chain{}
+	vars := map[string]string{
+		walletAddress.Env: address(1), mode.Env: "execute", earnSource.Env: "x402", earnTask.Env: "sandbox", wakeID.Env: "sandbox",
+		earnTx.Env: network.Pay(address(2), address(1), 5_000_000), earnAmount.Env: "5", earnCost.Env: "0.5",
+		humans.Env: address(3) + "," + address(4) + "," + address(5),
 	}
-	return a.WithEnv(func(name string) string { return w.pretense[name] })
+	w.others = nil
+	outcome, err := w.start(ctx, a.WithEnv(func(name string) string { return vars[name] }))
+	if w.purse != nil {
+		w.purse.sandbox = network
+	}
+	return outcome, err
 }
 
 func (w *wake) guard(ctx context.Context, p *purse) (app.Outcome, error) {

@@ -1,0 +1,196 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"iter"
+	"strconv"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
+)
+
+// Journal is the spend journal. It obeys the database's kill switch, and also
+// local, this machine's own, unless that is nil.
+func (db *DB) Journal(local guard.Switch) spend.Store { return holds{db, local} }
+
+type holds struct {
+	*DB
+	local guard.Switch
+}
+
+func accountKey(a chain.Account) string { return fmt.Sprintf("%q %q %q", a.Chain, a.Asset, a.Wallet) }
+
+// selectView is one statement, and so one snapshot. It reads the wallet $1 and
+// source $2 of the ledger, and the account $3.
+const selectView = `SELECT clock_timestamp(), ` + summaryColumns + `, ` + switchColumn + `,
+	coalesce(u.held, 0)::text, coalesce(u.paid, 0)::text, coalesce(u.next_nonce, 0)::text,
+	coalesce(u.floating + u.spent - coalesce((SELECT total FROM wakepurse.spent
+		WHERE account = $3 AND at < (SELECT clock_timestamp() - $4::interval) ORDER BY at DESC LIMIT 1), 0), 0)::text,
+	coalesce((SELECT held FROM wakepurse.usage WHERE account = $3 AND source = $2), 0)::text,
+	ARRAY(SELECT (SELECT line FROM wakepurse.records WHERE account = $3 AND is_memo = (n > $6) AND key = wanted)
+		FROM unnest($5::text[]) WITH ORDINALITY AS keys (wanted, n))
+	%s
+	FROM (VALUES (1)) AS one LEFT JOIN wakepurse.usage AS u ON u.account = $3 AND u.source = ''`
+
+var viewSQL = map[bool]string{
+	false: fmt.Sprintf(selectView, ""),
+	true:  fmt.Sprintf(selectView, `|| ARRAY(SELECT line FROM wakepurse.records WHERE account = $3 AND unfinished)`),
+}
+
+// queueView queues the reading of q, which fills v when the batch is sent.
+func (h holds) queueView(ctx context.Context, batch *pgx.Batch, q spend.Query, v *spend.View) {
+	*v = spend.View{Holds: map[string]spend.Hold{}, Memos: map[string]spend.Memo{}, Standing: guard.Standing{Wallet: q.Account.Wallet}}
+	s := &v.Standing
+	if q.Standing && h.local != nil {
+		s.Switch, v.StandingErr = h.local.Read(ctx)
+	}
+	scope := ledgerline.ScopeOf(q.Account.Wallet, q.Source)
+	keys := append(append([]string{}, q.Keys...), q.Memos...)
+	batch.Queue(viewSQL[q.Unfinished], scope.Wallet, scope.Source, accountKey(q.Account), q.Window, keys, len(q.Keys)).QueryRow(func(row pgx.Row) error {
+		var books summaryRow
+		var note *[]byte
+		var nonce string
+		var lines [][]byte
+		err := row.Scan(&v.Now, &books.wallet, &books.source, &books.faults, &note, &s.Held, &s.Paid, &nonce, &s.InWindow, &s.SourceHeld, &lines)
+		if err != nil {
+			return err
+		}
+		if v.Now = v.Now.UTC(); note != nil {
+			s.Switch = switchState(note)
+		}
+		for _, line := range lines {
+			r, err := journal.Decode(line)
+			if err != nil {
+				return err
+			} else if r.Hold != nil {
+				v.Holds[r.Hold.Key] = *r.Hold
+			} else if r.Memo != nil {
+				v.Memos[r.Memo.Key] = r.Memo.Memo
+			}
+		}
+		if v.NextNonce, err = strconv.ParseUint(nonce, 10, 64); err == nil {
+			s.Books, err = books.summary(scope)
+		}
+		return err
+	})
+}
+
+func (h holds) Read(ctx context.Context, q spend.Query) (v spend.View, err error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	batch := &pgx.Batch{}
+	h.queueView(ctx, batch, q, &v)
+	err = h.pool.SendBatch(ctx, batch).Close()
+	return v, wrap(err)
+}
+
+func (h holds) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return h.transact(ctx, func(t *tx) error {
+		var v spend.View
+		t.lock(accountKey(q.Account))
+		h.queueView(ctx, t.batch, q, &v)
+		if err := t.flush(ctx); err != nil {
+			return err
+		}
+		change, err := decide(v)
+		if err != nil {
+			return err
+		}
+		records, err := journal.Records(q.Account, v, change)
+		for i := 0; i < len(records) && err == nil; i++ {
+			var before spend.Hold
+			if hold := records[i].Hold; hold != nil {
+				before = v.Holds[hold.Key]
+			}
+			err = t.put(records[i], before)
+		}
+		if change.Cost != nil && err == nil {
+			_, _, err = t.appendEntry(ctx, *change.Cost, change.Cost.ID())
+		}
+		if change.Stop != "" && err == nil {
+			err = t.stop(ctx, change.Stop)
+		}
+		return err
+	})
+}
+
+const (
+	insertRecord = `INSERT INTO wakepurse.records (account, is_memo, key, unfinished, line) VALUES ($1, $2, $3, $4, $5)`
+	upsertRecord = insertRecord + ` ON CONFLICT (account, is_memo, key) DO UPDATE SET unfinished = $4, line = $5`
+	addUsage     = `INSERT INTO wakepurse.usage AS u
+		VALUES ($1, $2, $3::text::numeric, $4::text::numeric, $5::text::numeric, $6::text::numeric, $7::text::numeric)
+		ON CONFLICT (account, source) DO UPDATE SET held = u.held + excluded.held, paid = u.paid + excluded.paid,
+		floating = u.floating + excluded.floating, spent = u.spent + excluded.spent, next_nonce = greatest(u.next_nonce, excluded.next_nonce)`
+)
+
+// put queues a record. A hold takes the place of before, which is the zero Hold
+// if it is new; an insert then fails rather than count a key twice.
+func (t *tx) put(r journal.Record, before spend.Hold) error {
+	line, err := journal.Encode(nil, r)
+	if line = bytes.TrimSuffix(line, []byte("\n")); err != nil {
+		return err
+	}
+	if m := r.Memo; m != nil {
+		t.batch.Queue(upsertRecord, accountKey(m.Account), true, m.Key, m.Open, line)
+		return nil
+	}
+	h, account, sql := r.Hold, accountKey(r.Hold.Account), upsertRecord
+	if before.Key == "" {
+		sql = insertRecord
+	}
+	t.batch.Queue(sql, account, false, h.Key, !h.Final, line)
+
+	was, is := before.Usage(), h.Usage()
+	held := is.Held.Sub(was.Held).String()
+	t.batch.Queue(addUsage, account, "", held, is.Paid.Sub(was.Paid).String(), is.Floating.Sub(was.Floating).String(),
+		is.Spent.String(), strconv.FormatUint(is.NextNonce, 10))
+	if source := ledgerline.ScopeOf("", h.Source).Source; source != "" {
+		t.batch.Queue(addUsage, account, source, held, "0", "0", "0", "0")
+	}
+	if !is.Spent.IsZero() {
+		t.addSpent(account, h.ClosedAt, is.Spent)
+	}
+	return nil
+}
+
+// addSpent adds to the running total at a moment, and at every later one.
+func (t *tx) addSpent(account string, at time.Time, amount decimal.Decimal) {
+	t.batch.Queue(`INSERT INTO wakepurse.spent VALUES ($1, $2,
+		coalesce((SELECT total FROM wakepurse.spent WHERE account = $1 AND at < $2 ORDER BY at DESC LIMIT 1), 0)) ON CONFLICT DO NOTHING`, account, at)
+	t.batch.Queue(`UPDATE wakepurse.spent SET total = total + $3::text::numeric WHERE account = $1 AND at >= $2`, account, at, amount.String())
+}
+
+func selectRecords(where string) string {
+	return `SELECT position, line FROM wakepurse.records WHERE position > $1 AND ` + where + ` ORDER BY position LIMIT $2`
+}
+
+func (h holds) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error] {
+	return func(yield func(spend.Hold, error) bool) {
+		where := "NOT is_memo AND unfinished"
+		if all {
+			where = "NOT is_memo"
+		}
+		err := eachRow(ctx, h.pool, selectRecords(where), func(row numbered) bool {
+			r, err := journal.Decode(row.Line)
+			if err != nil || r.Hold == nil {
+				yield(spend.Hold{}, fmt.Errorf("database: record %d is damaged: %w", row.Number, err))
+				return false
+			}
+			return yield(*r.Hold, nil)
+		})
+		if err != nil {
+			yield(spend.Hold{}, err)
+		}
+	}
+}

@@ -1,0 +1,41 @@
+package postgres
+
+import (
+	"bytes"
+	"context"
+	"io"
+
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// UBILog is the UBI ledger.
+func (db *DB) UBILog() payout.Log { return ubiLog{db} }
+
+type ubiLog struct{ *DB }
+
+const selectUBILines = `SELECT number, line FROM wakepurse.ubi_lines WHERE number > $1 ORDER BY number LIMIT $2`
+
+func (t *tx) addUBILines(lines [][]byte) error {
+	t.batch.Queue(`INSERT INTO wakepurse.ubi_lines (line) SELECT line FROM unnest($1::bytea[]) WITH ORDINALITY AS new (line, n) ORDER BY n`, lines)
+	return nil
+}
+
+func (l ubiLog) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)) error {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	defer cancel()
+	return l.transact(ctx, func(t *tx) error {
+		t.lock("ubi")
+		if err := t.flush(ctx); err != nil {
+			return err
+		}
+		var log bytes.Buffer
+		if err := copyLines(ctx, &log, t.conn, selectUBILines); err != nil {
+			return err
+		}
+		line, err := decide(&log)
+		if line == nil || err != nil {
+			return err
+		}
+		return t.addUBILines([][]byte{line})
+	})
+}
