@@ -3,6 +3,7 @@ module github.com/wakepurse/wakepurse
 go 1.26.0
 
 require (
+	github.com/aws/smithy-go/aws-http-auth v1.2.2
 	github.com/ethereum/go-ethereum v1.17.10
 	github.com/gagliardetto/solana-go v1.26.0
 	github.com/go-json-experiment/json v1.27.2
