@@ -33,7 +33,7 @@ func TestAMarkFollowsItsOwnWritesAndSeesAnEdit(t *testing.T) {
 		mark.Wrote(data, stat())
 		require.True(t, continues(), size)
 	}
-	_, err = f.WriteAt([]byte("edited, and longer"), stat().Size()-1)
+	_, err = f.WriteAt([]byte("changed, and longer"), stat().Size()-1)
 	require.NoError(t, err)
 	require.False(t, continues())
 }
