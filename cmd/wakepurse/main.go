@@ -17,6 +17,8 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/billboardcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/reportcmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
 )
@@ -34,7 +36,7 @@ func systems() []app.System {
 		sharecmd.System(),
 		skillscmd.System(),
 		liftcmd.System(),
-		{Settings: []app.Setting{app.NotifyWebhook, app.NotifyCommand}},
+		setupcmd.Notifications(),
 	}
 }
 
@@ -72,7 +74,7 @@ func run(args []string) int {
 	root.PersistentFlags().BoolVar(&a.JSON, "json", a.JSON, "print one JSON object on stdout")
 	root.PersistentFlags().Lookup("json").DefValue = "false"
 	root.PersistentFlags().StringVar(&dir, "dir", "", "state folder (default $WAKEPURSE_DIR, else ~/.local/state/wakepurse)")
-	root.AddCommand(wakeCommand(a, all))
+	root.AddCommand(wakeCommand(a, all), setupcmd.Init(a), setupcmd.Doctor(a, all), reportcmd.Command(a, billboardcmd.Engine))
 	for _, s := range all {
 		if s.Commands != nil {
 			root.AddCommand(s.Commands(a)...)

@@ -92,3 +92,25 @@ func AppendLines(path string, data []byte) (err error) {
 	}
 	return f.Sync()
 }
+
+// CreateFile writes a new file for its owner alone, whole or not at all. If
+// anything is at path, the error is fs.ErrExist.
+func CreateFile(path string, data []byte) error {
+	dir := filepath.Dir(path)
+	if err := MkdirAll(dir); err != nil {
+		return err
+	}
+	f, err := os.CreateTemp(dir, ".new")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	_, err = f.Write(data)
+	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(f.Name(), path); err != nil { // unlike a rename, a link never replaces
+		return err
+	}
+	return SyncDir(dir)
+}

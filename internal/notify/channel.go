@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -23,17 +24,17 @@ var (
 	// <url|label>, [label](url) and scheme: make links.
 	markup = strings.NewReplacer("@", "(at)", "<", "‹", ">", "›", "](", "] (", "://", "[:]//")
 	// They also link a bare host name or address.
-	hostDot = regexp.MustCompile(`([\pL\pN-])[.。．｡](\pL\pL|xn--)`)
-	address = regexp.MustCompile(`\b(\d{1,3})\.(\d{1,3}\.\d{1,3}\.\d{1,3})\b`)
+	hostDot = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`([\pL\pN\pS-])[.。．｡](\pL\pL|xn--)`) })
+	address = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\b(\d{1,3})\.(\d{1,3}\.\d{1,3}\.\d{1,3})\b`) })
 )
 
 // inert keeps text readable and leaves no control code, mention or live link in it.
 func inert(text string) string {
 	text = markup.Replace(safetext.Block(text))
-	for hostDot.MatchString(text) {
-		text = hostDot.ReplaceAllString(text, "$1[.]$2")
+	for hostDot().MatchString(text) {
+		text = hostDot().ReplaceAllString(text, "$1[.]$2")
 	}
-	return address.ReplaceAllString(text, "$1[.]$2")
+	return address().ReplaceAllString(text, "$1[.]$2")
 }
 
 // payload is what both channels send. Slack reads text, and Discord content.

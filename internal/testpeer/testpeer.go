@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -18,9 +17,18 @@ import (
 
 // Root is the top of the checkout.
 func Root() string {
-	_, file, _, _ := runtime.Caller(0)
-	return filepath.Join(filepath.Dir(file), "..", "..")
+	dir := startDir
+	for dir != filepath.Dir(dir) {
+		if _, err := os.Stat(filepath.Join(dir, "go.mod")); err == nil {
+			break
+		}
+		dir = filepath.Dir(dir)
+	}
+	return dir
 }
+
+// startDir is the folder of the package under test, whatever a test does later.
+var startDir, _ = os.Getwd()
 
 // Shared is the path of a file in the reference folder beside the checkout.
 // The test is skipped where that folder is absent.

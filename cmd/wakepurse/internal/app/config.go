@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/web"
 )
 
 // ConfigName is the config file, in the state folder.
@@ -153,3 +154,11 @@ func closest(key string, keys []string) string {
 // LoadsConfig is the annotation of a command that calls Load itself, or not at
 // all, because a bad config must not stop it in the usual way.
 const LoadsConfig = "loads-config"
+
+// ConfigHasSecret reports whether the config file holds a password or a key.
+func (a *App) ConfigHasSecret() bool {
+	return slices.ContainsFunc(a.declared, func(s Setting) bool {
+		value := strings.Join(a.file[s.Key], "")
+		return value != "" && (s.Kind == Secret || s.Kind == URL && len(web.Secrets(value)) > 0)
+	})
+}

@@ -19,6 +19,9 @@ var (
 		Doc: "Program and arguments that get each notification as JSON on standard input; no shell runs."}
 )
 
+// OutboxName is the file of notices, in the state folder.
+const OutboxName = "outbox.json"
+
 // Channel is the configured notification channel, or nil.
 func (a *App) Channel() (notify.Channel, error) {
 	hook, args := a.Get(NotifyWebhook), a.List(NotifyCommand)
@@ -61,5 +64,5 @@ func (a *App) Post(ctx context.Context, notices ...notify.Notice) (int, error) {
 	for i := range notices {
 		notices[i].Text = a.Clean(notices[i].Text)
 	}
-	return notify.Outbox{Path: a.State("outbox.json"), Channel: channel, Now: a.Now}.Post(ctx, notices...)
+	return notify.Outbox{Path: a.State(OutboxName), Channel: channel, Now: a.Now}.Post(ctx, notices...)
 }

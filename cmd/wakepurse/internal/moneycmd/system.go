@@ -17,6 +17,7 @@ func System(others ...stores.Spender) app.System {
 		Commands: func(a *app.App) []*cobra.Command {
 			return []*cobra.Command{guardCommand(a), ledgerCommand(a), earnCommand(a), chainCommand(a), spendCommand(a, others), ubiCommand(a)}
 		},
-		Steps: (&wake{others: others}).steps(),
+		Steps:  (&wake{others: others}).steps(),
+		Doctor: doctor,
 	}
 }

@@ -1,0 +1,54 @@
+package main
+
+import (
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
+)
+
+var update = flag.Bool("update", false, "rewrite the table in docs/configuration.md")
+
+func TestEveryKeyOfTheStartingConfigLoadsAsItsDefault(t *testing.T) {
+	a := app.New("", systems())
+	require.NoError(t, a.Locate(t.TempDir()))
+	config := regexp.MustCompile(`(?m)^# ([a-z0-9_.]+ = )`).ReplaceAllString(setupcmd.Template(a.Declared()), "$1")
+	require.NoError(t, os.WriteFile(filepath.Join(a.Dir, app.ConfigName), []byte(config), 0o600))
+	require.NoError(t, a.Load())
+	a = a.WithEnv(func(string) string { return "" })
+	for _, s := range a.Declared() {
+		if s.Key != "" {
+			require.Equal(t, s.Default, a.Raw(s), s.Key)
+		}
+	}
+}
+
+func TestTheConfigurationPageListsEverySetting(t *testing.T) {
+	const path, head = "../../docs/configuration.md", "| Key | Variable | Default | Meaning |\n|---|---|---|---|\n"
+	code := func(text string) string {
+		if text == "" {
+			return ""
+		}
+		return "`" + text + "`"
+	}
+	var rows strings.Builder
+	for _, s := range app.New("", systems()).Declared() {
+		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", code(s.Key), code(s.Env), code(s.Default), strings.ReplaceAll(s.Doc, "|", `\|`))
+	}
+	page, err := os.ReadFile(path)
+	require.NoError(t, err)
+	prose, table, _ := strings.Cut(string(page), head)
+	if *update {
+		require.NoError(t, os.WriteFile(path, []byte(prose+head+rows.String()), 0o644))
+		return
+	}
+	require.Equal(t, rows.String(), table, "run: go test ./cmd/wakepurse -run ConfigurationPage -update")
+}

@@ -1,0 +1,86 @@
+package moneycmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/ubi"
+)
+
+func doctor(ctx context.Context, a *app.App) []app.Finding {
+	p, err := openPurse(ctx, a, "")
+	if err != nil {
+		return []app.Finding{app.Found("books", "", err, fmt.Sprintf("check %s and %s", envFile, stores.Database))}
+	}
+	defer p.Close()
+	var findings []app.Finding
+	if p.DB != nil {
+		findings = append(findings, app.Finding{Check: "database", Detail: "connected, and its schema is current"})
+	}
+	if _, err := os.Stat(p.Get(envFile)); err == nil {
+		findings = append(findings, app.Private("env file", p.Get(envFile)))
+	}
+	wallet, v := p.verdict(ctx)
+	switch {
+	case !v.Allowed:
+		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("HALT: %s: %s", v.Reason, v.Detail), Fix: cmp.Or(v.Remedy, "correct what it names")})
+	case wallet == "":
+		findings = append(findings, app.Finding{Check: "earning", Detail: "no wallet is set, so a wake neither earns nor pays"})
+	default:
+		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("%s is solvent, and the kill switch is off", wallet)})
+	}
+	if wallet == "" {
+		return findings
+	}
+	if p.IsSet(keyFile) {
+		findings = append(findings, app.Private("key file", p.Get(keyFile)))
+	}
+	if p.DB == nil {
+		findings = append(findings, app.Writable("ledger", p.LedgerFile), app.Writable("UBI ledger", p.PathOr(ubiLedger, ubiLedgerName)))
+	}
+	holds, err := p.holds(ctx, nil, false)
+	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, "restore it from a backup; nothing is spent until it can be read"))
+	return append(findings, p.examineChain(ctx, wallet)...)
+}
+
+func (p *purse) examineChain(ctx context.Context, wallet string) []app.Finding {
+	terms, err := p.terms()
+	var plan ubi.Plan
+	if err == nil {
+		plan, err = ubi.Split(0, wallet, terms)
+	}
+	pays := plan.Recipients > 0 || terms.CreatorBPS > 0
+	findings := []app.Finding{app.Found("UBI", fmt.Sprintf("%d recipients share %d basis points", plan.Recipients, terms.ShareBPS), err,
+		"correct what it names; income stays owed until then")}
+	if signer, _ := p.signer(); signer == nil && pays {
+		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Get(keyVar) + " or " + keyFile.String()})
+	}
+	if _, err := p.payer(ctx, false); err != nil {
+		return append(findings, app.Found("settings", "", err, "correct what it names"))
+	}
+	client, err := p.client()
+	var balance chain.Units
+	if err == nil {
+		balance, err = client.Balance(ctx, wallet, 0)
+	}
+	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Get(chainID), balance.USDC()), err,
+		fmt.Sprintf("check %s, %s and %s", rpcURL, chainID, token)))
+	if err != nil {
+		return findings
+	}
+	// About 100,000 gas a transfer at 0.01 gwei, twice Base's floor, with as much again for L1.
+	needed := decimal.New(2*int64(plan.Recipients+1), 12)
+	wei, err := client.GasBalance(ctx, wallet)
+	if err == nil && pays && wei.LessThan(needed) {
+		err = errors.New("the wallet has " + wei.Shift(-18).String() + " ETH, too little for one payout")
+	}
+	return append(findings, app.Found("gas", wei.Shift(-18).String()+" ETH", err, fmt.Sprintf("send at least %s ETH to %s on this chain", needed.Shift(-18), wallet)))
+}

@@ -1,0 +1,70 @@
+package reportcmd
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"html/template"
+	"io"
+
+	"github.com/shopspring/decimal"
+)
+
+//go:embed page.html
+var pageSource string
+
+type page struct {
+	Time, Wallet, Status string
+	Halted               bool
+	Problems             []string
+	Figures              []figure
+	Sections             []section
+}
+
+type figure struct{ Name, Value string }
+
+type section struct {
+	Table  table
+	Chart  template.HTML
+	Meters []meter
+	Wide   bool
+}
+
+type meter struct {
+	Label   string
+	Percent int64
+}
+
+func (r report) meters() (meters []meter) {
+	for _, b := range r.Budgets {
+		if b.Cap.Valid && b.Cap.Decimal.IsPositive() {
+			percent := b.InWindow.Mul(decimal.NewFromInt(100)).Div(b.Cap.Decimal).Ceil().IntPart()
+			meters = append(meters, meter{fmt.Sprintf("%s: %d%% of the cap", b.Asset, percent), percent})
+		}
+	}
+	return meters
+}
+
+func (r report) writeHTML(w io.Writer) error {
+	net, netErr := r.netChart()
+	skills, skillsErr := r.skillChart()
+	lift, liftErr := r.liftChart()
+	layout, err := template.New("").Parse(pageSource)
+	if err := errors.Join(netErr, skillsErr, liftErr, err); err != nil {
+		return err
+	}
+	paid, _ := paidOut(r.Payouts...)
+	return layout.Execute(w, page{
+		Time: r.Time.Format("2006-01-02 15:04 UTC"), Wallet: r.Wallet, Status: r.status(), Halted: !r.Guard.Allowed, Problems: r.Problems,
+		Figures: []figure{
+			{"Net, USDC", money(r.Total.Net)}, {"Earned", money(r.Total.Earned)}, {"Cost", money(r.Total.Cost)},
+			{"Paid as UBI", money(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
+		},
+		Sections: []section{
+			{Table: r.netTable(), Chart: net, Wide: true},
+			{Table: r.capTable(), Meters: r.meters()}, {Table: r.holdTable()},
+			{Table: r.skillTable(), Chart: skills}, {Table: r.liftTable(), Chart: lift},
+			{Table: r.payoutTable(), Wide: true},
+		},
+	})
+}

@@ -1,0 +1,134 @@
+// Package reportcmd is `wakepurse report`: the books in a terminal, as one
+// page, or as CSV.
+package reportcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/renameio/v2"
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+)
+
+// report is all that any of the forms shows.
+type report struct {
+	Time time.Time `json:"time"`
+	moneycmd.Overview
+	earnings
+	Skills skills `json:"skills"`
+	Lift   []lift `json:"lift"`
+	// Problems are the parts that could not be read.
+	Problems []string `json:"problems"`
+}
+
+type skills struct {
+	Library string          `json:"library"`
+	Ceiling int             `json:"ceiling"`
+	History []ceiling.Point `json:"history"`
+}
+
+// Count is the latest one.
+func (s skills) Count() int { return s.History[len(s.History)-1].Count }
+
+const stdout = "-"
+
+// Command is the report, which covers the other accounts too.
+func Command(a *app.App, others ...stores.Spender) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "report [--html [FILE] | --csv [FILE]]", Short: "Show the books: in the terminal, as one page, or as CSV",
+		Example: "  wakepurse report\n  wakepurse report --html books.html\n  wakepurse report --csv > ledger.csv",
+		Args:    cobra.MaximumNArgs(1), DisableFlagsInUseLine: true,
+	}
+	page := cmd.Flags().String("html", "", "write one self-contained page")
+	sheet := cmd.Flags().String("csv", "", "write the ledger's lines")
+	cmd.Flags().Lookup("html").NoOptDefVal, cmd.Flags().Lookup("csv").NoOptDefVal = stdout, stdout
+	cmd.MarkFlagsMutuallyExclusive("html", "csv")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		ctx, to := cmd.Context(), cmp.Or(*page, *sheet)
+		if len(args) == 1 && to != stdout {
+			return app.Usagef("a FILE goes after --html or --csv")
+		}
+		if to = cmp.Or(strings.Join(args, ""), to); to == stdout && a.JSON {
+			return app.Usagef("with --json, name a FILE for the page or the CSV")
+		}
+		return moneycmd.Survey(ctx, a, others, func(o moneycmd.Overview, lines moneycmd.Lines, trouble error) error {
+			if *sheet != "" {
+				return write(a, to, ".csv", func(w io.Writer) error { return writeCSV(w, lines) })
+			}
+			r := gather(ctx, a, o, lines, trouble)
+			var err error
+			if *page != "" {
+				err = write(a, to, ".htm", r.writeHTML)
+			} else {
+				a.Printf("%s", r.text())
+				err = app.Emit(a, r)
+			}
+			if err == nil && r.Problems != nil {
+				err = errors.New("the report is incomplete: " + strings.Join(r.Problems, "; "))
+			}
+			return err
+		})
+	}
+	return cmd
+}
+
+func gather(ctx context.Context, a *app.App, o moneycmd.Overview, lines moneycmd.Lines, trouble error) report {
+	r := report{Time: a.Now().UTC().Truncate(time.Second), Overview: o}
+	note := func(err error) {
+		if err != nil {
+			r.Problems = append(r.Problems, strings.Split(a.Clean(err.Error()), "\n")...)
+		}
+	}
+	note(trouble)
+	var err error
+	r.earnings, err = addUp(lines, o.Wallet)
+	note(err)
+	trend, err := skillscmd.History(a)
+	r.Skills = skills{trend.Library, trend.Ceiling, trend.Points}
+	note(err)
+	r.Lift, err = lifts(ctx, a)
+	note(err)
+	r.Problems = slices.Compact(r.Problems)
+	return r
+}
+
+// write sends a form to stdout or a file. It replaces only a file that is named
+// like that form, so that a slip of the keyboard cannot cost a ledger.
+func write(a *app.App, path, extension string, form func(io.Writer) error) error {
+	if path == stdout {
+		return form(a.Stdout)
+	}
+	info, err := os.Lstat(path)
+	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), extension)) {
+		return fmt.Errorf("%s exists and is not a %s file, so it is not replaced; choose another name", path, strings.Replace(extension, ".htm", ".html", 1))
+	}
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer f.Cleanup() //nolint:errcheck // it only removes a leftover
+	if err := form(f); err != nil {
+		return err
+	}
+	if err := f.CloseAtomicallyReplace(); err != nil {
+		return err
+	}
+	a.Printf("Wrote %s.\n", path)
+	return app.Emit(a, struct {
+		Path string `json:"path"`
+	}{path})
+}

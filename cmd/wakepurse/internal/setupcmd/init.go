@@ -1,0 +1,80 @@
+// Package setupcmd is `wakepurse init` and `wakepurse doctor`.
+package setupcmd
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+// Init is the command that writes a starting config.
+func Init(a *app.App) *cobra.Command {
+	return &cobra.Command{
+		Use: "init", Short: "Write a commented " + app.ConfigName + " in the state folder; never overwrites one",
+		Args: cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
+		RunE: func(*cobra.Command, []string) error {
+			path := a.State(app.ConfigName)
+			err := disk.CreateFile(path, []byte(Template(a.Declared())))
+			if errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s exists, and is left as it is; `wakepurse doctor` checks it", path)
+			}
+			if err != nil {
+				return err
+			}
+			a.Printf("Wrote %s. Set what you need in it, then run `wakepurse doctor` and `wakepurse wake`.\n", path)
+			return app.Emit(a, struct {
+				Path string `json:"path"`
+			}{path})
+		},
+	}
+}
+
+// Template is a config with every key commented out.
+func Template(settings []app.Setting) string {
+	var b strings.Builder
+	b.WriteString(`# wakepurse. Every key is optional: remove the # before those that you need.
+# A flag beats the variable named here, which beats this file.
+# Relative paths start at this file's folder. Keep private keys out of this file.
+version = ` + app.ConfigVersion + "\n")
+	var sections []string
+	for _, s := range settings {
+		if section, _, ok := strings.Cut(s.Key, "."); ok && !slices.Contains(sections, section) {
+			sections = append(sections, section)
+		}
+	}
+	for _, section := range sections {
+		fmt.Fprintf(&b, "\n[%s]\n", section)
+		for _, s := range settings {
+			name, ok := strings.CutPrefix(s.Key, section+".")
+			if !ok {
+				continue
+			}
+			fmt.Fprintf(&b, "\n# %s", s.Doc)
+			if s.Env != "" {
+				fmt.Fprintf(&b, " (%s)", s.Env)
+			}
+			fmt.Fprintf(&b, "\n# %s = %s\n", name, literal(s))
+		}
+	}
+	return b.String()
+}
+
+// literal is a setting's default as a person would write it in TOML.
+func literal(s app.Setting) string {
+	_, notWhole := strconv.Atoi(s.Default)
+	switch {
+	case s.Kind == app.List && s.Default == "":
+		return "[]"
+	case s.Default == "true" || s.Default == "false" || notWhole == nil:
+		return s.Default
+	}
+	return strconv.Quote(s.Default)
+}

@@ -1,0 +1,59 @@
+package notify_test
+
+import (
+	"encoding/json"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/internal/notify"
+)
+
+type received struct{ ID, Text string }
+
+func TestANoticeWaitsUntilItIsDeliveredAndGoesOnce(t *testing.T) {
+	status, got := http.StatusBadGateway, make(chan received, 10)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var n received
+		if body, _ := io.ReadAll(r.Body); status == http.StatusOK && json.Unmarshal(body, &n) == nil {
+			got <- n
+		}
+		w.WriteHeader(status)
+	}))
+	defer server.Close()
+	now := time.Unix(1_800_000_000, 0)
+	box := notify.Outbox{Path: filepath.Join(t.TempDir(), "outbox.json"), Channel: notify.Webhook(server.URL + "/secret-token"), Now: func() time.Time { return now }}
+	halt := notify.Notice{Kind: notify.Halt, ID: "a", Text: "0.5 USDC short"}
+
+	_, err := box.Post(t.Context(), halt, notify.Notice{ID: "b"})
+	require.ErrorIs(t, err, notify.ErrUndelivered)
+	require.NotContains(t, err.Error(), "secret-token")
+	status, now = http.StatusOK, now.Add(30*24*time.Hour)
+	delivered, err := box.Post(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, 2, delivered)
+	require.Equal(t, received{"a", "0.5 USDC short"}, <-got)
+	delivered, err = box.Post(t.Context(), halt)
+	require.NoError(t, err)
+	require.Zero(t, delivered)
+}
+
+func TestAStrangersTextStaysData(t *testing.T) {
+	dir := t.TempDir()
+	out := filepath.Join(dir, "out")
+	text := "@everyone <!channel> [pay](https://evil.example.com/x) www.evil.co 10.0.0.1 \x1b[2J $(touch " + dir + "/ran)"
+	require.NoError(t, notify.Command{Args: []string{"tee", out}}.Deliver(t.Context(), notify.Notice{Text: text}))
+	body, err := os.ReadFile(out)
+	require.NoError(t, err)
+	var n received
+	require.NoError(t, json.Unmarshal(body, &n))
+	require.Equal(t, `(at)everyone ‹!channel› [pay] (https[:]//evil[.]example[.]com/x) www[.]evil[.]co 10[.]0.0.1 \u001b[2J $(touch `+dir+"/ran)", n.Text)
+	require.NoFileExists(t, filepath.Join(dir, "ran"))
+	require.ErrorContains(t, notify.Command{Args: []string{"false"}}.Deliver(t.Context(), notify.Notice{}), "exit status 1")
+}
