@@ -55,6 +55,19 @@ func TestOnPostgres(t *testing.T) {
 			return spendtest.Subject{Open: func() spend.Store { return open(t, url).Journal(nil) }, Ledger: db.Ledger(), Switch: db.Switch()}
 		})
 	})
+	t.Run("a database of version 1 opens", func(t *testing.T) {
+		url := server.NewDatabase()
+		dump, err := os.ReadFile("testdata/schema-v1.sql")
+		require.NoError(t, err)
+		require.NoError(t, server.Exec(url, string(dump)))
+		e := spend.Engine{Store: open(t, url).Journal(nil), Account: chain.USDC(chain.Base, "0xc190b7aebdab4fee2eb0ac5f983d7ab020a0934f")}
+		_, err = e.Settle(t.Context(), "call/2", decimal.NewFromInt(1))
+		require.NoError(t, err)
+		standing, err := e.Standing(t.Context(), "")
+		require.NoError(t, err)
+		require.True(t, standing.Switch.On)
+		require.Equal(t, "7.75", e.Policy.Spendable(standing).String()) // 8.75 net, less 0.5 paid and 0.5 held
+	})
 	t.Run("racing migrations, and a later schema", func(t *testing.T) {
 		url := server.NewDatabase()
 		var wg sync.WaitGroup

@@ -106,7 +106,7 @@ func baseUnits(u chain.Units) jsontext.Value { return quoted(strconv.FormatUint(
 
 func parseAudit(raw []byte) (line auditLine, ok bool) {
 	err := json.Unmarshal(raw, &line, lenient)
-	line.Outcome = Outcome(strings.ToLower(strings.TrimSpace(string(line.Outcome))))
+	line.Outcome = Outcome(keyword(string(line.Outcome)))
 	return line, err == nil && line.Outcome != ""
 }
 

@@ -243,7 +243,7 @@ func TestAChildsLatestRowDecides(t *testing.T) {
 {"child_id":"c","wallet":%[3]q,"status":"provisioning"}
 
 {"Wallet":%[1]q,"Status":"retired"}
-{"child_id":"c","status":"Active"}
+{"child_id":"c","status":"Ａctive."}
 {"child_id":"b","wallet":%[4]q}
 {"wallet":"not one","status":"failed"}
 `, alice, bob, carol, customer)))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/text/width"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/disk"
@@ -42,6 +43,9 @@ func eachLine(r io.Reader, visit func(number int, line []byte) error) error {
 	}
 	return lines.Err()
 }
+
+// keyword is a status or an outcome however it was typed.
+func keyword(text string) string { return strings.Trim(strings.ToLower(width.Fold.String(text)), " \t.") }
 
 func checkAddress(address string) error {
 	if _, err := chain.ParseAddress(address); err != nil {
@@ -112,7 +116,7 @@ func ReadChildren(path string) ([]string, error) {
 		if err := json.Unmarshal(line, &row, lenient); err != nil {
 			return err
 		}
-		status := strings.ToLower(strings.TrimSpace(row.Status))
+		status := keyword(row.Status)
 		c := child{strings.TrimSpace(row.Wallet), status == "" || status == "active", number}
 		childID := string(flatjson.Member{Value: row.ChildID}.Text())
 		id := cmp.Or(childID, string(flatjson.Member{Value: row.ID}.Text()))

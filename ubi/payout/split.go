@@ -132,6 +132,7 @@ func (p *Payer) decide(ctx context.Context, r record, e ledger.Entry, wakes []st
 }
 
 func list(numbers []int) string {
+	slices.Sort(numbers)
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers[:min(len(numbers), 10)]), "[]"), " ", ", ")
 }
 

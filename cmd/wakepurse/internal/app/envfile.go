@@ -25,6 +25,9 @@ func ReadEnvFile(path string, wanted func(name string) bool) (map[string]string,
 		if len(words) == 2 && words[0] == "export" {
 			words = words[1:]
 		}
+		if len(words) > 0 && (!assigns || len(words) > 1) && wanted(strings.Split(words[0], ":")[0]) {
+			return nil, fmt.Errorf("%s: line %d is not of the form KEY=value", path, i+1)
+		}
 		if !assigns || len(words) != 1 {
 			continue
 		}
@@ -35,7 +38,7 @@ func ReadEnvFile(path string, wanted func(name string) bool) (map[string]string,
 		}
 		parsed, err := godotenv.Unmarshal(name + "=" + value)
 		if err != nil || len(parsed) != 1 {
-			return nil, fmt.Errorf("%s: line %d: the value of %s cannot be read; check its quotes", path, i+1, name)
+			return nil, fmt.Errorf("%s: line %d: the value of %s cannot be read; check its quotes and line ending", path, i+1, name)
 		}
 		maps.Copy(vars, parsed)
 	}
