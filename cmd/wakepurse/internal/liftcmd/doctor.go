@@ -1,0 +1,59 @@
+package liftcmd
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/skilleval"
+)
+
+func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
+	check := func(when bool, name, fix string, do func() (detail string, err error)) {
+		if !when {
+			return
+		}
+		detail, err := do()
+		if f := (app.Finding{Check: "lift " + name, Detail: detail}); err == nil {
+			findings = append(findings, f)
+		} else {
+			findings = append(findings, app.Finding{Check: f.Check, Detail: err.Error(), Fix: fix})
+		}
+	}
+	check(a.IsSet(sourceList) || a.IsSet(skillsRepo), "sources", "mend the setting; `wakepurse lift discover --help` lists the forms of a source", func() (string, error) {
+		d, err := discovery(a, nil)
+		return fmt.Sprintf("%d sources for %d roles", len(d.Sources), len(d.Roles)), err
+	})
+	check(a.IsSet(tasksDir), "runner", "mend the task or the setting, or install the agent and bubblewrap", func() (string, error) {
+		r, err := newRunner(a, runOptions{})
+		if err != nil {
+			return "", err
+		}
+		limit := "no cost cap"
+		if r.MaxCost.Known {
+			limit = "at most $" + r.MaxCost.Value.String() + " a day"
+		}
+		return fmt.Sprintf("%d tasks for %s, %s", len(r.Tasks), r.Backend.Name(), limit), r.Backend.Check(ctx)
+	})
+	check(exists(storePath(a)), "store", "mend the row, or restore the file from a backup", func() (string, error) {
+		report, err := scoreStore(ctx, a, filter{})
+		return fmt.Sprintf("%d trials of %d skill sets", report.Trials, len(report.Groups)), err
+	})
+	check(a.IsSet(d1Database), "D1", fmt.Sprintf("check %s, %s and %s", d1Database, account, apiToken), func() (string, error) {
+		table, err := remote(a)
+		if err == nil {
+			_, _, err = table.Page(ctx, skilleval.Cursor{})
+		}
+		return "it answers", err
+	})
+	check(a.IsSet(r2Bucket), "R2", "set the key pair, or an API token", func() (string, error) {
+		_, err := bucket(a)
+		return "it has credentials, which only `lift publish` tries", err
+	})
+	check(a.IsSet(hermesHome), "profiles", fmt.Sprintf("set %s to Hermes's folder", hermesHome), func() (string, error) {
+		_, err := os.Stat(a.Get(hermesHome))
+		return a.Get(hermesHome), err
+	})
+	return findings
+}

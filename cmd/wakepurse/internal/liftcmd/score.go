@@ -1,0 +1,192 @@
+package liftcmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/skilleval"
+	"github.com/wakepurse/wakepurse/skilleval/results"
+	"github.com/wakepurse/wakepurse/skilleval/sqlite"
+)
+
+// filter chooses the trials to score, and how much of the result to list.
+type filter struct {
+	roles, models []string
+	since         int64
+	allTasks      bool
+}
+
+// score reports on the trials that read gives to its argument.
+func score(a *app.App, f filter, read func(add func(skilleval.Trial) error) error) (skilleval.Report, error) {
+	options, err := scoring(a)
+	if err != nil {
+		return skilleval.Report{}, err
+	}
+	options.AllTasks = f.allTasks
+	// The heap is mostly records without pointers, so collecting sooner costs little.
+	defer debug.SetGCPercent(debug.SetGCPercent(30))
+	var scorer skilleval.Scorer
+	err = read(func(t skilleval.Trial) error {
+		if f.since != 0 && t.Time < f.since || f.roles != nil && !slices.Contains(f.roles, t.Role) || f.models != nil && !slices.Contains(f.models, t.Model) {
+			return nil
+		}
+		return scorer.Add(t)
+	})
+	if err != nil {
+		return skilleval.Report{}, err
+	}
+	return scorer.Report(options), nil
+}
+
+// scoreStore scores the local store, and is fs.ErrNotExist without one.
+func scoreStore(ctx context.Context, a *app.App, f filter) (skilleval.Report, error) {
+	store, err := sqlite.OpenExisting(ctx, storePath(a))
+	if err != nil {
+		return skilleval.Report{}, err
+	}
+	defer store.Close()
+	return score(a, f, func(add func(skilleval.Trial) error) error { return skilleval.Each(ctx, store, add) })
+}
+
+// scoreFleet scores the trials of every machine, as far as D1 answers.
+func scoreFleet(ctx context.Context, a *app.App, f filter) (skilleval.Report, *exchanged, error) {
+	e, err := refresh(ctx, a)
+	if err != nil {
+		return skilleval.Report{}, nil, err
+	}
+	report, err := scoreStore(ctx, a, f)
+	if errors.Is(err, fs.ErrNotExist) {
+		report, err = score(a, f, func(func(skilleval.Trial) error) error { return nil })
+	}
+	return report, e, err
+}
+
+// readRows reads a file of rows, or standard input for "-".
+func readRows(ctx context.Context, a *app.App, name string, visit func(skilleval.Trial) error) error {
+	in := a.Stdin
+	if name != "-" {
+		f, err := os.Open(name)
+		if err != nil {
+			return err
+		}
+		defer f.Close()
+		if info, err := f.Stat(); err == nil && info.IsDir() {
+			return fmt.Errorf("%s is a folder: `wakepurse lift import` reads result folders", name)
+		}
+		in = f
+	}
+	err := results.Read(in, func(t skilleval.Trial) error {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return visit(t)
+	})
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	return nil
+}
+
+func scoreCommand(a *app.App) *cobra.Command {
+	var f filter
+	var since string
+	cmd := &cobra.Command{
+		Use:   "score [FILE...]",
+		Short: "Give the lift and verdict of each skill set, from the store or from CSV or JSON Lines",
+		RunE: func(cmd *cobra.Command, files []string) (err error) {
+			if since != "" {
+				day, err := time.Parse(time.DateOnly, since)
+				if err != nil {
+					return app.Usagef("--since is %q: give a date such as 2026-01-31", since)
+				}
+				f.since = day.Unix()
+			}
+			var result struct {
+				skilleval.Report
+				D1 *exchanged `json:"d1,omitzero"`
+			}
+			if len(files) == 0 {
+				result.Report, result.D1, err = scoreFleet(cmd.Context(), a, f)
+			} else {
+				result.Report, err = score(a, f, func(add func(skilleval.Trial) error) error {
+					for _, name := range files {
+						if err := readRows(cmd.Context(), a, name, add); err != nil {
+							return err
+						}
+					}
+					return nil
+				})
+			}
+			if err != nil {
+				return err
+			}
+			if !a.JSON {
+				printReport(a, result.Report, f.allTasks)
+			}
+			return app.Emit(a, result)
+		},
+	}
+	cmd.Flags().StringSliceVar(&f.roles, "roles", nil, "score only these roles")
+	cmd.Flags().StringSliceVar(&f.models, "model", nil, "score only these models")
+	cmd.Flags().StringVar(&since, "since", "", "score only trials from this date on (UTC)")
+	cmd.Flags().BoolVar(&f.allTasks, "tasks", false, "list every task's lift")
+	bind(a, cmd, seed, minTasks, minCoverage)
+	return cmd
+}
+
+func printReport(a *app.App, r skilleval.Report, allTasks bool) {
+	if r.Trials == 0 {
+		a.Printf("No trials to score. `wakepurse lift run` or `wakepurse lift import` stores some.\n")
+		return
+	}
+	for _, g := range r.Groups {
+		printSummary(a, safetext.Line(g.Label()), g.Summary, allTasks)
+	}
+	if len(r.Groups) != 1 {
+		printSummary(a, "Overall", r.Overall, allTasks)
+	}
+	if r.Repeats > 0 {
+		a.Printf("%d repeated rows were counted once.\n", r.Repeats)
+	}
+}
+
+func printSummary(a *app.App, label string, s skilleval.Summary, allTasks bool) {
+	a.Printf("%s\n  %s: %s\n", label, s.Verdict, s.Reason)
+	if s.Pairs > 0 {
+		gain := ""
+		if s.Gain != nil {
+			gain = fmt.Sprintf(", normalized gain %.1f%%", 100**s.Gain)
+		}
+		a.Printf("  %.4f%% to %.4f%%: lift %+.4f points (95%% interval %+.2f to %+.2f)%s\n", 100*s.Baseline, 100*s.Skill, 100*s.Lift, 100*s.CILow, 100*s.CIHigh, gain)
+	}
+	a.Printf("  %d pairs on %d tasks: %d better, %d worse; coverage %.0f%% (%d trials lost, %d unpaired)\n",
+		s.Pairs, s.Tasks, s.PairsBetter, s.PairsWorse, 100*s.Coverage, s.LostTrials, s.UnpairedTrials)
+	if changes := s.Changes(); changes != "" {
+		a.Printf("  change per trial: %s\n", changes)
+	}
+	if allTasks {
+		for _, t := range s.TaskLifts {
+			a.Printf("  %+9.4f  %s\n", 100*t.Lift, safetext.Line(t.Task))
+		}
+	} else if s.TasksWorse > 0 {
+		var names []string
+		for _, t := range s.Worse()[:min(s.TasksWorse, 5)] {
+			names = append(names, fmt.Sprintf("%s (%+.1f)", safetext.Line(t.Task), 100*t.Lift))
+		}
+		if more := s.TasksWorse - len(names); more > 0 {
+			names = append(names, fmt.Sprintf("and %d more (--tasks lists all)", more))
+		}
+		a.Printf("  tasks that got worse: %s\n", strings.Join(names, ", "))
+	}
+}

@@ -1,0 +1,231 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wakepurse/wakepurse/skilleval"
+	"github.com/wakepurse/wakepurse/skilleval/internal/folder"
+)
+
+const (
+	workInside = "/app"
+	homeInside = "/home/agent"
+	usageName  = ".usage.json"
+	tempFail   = 75 // EX_TEMPFAIL
+)
+
+// Local is the back end that runs an agent on this machine, under bubblewrap,
+// in a throwaway home and work folder.
+type Local struct {
+	Agent Agent
+	// Env is the only variables that the agent gets, as NAME=value, beside
+	// PATH and those that say where things are.
+	Env []string
+	// Home, if set, is a folder that each trial's home starts as a copy of.
+	Home string
+	// Mounts are shown read-only: the agent's installation, if it is outside /usr.
+	Mounts []string
+	// Hidden files and folders are covered up even where they are inside a mount.
+	Hidden  []string
+	Offline bool          // no network for the agent
+	Timeout time.Duration // for the agent, in place of each task's own
+	// Unisolated runs without bubblewrap. The agent and its skills can then
+	// read and change all that the user can, the verifier and any keys included.
+	Unisolated bool
+}
+
+// Name tells this back end's trials from those of another agent.
+func (l Local) Name() string { return l.Agent.name }
+
+// Check finds the agent and tries the sandbox.
+func (l Local) Check(ctx context.Context) error {
+	if _, _, err := l.command(Task{}); err != nil {
+		return err
+	}
+	for _, name := range append(slices.Clone(l.Mounts), cmp.Or(l.Home, ".")) {
+		if _, err := os.Stat(name); err != nil {
+			return err
+		}
+	}
+	if l.Unisolated {
+		return nil
+	}
+	dir, err := os.MkdirTemp("", "wakepurse-trial")
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(dir)
+	e, err := process{args: append(l.bubblewrap(!l.Offline, l.hidden(), nil, []mount{{dir, workInside}}), "/bin/sh", "-c", ":"), env: []string{}, timeout: time.Minute}.run(ctx)
+	if err == nil && e.code != 0 {
+		err = errors.New(e.lastWords())
+	}
+	if err != nil {
+		return fmt.Errorf("%w: %w", ErrNoSandbox, err)
+	}
+	return nil
+}
+
+// ErrNoSandbox means that bubblewrap is missing, or may not make namespaces.
+var ErrNoSandbox = errors.New("bubblewrap does not run here")
+
+// Run does one trial in scratch.
+func (l Local) Run(ctx context.Context, job Job, scratch string, t *skilleval.Trial) error {
+	home, work := filepath.Join(scratch, "home"), filepath.Join(scratch, "work")
+	if err := l.prepare(job, home, work); err != nil {
+		return err
+	}
+	if err := checkArm(job, filepath.Join(home, l.Agent.skillsDir), home, work); err != nil {
+		return err
+	}
+	p, err := l.agentProcess(job.Task, scratch, home, work)
+	if err != nil {
+		return err
+	}
+	e, err := p.run(ctx)
+	if err != nil {
+		return err
+	}
+	usage, _ := folder.ReadFile(filepath.Join(home, usageName), 1<<20) // an agent need not write one
+	said := l.Agent.read(e.stdout, usage)
+	t.LatencyMS, t.InputTokens, t.OutputTokens, t.Cost = skilleval.Some(e.took.Milliseconds()), said.input, said.output, said.cost
+	if job.Variant == skilleval.Baseline { // the agent may have seeded or fetched them since
+		if err := checkArm(job, "", home, work); err != nil {
+			return err
+		}
+	}
+	why := strings.Trim(fmt.Sprintf("exit status %d: %.300s %s", e.code, said.failure, e.lastWords()), ": ")
+	switch {
+	case e.timedOut:
+		t.Fail(fmt.Sprintf("timeout: the agent ran for over %s", p.timeout))
+	case e.code == 0 && said.failure == "":
+		return l.verify(ctx, job.Task, scratch, work, e.stdout, t)
+	case e.code == tempFail, skilleval.BlamesInfrastructure(said.failure),
+		said.output.Value == 0 && (e.code == 126 || e.code == 127 || strings.HasPrefix(string(e.stderr), "bwrap: ") || skilleval.BlamesInfrastructure(why)):
+		return fmt.Errorf("the agent could not work: %s", why)
+	default:
+		t.Fail("the agent failed: " + why)
+	}
+	return nil
+}
+
+func (l Local) prepare(job Job, home, work string) error {
+	if l.Home != "" {
+		if err := copyTree(home, l.Home); err != nil {
+			return err
+		}
+	}
+	skills := filepath.Join(home, l.Agent.skillsDir)
+	// A link in the template must not turn these writes onto the real profile.
+	for dir := skills; dir != home; dir = filepath.Dir(dir) {
+		if info, err := os.Lstat(dir); err == nil && !info.IsDir() {
+			return fmt.Errorf("%w: %s in the home template is not a folder", ErrWrongArm, strings.TrimPrefix(dir, home+"/"))
+		}
+	}
+	if err := errors.Join(os.MkdirAll(skills, 0o700), job.Task.copyFiles(work)); err != nil {
+		return err
+	}
+	if l.Agent.name == "hermes" { // else it seeds both arms with skills of its own
+		if err := os.WriteFile(filepath.Join(home, ".hermes", ".no-bundled-skills"), nil, 0o600); err != nil {
+			return err
+		}
+	}
+	// What is here now would reach the baseline, whichever arm happens to run first.
+	if err := checkArm(Job{Bundle: job.Bundle, Variant: skilleval.Baseline}, "", home, work); err != nil {
+		return err
+	}
+	return job.install(skills)
+}
+
+func (l Local) agentProcess(task Task, scratch, home, work string) (process, error) {
+	args, files, err := l.command(task)
+	if err != nil {
+		return process{}, err
+	}
+	p := process{dir: work, timeout: cmp.Or(l.Timeout, task.agentTimeout)}
+	env := l.Agent.env
+	if !l.Unisolated {
+		p.args = l.bubblewrap(!l.Offline, l.hidden(task.Dir, filepath.Dir(scratch)), files, []mount{{home, homeInside}, {work, workInside}})
+		home, work = homeInside, workInside
+		if l.Agent.name == "claude" { // as root it skips its prompts only when told this
+			env = append(slices.Clip(env), "IS_SANDBOX=1")
+		}
+	}
+	prompt := task.prompt
+	if strings.HasPrefix(prompt, "-") {
+		prompt = "\n" + prompt // never a flag
+	}
+	fill := strings.NewReplacer("{prompt}", prompt, "{home}", home, "{work}", work,
+		"{skills_dir}", filepath.Join(home, l.Agent.skillsDir), "{usage_file}", filepath.Join(home, usageName))
+	for _, arg := range args {
+		p.args = append(p.args, fill.Replace(arg))
+	}
+	if l.Agent.name == "command" {
+		p.stdin = task.prompt + "\n"
+	}
+	p.env = append(baseEnv(), l.Env...)
+	for _, pair := range append([]string{"HOME={home}", "WAKEPURSE_SKILLS_DIR={skills_dir}", "WAKEPURSE_USAGE_FILE={usage_file}"}, env...) {
+		p.env = append(p.env, fill.Replace(pair))
+	}
+	return p, nil
+}
+
+func baseEnv() []string {
+	return []string{"PATH=" + os.Getenv("PATH") + ":/usr/local/bin:/usr/bin:/bin", "LANG=C.UTF-8"}
+}
+
+// install writes the job's skills into dir. A baseline has none.
+func (j Job) install(dir string) error {
+	if j.Variant == skilleval.Baseline {
+		return nil
+	}
+	for _, s := range j.Bundle.Skills {
+		if err := folder.Write(filepath.Join(dir, s.Name()), s); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ErrWrongArm means that a baseline could reach a skill under test, or that
+// the other arm could not. Such a trial is lost, not scored.
+var ErrWrongArm = errors.New("the arms are not what they claim")
+
+// checkArm looks at what is really on disk. The skill arm must have each skill
+// whole in skillsDir. The baseline must have none anywhere under the roots,
+// by name or by content.
+func checkArm(job Job, skillsDir string, roots ...string) error {
+	if job.Variant == skilleval.WithSkill {
+		for _, want := range job.Bundle.Skills {
+			got, err := folder.Read(filepath.Join(skillsDir, want.Name()))
+			if err == nil && got.Hash() != want.Hash() {
+				err = errors.New("its content differs")
+			}
+			if err = cmp.Or(err, want.Loadable()); err != nil {
+				return fmt.Errorf("%w: the skill arm lacks %s: %w", ErrWrongArm, want.Name(), err)
+			}
+		}
+		return nil
+	}
+	for _, root := range roots {
+		err := folder.Find(root, func(dir, file string) error {
+			data, _ := folder.ReadFile(filepath.Join(root, dir, file), skilleval.MaxSkillBytes) // unread, it is known by its folder
+			got, err := skilleval.NewSkill(filepath.Base(dir), []skilleval.File{{Path: file, Data: data}})
+			if err == nil && slices.ContainsFunc(job.Bundle.Skills, got.Same) {
+				return fmt.Errorf("%w: the baseline has the skill %s, in %.200q", ErrWrongArm, got.Name(), filepath.Join(filepath.Base(root), dir))
+			}
+			return nil
+		})
+		if errors.Is(err, ErrWrongArm) || err != nil && !errors.Is(err, os.ErrPermission) {
+			return err
+		}
+	}
+	return nil
+}

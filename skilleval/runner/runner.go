@@ -1,0 +1,265 @@
+// Package runner runs paired trials: each task without a bundle and with it,
+// back to back, and in turns as to which goes first.
+//
+// A trial's run ID follows from what it measures, and it is stored the moment
+// it ends. So a run that is stopped, or shared between machines, goes on
+// without repeating a trial. Trials run one at a time.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/skilleval"
+	"github.com/wakepurse/wakepurse/skilleval/internal/folder"
+)
+
+const (
+	// maxAttempts is how many runs may lose a trial before it is given up.
+	maxAttempts = 3
+	// maxLostInRow ends a run whose infrastructure is plainly down.
+	maxLostInRow = 6
+)
+
+// Job is one trial to run.
+type Job struct {
+	Task    Task
+	Bundle  skilleval.Bundle // under test; a baseline must not have it
+	Variant skilleval.Variant
+}
+
+// Backend runs trials. Local and Bench are the two.
+type Backend interface {
+	Name() string
+	// Check says why no trial could run, and spends nothing.
+	Check(ctx context.Context) error
+	// Run records the outcome and the usage in t, using the empty folder
+	// scratch. An error is the infrastructure's, and loses the trial.
+	Run(ctx context.Context, job Job, scratch string, t *skilleval.Trial) error
+}
+
+// Price is what a million tokens cost.
+type Price struct{ Input, Output skilleval.USD }
+
+// Runner is one cycle of trials.
+type Runner struct {
+	Backend Backend
+	Store   skilleval.Store
+	Dir     string // for its lock, its budget and the trials' folders
+	Model   string // recorded with each trial
+	Tasks   []Task
+	Bundles []skilleval.Bundle
+	Trials  int // of each arm, for each task; 0 is 3
+	// Cycle is part of every run ID, so a new one measures the same bundles again.
+	Cycle string
+	// Shard, from 0, is which of Shards equal parts of the tasks to run.
+	Shard, Shards int
+	// MaxCost caps what the trials in Dir cost in a day, by Now's calendar. A
+	// pair starts only if two of the day's dearest trial would fit.
+	MaxCost skilleval.Optional[skilleval.USD]
+	Price   *Price // for an agent that reports tokens but no cost
+	Now     func() time.Time
+	// Clean, if set, takes secrets out of a trial's notes.
+	Clean func(string) string
+	// Progress, if set, is told of each stored trial and how many this run has to do.
+	Progress func(t skilleval.Trial, total int)
+}
+
+// Result counts the trials of a run.
+type Result struct {
+	Planned int `json:"planned"`
+	Done    int `json:"already_done"`
+	GivenUp int `json:"given_up"` // lost in three runs before this
+	Ran     int `json:"ran"`
+	Failed  int `json:"failed"` // of those that ran, by the agent
+	Lost    int `json:"lost"`   // of those that ran, by the infrastructure
+	// Cost is of this run's trials, as far as they reported one.
+	Cost skilleval.USD `json:"cost_usd"`
+	// Stopped says why the cost cap left trials for later.
+	Stopped  string `json:"stopped,omitempty"`
+	LastLoss string `json:"last_loss,omitempty"`
+}
+
+// Remaining is how many trials the run has yet to try.
+func (r Result) Remaining() int { return r.Planned - r.Done - r.GivenUp - r.Ran }
+
+type pending struct {
+	Job
+	id       string
+	attempts int
+}
+
+// Plan counts what Run would do.
+func (r Runner) Plan(ctx context.Context) (Result, error) {
+	_, result, err := r.plan(ctx)
+	return result, err
+}
+
+// plan lists the pairs that still need a trial. Every task comes once before
+// any comes twice, since a run cut short learns more from tasks than repeats.
+func (r Runner) plan(ctx context.Context) (pairs [][]pending, result Result, err error) {
+	stored := map[string]bool{}
+	err = skilleval.Each(ctx, r.Store, func(t skilleval.Trial) error {
+		if strings.HasPrefix(t.RunID, "run:") {
+			stored[t.RunID] = true
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, result, err
+	}
+	for repeat := range cmp.Or(r.Trials, 3) {
+		for _, bundle := range r.Bundles {
+			for i, task := range r.Tasks {
+				if len(bundle.Skills) == 0 || task.Role != "" && task.Role != bundle.Role || !r.mine(bundle.Role, task) {
+					continue
+				}
+				arms := []skilleval.Variant{skilleval.Baseline, skilleval.WithSkill}
+				if (i+repeat)%2 == 1 {
+					slices.Reverse(arms)
+				}
+				what := sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{r.Cycle, r.Backend.Name(), r.Model, bundle.Role, task.Repo, task.ID, task.digest}, bundle.IDs()...)))
+				var pair []pending
+				for _, arm := range arms {
+					p := pending{Job: Job{task, bundle, arm}, id: fmt.Sprintf("run:%x:%s:%d", what[:12], arm, repeat+1)}
+					for stored[skilleval.LostID(p.id, p.attempts+1)] {
+						p.attempts++
+					}
+					switch result.Planned++; {
+					case stored[p.id]:
+						result.Done++
+					case p.attempts >= maxAttempts:
+						result.GivenUp++
+					default:
+						pair = append(pair, p)
+					}
+				}
+				if pair != nil {
+					pairs = append(pairs, pair)
+				}
+			}
+		}
+	}
+	// Retries go last, so that a broken task cannot hold up the others.
+	slices.SortStableFunc(pairs, func(a, b []pending) int { return a[0].attempts - b[0].attempts })
+	return pairs, result, nil
+}
+
+// mine keeps both arms of a task on one machine, whatever other tasks there are.
+func (r Runner) mine(role string, task Task) bool {
+	return r.Shards < 2 || int(crc32.ChecksumIEEE([]byte(role+"/"+task.ID))%uint32(r.Shards)) == r.Shard
+}
+
+// Run does the trials that the store lacks. If ctx ends, the trial under way
+// is dropped and the others are kept.
+func (r Runner) Run(ctx context.Context) (result Result, err error) {
+	if r.Now == nil {
+		r.Now = time.Now
+	}
+	unlock, err := disk.TryLock(filepath.Join(r.Dir, "run.lock"))
+	if err != nil {
+		return result, fmt.Errorf("another run may be under way: %w", err)
+	}
+	defer unlock()
+	pairs, result, err := r.plan(ctx)
+	if err != nil || len(pairs) == 0 {
+		return result, err
+	}
+	if err := r.Backend.Check(ctx); err != nil {
+		return result, err
+	}
+	money, err := loadBudget(filepath.Join(r.Dir, "budget.json"), r.Now())
+	if err != nil {
+		return result, err
+	}
+	money.Blind = 0 // the price may have been set since
+	total, lostInRow := result.Remaining(), 0
+	for _, pair := range pairs {
+		for i, p := range pair {
+			if result.Stopped = money.refusal(r.MaxCost, len(pair)-i); result.Stopped != "" {
+				return result, nil
+			}
+			t, err := r.trial(ctx, p, money)
+			if t.RunID == "" {
+				return result, err
+			}
+			result.count(t)
+			if r.Progress != nil {
+				r.Progress(t, total)
+			}
+			if lostInRow++; t.Correctness.Known {
+				lostInRow = 0
+			}
+			if err == nil && lostInRow == maxLostInRow {
+				err = fmt.Errorf("%d trials in a row were lost, the last to %s", lostInRow, t.Notes)
+			}
+			if err != nil {
+				return result, err
+			}
+		}
+	}
+	return result, nil
+}
+
+func (r *Result) count(t skilleval.Trial) {
+	r.Ran++
+	r.Cost += t.Cost.Value
+	if t.Failed {
+		r.Failed++
+	} else if !t.Correctness.Known {
+		r.Lost, r.LastLoss = r.Lost+1, t.Notes
+	}
+}
+
+// trial runs and stores one trial. It is the zero Trial if none was stored.
+func (r Runner) trial(ctx context.Context, p pending, money *budget) (skilleval.Trial, error) {
+	scratch, err := filepath.Abs(filepath.Join(r.Dir, "trial"))
+	if err := errors.Join(err, folder.Remove(scratch), os.MkdirAll(scratch, 0o700), ctx.Err()); err != nil {
+		return skilleval.Trial{}, err
+	}
+	defer func() { _ = folder.Remove(scratch) }() // else the next trial reports it
+	if err := money.reserve(); err != nil {
+		return skilleval.Trial{}, err
+	}
+	t := skilleval.Trial{RunID: p.id, Time: r.Now().Unix(), Role: p.Bundle.Role, Repo: p.Task.Repo, Task: p.Task.ID, Variant: p.Variant, Model: r.Model}
+	if p.Variant == skilleval.WithSkill {
+		t.SkillIDs = p.Bundle.IDs()
+	}
+	if err := r.Backend.Run(ctx, p.Job, scratch, &t); err != nil && ctx.Err() != nil {
+		return skilleval.Trial{}, fmt.Errorf("stopped; run again to go on: %w", context.Cause(ctx))
+	} else if err != nil {
+		t.Lose(err.Error())
+	}
+	if !t.Correctness.Known {
+		t.RunID = skilleval.LostID(p.id, p.attempts+1)
+	}
+	if r.Clean != nil {
+		t.Notes = r.Clean(t.Notes)
+	}
+	t.Notes = safetext.Clip(t.Notes, 1000)
+	if !t.Cost.Known && r.Price != nil && t.InputTokens.Known {
+		t.Cost = skilleval.Some(r.Price.of(t))
+	}
+	// The trial is paid for, so it is stored even if the run is being stopped.
+	if _, err := r.Store.Put(context.WithoutCancel(ctx), []skilleval.Trial{t}); err != nil {
+		return skilleval.Trial{}, errors.Join(err, money.settle(t))
+	}
+	return t, money.settle(t)
+}
+
+// of rounds the price of one token up to a billionth of a dollar.
+func (p Price) of(t skilleval.Trial) skilleval.USD {
+	each := func(perMillion skilleval.USD) skilleval.USD { return (perMillion + 999_999) / 1_000_000 }
+	return skilleval.USD(t.InputTokens.Value)*each(p.Input) + skilleval.USD(t.OutputTokens.Value)*each(p.Output)
+}
