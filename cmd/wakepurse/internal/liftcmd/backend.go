@@ -107,9 +107,10 @@ func agentEnv(a *app.App, names []string) (env []string, err error) {
 	for _, s := range a.Declared() {
 		if s.Kind == app.Secret {
 			secrets = append(secrets, a.Get(s))
+		} else if s.Env == "PKVAR" { // it names the variable of the wallet's key
+			secrets = append(secrets, a.Getenv(a.Get(s)))
 		}
 	}
-	secrets = append(secrets, a.Getenv(a.Getenv("PKVAR"))) // the wallet's key, if it goes by another name
 	for _, name := range slices.Concat(names, a.List(passEnv)) {
 		value := a.Getenv(name)
 		if value == "" {

@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+echo 'users -> orders' >answer.txt

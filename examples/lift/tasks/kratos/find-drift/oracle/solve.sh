@@ -1,0 +1,2 @@
+#!/usr/bin/env bash
+printf '%s\n' scout tester >answer.txt

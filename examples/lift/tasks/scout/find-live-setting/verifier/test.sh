@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+out=${REWARD_DIR:-/logs/verifier}
+mkdir -p "$out"
+check() {
+  [ "$(cat answer.txt | xargs)" = "conf/region.conf 45" ]
+} >/dev/null 2>&1
+if check; then echo 1; else echo 0; fi >"$out/reward.txt"
