@@ -109,7 +109,7 @@ func (e Entry) Validate() error {
 	if err := e.checkRange(); err != nil {
 		return err
 	}
-	if e.Capital && !(e.Earn.IsZero() && e.Cost.IsZero()) {
+	if e.Capital && (!e.Earn.IsZero() || !e.Cost.IsZero()) {
 		return errors.New("capital has a net, and no earning or cost")
 	}
 	// Each of the three is rounded by itself, so they may differ by a millionth.

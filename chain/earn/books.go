@@ -116,7 +116,7 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	if !added && !(booked.Earn.Equal(e.Earn) && booked.Cost.Equal(e.Cost)) {
+	if !added && (!booked.Earn.Equal(e.Earn) || !booked.Cost.Equal(e.Cost)) {
 		return Result{}, fmt.Errorf("%s: %w (earn %s, cost %s); record the difference as a line with no proof", e.ID(), ErrBookedDifferently, booked.Earn, booked.Cost)
 	}
 	return b.conclude(ctx, Result{Line: booked, Duplicate: !added}), nil

@@ -71,7 +71,7 @@ func (r *run) act(ctx context.Context, l look) error {
 			r.blockFrom(l.holds[i:], err)
 			return nil
 		} else if err != nil && attempt.Nonce != nil {
-			return nil //nolint:nilerr // noted against the hold
+			return nil // noted against the hold
 		}
 	}
 	return nil

@@ -2,7 +2,6 @@ package spend
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +20,6 @@ type look struct {
 	nextNonce uint64
 	resolved  bool // an open hold was closed
 }
-
-var errAwaitingFinality = errors.New("it is in a block that is not final enough yet")
 
 // observe asks the chain about every unfinished transfer and stores the
 // answers. It sends nothing, so it runs under the kill switch too.
@@ -51,7 +48,7 @@ func (r *run) observe(ctx context.Context) (look, error) {
 			if e.Err != nil {
 				r.problems[keys[i]], r.failed = e.Err, true
 			} else if e.Outcome == chain.Included {
-				r.problems[keys[i]], r.blocked[keys[i]] = errAwaitingFinality, true
+				r.problems[keys[i]], r.blocked[keys[i]] = ErrNotFinal, true
 			}
 		}
 	}

@@ -221,7 +221,7 @@ func Short(key string) string {
 // entry is the line less its amounts.
 func (p *parser) entry() ledger.Entry {
 	e := ledger.Entry{
-		Time: parseTime(p.text(keyTS)), Wallet: p.text(keyWallet), Source: p.text(keySource), Task: p.text(keyTask),
+		Time: ParseTime(p.text(keyTS)), Wallet: p.text(keyWallet), Source: p.text(keySource), Task: p.text(keyTask),
 		Wake: p.text(keyWake), Tx: p.text(keyTx), Status: p.text(keyStatus), Sig: p.text(keySig),
 		Confirmed: p.isTrue(keyConfirmed), Chain: p.text(keyChain), FillID: p.text(keyFill),
 		Capital: p.own(keyCapital) == "true", Repairs: p.own(keyRepairs), Hold: p.own(keyHold),
@@ -234,8 +234,8 @@ func (p *parser) entry() ledger.Entry {
 	return e
 }
 
-// parseTime reads Unix seconds or milliseconds, or RFC 3339. Anything else is the zero time.
-func parseTime(text string) time.Time {
+// ParseTime reads Unix seconds or milliseconds, or RFC 3339. Anything else is the zero time.
+func ParseTime(text string) time.Time {
 	whole, _, _ := strings.Cut(text, ".")
 	if n, err := strconv.ParseInt(whole, 10, 64); err == nil {
 		if n > 1e11 { // the year 5138 in seconds, and 1973 in milliseconds

@@ -20,6 +20,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/flatjson"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -113,10 +114,6 @@ func parseAudit(raw []byte) (line auditLine, ok bool) {
 // paid lists the transfers of the line that may have moved money: all but those
 // known to have reverted.
 func (l auditLine) paid() ([]spend.Past, error) {
-	seconds, _ := strconv.ParseInt(text(l.TS), 10, 64)
-	if seconds > 1e11 || seconds < 0 {
-		seconds = min(max(seconds/1000, 0), 1e11)
-	}
 	var payments []spend.Past
 	for _, tx := range l.Txs {
 		if status := text(tx.Status); status == ledger.StatusReverted || status == "0" || tx.Tx == "" && status != ledger.StatusSuccess {
@@ -132,7 +129,7 @@ func (l auditLine) paid() ([]spend.Past, error) {
 		}
 		hash, to := strings.ToLower(strings.TrimSpace(tx.Tx)), ledger.WalletKey(tx.To)
 		payments = append(payments, spend.Past{
-			Key: "ubi-ledger/" + hash + "/" + to, Payee: to, Amount: chain.Units(units).USDC(), Tx: hash, At: time.Unix(seconds, 0).UTC(),
+			Key: "ubi-ledger/" + hash + "/" + to, Payee: to, Amount: chain.Units(units).USDC(), Tx: hash, At: ledgerline.ParseTime(text(l.TS)),
 		})
 	}
 	return payments, nil

@@ -211,7 +211,8 @@ func TestABlacklistedRecipientHoldsUpNobody(t *testing.T) {
 	f.terms.Creator, f.terms.CreatorBPS = carol, 500
 	f.chain.Blacklist(alice, true)
 	for range 2 {
-		_, err := f.Share(t.Context(), f.book("w1"))
+		reports, err := f.Share(t.Context(), f.book("w1"))
+		require.True(t, reports[0].Stuck())
 		require.ErrorContains(t, err, alice+": rejected: account is blacklisted")
 	}
 	f.balances(0, 1_000_000, 1_000_000)
@@ -219,6 +220,18 @@ func TestABlacklistedRecipientHoldsUpNobody(t *testing.T) {
 	_, err := f.Resume(t.Context())
 	require.NoError(t, err)
 	f.balances(1_000_000, 1_000_000, 1_000_000)
+}
+
+func TestWaitingForFinalityIsNotBeingStuck(t *testing.T) {
+	f := newFixture(t)
+	line := f.book("w1")
+	f.chain.Depth, f.chain.Finality = 1, chain.Finalized
+	reports, err := f.Share(t.Context(), line)
+	require.Error(t, err)
+	require.Equal(t, payout.Unfinished, reports[0].Outcome)
+	require.False(t, reports[0].Stuck())
+	f.chain.Mine()
+	require.Equal(t, "done", f.one(f.Resume(t.Context())))
 }
 
 func TestBadTermsKeepIncomeOwed(t *testing.T) {

@@ -45,7 +45,9 @@ func eachLine(r io.Reader, visit func(number int, line []byte) error) error {
 }
 
 // keyword is a status or an outcome however it was typed.
-func keyword(text string) string { return strings.Trim(strings.ToLower(width.Fold.String(text)), " \t.") }
+func keyword(text string) string {
+	return strings.Trim(strings.ToLower(width.Fold.String(text)), " \t.")
+}
 
 func checkAddress(address string) error {
 	if _, err := chain.ParseAddress(address); err != nil {

@@ -5,11 +5,13 @@ import (
 	"io"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -27,6 +29,7 @@ const (
 // Report is one payout. Amounts are USDC.
 type Report struct {
 	Wake       string          `json:"wake"`
+	Time       time.Time       `json:"time,omitzero"`
 	FundingTx  string          `json:"funding_tx,omitempty"`
 	Outcome    Outcome         `json:"outcome"`
 	Reason     string          `json:"reason,omitempty"` // a stable code
@@ -54,13 +57,20 @@ type Transfer struct {
 
 func (r record) report(outcome Outcome) Report {
 	report := Report{
-		Wake: r.Wake, FundingTx: r.Tx, Outcome: outcome, Reason: r.Reason, Detail: r.Detail,
+		Wake: r.Wake, Time: r.Since, FundingTx: r.Tx, Outcome: outcome, Reason: r.Reason, Detail: r.Detail,
 		ShareBPS: r.ShareBPS, Pool: r.Plan.Pool.USDC(), Recipients: r.Plan.Recipients, each: r.Plan.Each,
 	}
 	for _, share := range r.Plan.Shares {
 		report.Transfers = append(report.Transfers, Transfer{To: share.To, Amount: share.Amount.USDC(), units: share.Amount})
 	}
 	return report
+}
+
+// Stuck reports an unfinished payout that takes more than time: one whose
+// transfers only wait for their blocks to become final is not.
+func (r Report) Stuck() bool {
+	needsAttention := func(t Transfer) bool { return t.State != spend.Settled && t.Note != spend.ErrNotFinal.Error() }
+	return r.Outcome == Unfinished && (len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, needsAttention))
 }
 
 // Status lists the wallet's payouts, oldest first: the last word of the UBI
@@ -91,7 +101,7 @@ func (p *Payer) Status(ctx context.Context) ([]Report, error) {
 			if owner := ledger.WalletKey(line.Wallet); owner != p.wallet() && owner != "" && p.wallet() != "" {
 				return nil
 			}
-			r := Report{Wake: text(line.Wake), FundingTx: line.FundingTx, Outcome: line.Outcome, Reason: line.Reason}
+			r := Report{Wake: text(line.Wake), Time: ledgerline.ParseTime(text(line.TS)), FundingTx: line.FundingTx, Outcome: line.Outcome, Reason: line.Reason}
 			r.ShareBPS, _ = strconv.Atoi(text(line.ShareBPS))
 			r.Recipients, _ = strconv.Atoi(text(line.Recipients))
 			r.Pool, _ = ledger.ParseAmount(text(line.Pool))
@@ -107,10 +117,11 @@ func (p *Payer) Status(ctx context.Context) ([]Report, error) {
 	}
 	records, _, err := p.unfinished(ctx)
 	for _, r := range records {
-		if r.Stage == owed {
+		switch r.Stage {
+		case owed:
 			r.Reason, r.Detail = "not_split", "the income is not split yet"
 			put(r.report(Unfinished))
-		} else if r.Stage == frozen {
+		case frozen:
 			legs, err := p.legs(ctx, r)
 			if err != nil {
 				return nil, err

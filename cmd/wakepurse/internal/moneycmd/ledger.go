@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
@@ -103,7 +104,7 @@ func capitalCommand(a *app.App) *cobra.Command {
 func verifyCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "verify [LEDGER]", Short: "Recheck booked transactions on chain; exit 1 if any is reorged, reverted, overstated or repeated"}
 	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
-		reader, err := p.reader()
+		reader, err := p.clientAt(chain.Latest) // a block that is not final yet is not a reorg
 		if err != nil {
 			return err
 		}

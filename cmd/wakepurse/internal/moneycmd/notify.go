@@ -40,7 +40,7 @@ func notifyHalt(ctx context.Context, a *app.App, wallet string, v guard.Verdict,
 
 func (p *purse) notifyStuck(ctx context.Context, reports []payout.Report) {
 	for _, r := range reports {
-		if r.Outcome == payout.Unfinished {
+		if r.Stuck() {
 			tell(ctx, p.App, notify.Notice{Kind: notify.StuckPayout, ID: "payout/" + r.FundingTx, Text: strings.Join(describePayouts([]payout.Report{r}), "\n")})
 		}
 	}

@@ -145,11 +145,15 @@ func (p *purse) chainID() (uint64, error) {
 }
 
 func (p *purse) client() (*evm.Client, error) {
+	return p.clientAt(chain.Finality(strings.ToLower(p.Get(finality))))
+}
+
+func (p *purse) clientAt(level chain.Finality) (*evm.Client, error) {
 	id, err := p.chainID()
 	if err != nil {
 		return nil, err
 	}
-	return evm.New(evm.Config{URL: p.Get(rpcURL), ChainID: id, Token: p.Get(token), Finality: chain.Finality(strings.ToLower(p.Get(finality)))})
+	return evm.New(evm.Config{URL: p.Get(rpcURL), ChainID: id, Token: p.Get(token), Finality: level})
 }
 
 func (p *purse) reader() (chain.Reader, error) {

@@ -107,7 +107,7 @@ func (p *purse) verdict(ctx context.Context) (wallet string, v guard.Verdict) {
 
 func (w *wake) holds(ctx context.Context, p *purse) (app.Outcome, error) {
 	if _, err := p.wallet(); err != nil && p.configured() {
-		return app.Outcome{}, nil //nolint:nilerr // the guard step has said why
+		return app.Outcome{}, nil // the guard step has said why
 	}
 	holds, err := p.resume(ctx, w.others)
 	if len(holds) == 0 {

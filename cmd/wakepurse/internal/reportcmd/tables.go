@@ -59,6 +59,13 @@ func optional(d decimal.NullDecimal, otherwise string) string {
 	return money(d.Decimal)
 }
 
+func when(t time.Time) string {
+	if t.IsZero() {
+		return ""
+	}
+	return t.UTC().Format("2006-01-02 15:04")
+}
+
 func short(address string) string {
 	if len(address) <= 14 {
 		return address
@@ -110,7 +117,7 @@ func (r report) holdTable() table {
 		if h.Note != "" {
 			purpose += ": " + h.Note
 		}
-		t.row(h.CreatedAt.Format("2006-01-02 15:04"), string(h.State), money(h.Amount)+" "+h.Asset, purpose)
+		t.row(when(h.CreatedAt), string(h.State), money(h.Amount)+" "+h.Asset, purpose)
 	}
 	t.trim()
 	return t
@@ -133,13 +140,13 @@ func paidOut(payouts ...payout.Report) (total decimal.Decimal, wakes int) {
 }
 
 func (r report) payoutTable() table {
-	t := table{Title: "Payouts", Summary: "None yet.", Head: []string{"Wake", "Outcome", "Recipients", "Paid, USDC"}, Numeric: []int{2, 3}}
+	t := table{Title: "Payouts", Summary: "None yet.", Head: []string{"When", "Wake", "Outcome", "Recipients", "Paid, USDC"}, Numeric: []int{3, 4}}
 	if total, wakes := paidOut(r.Payouts...); len(r.Payouts) > 0 {
 		t.Summary = fmt.Sprintf("%s USDC paid from %d of %d wakes, newest first.", money(total), wakes, len(r.Payouts))
 	}
 	for _, p := range slices.Backward(r.Payouts) {
 		paid, _ := paidOut(p)
-		t.row(p.Wake, strings.TrimSuffix(string(p.Outcome)+": "+p.Reason, ": "), strconv.Itoa(p.Recipients), money(paid))
+		t.row(when(p.Time), p.Wake, strings.TrimSuffix(string(p.Outcome)+": "+p.Reason, ": "), strconv.Itoa(p.Recipients), money(paid))
 	}
 	t.trim()
 	return t
