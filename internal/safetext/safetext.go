@@ -12,27 +12,32 @@ import (
 // active reports whether a terminal would obey r rather than show it: a
 // control code, a line separator or a change of writing direction.
 func active(r rune) bool {
-	if r < utf8.RuneSelf {
-		return r < ' ' || r == 0x7f
-	}
 	return unicode.IsControl(r) || r == '\u2028' || r == '\u2029' || unicode.Is(unicode.Bidi_Control, r)
 }
 
-// escape spells each active rune outside keep as \uXXXX.
+// escape spells each active rune outside keep as \uXXXX, and each byte that is
+// not UTF-8 as U+FFFD. Text with neither is returned without a copy.
 func escape(s, keep string) string {
-	if utf8.ValidString(s) && !strings.ContainsFunc(s, func(r rune) bool { return active(r) && !strings.ContainsRune(keep, r) }) {
+	var b strings.Builder
+	copied := 0
+	for i := 0; i < len(s); i++ {
+		if s[i]-' ' < 0x7f-' ' { // printable ASCII, which is nearly everything
+			continue
+		}
+		r, size := utf8.DecodeRuneInString(s[i:])
+		if r == utf8.RuneError {
+			b.WriteString(s[copied:i] + string(r))
+			copied = i + size
+		} else if active(r) && !strings.ContainsRune(keep, r) {
+			fmt.Fprintf(&b, `%s\u%04x`, s[copied:i], r)
+			copied = i + size
+		}
+		i += size - 1
+	}
+	if copied == 0 {
 		return s
 	}
-	var b strings.Builder
-	b.Grow(len(s))
-	for _, r := range s {
-		if active(r) && !strings.ContainsRune(keep, r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+	return b.String() + s[copied:]
 }
 
 // Block makes s safe for a terminal and keeps its newlines and tabs. On JSON

@@ -12,6 +12,7 @@ func TestControlCodesAreSpelledOut(t *testing.T) {
 	const text = "a\x1b[2J\u009b\u202e\r\n\t日本"
 	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d`+"\n\t日本", safetext.Block(text))
 	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d\u000a\u0009日本`, safetext.Line(text))
+	require.Equal(t, "~\ufffd"+`\u007f`, safetext.Line("~\x9b\x7f"))
 }
 
 func TestClipCountsRunes(t *testing.T) {

@@ -16,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/skilleval"
 )
 
 // Amounts become floats here and nowhere else: a float places a pixel well enough.
@@ -39,7 +40,7 @@ func newPlot() *plot.Plot {
 		axis.Tick.Label.Font.Size, axis.Label.TextStyle.Font.Size = 9, 9
 	}
 	p.Legend.TextStyle = p.X.Label.TextStyle
-	p.Legend.TextStyle.XAlign, p.Legend.Top, p.Legend.Left, p.Legend.XOffs = draw.XLeft, true, true, 6
+	p.Legend.TextStyle.XAlign, p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = draw.XLeft, true, true, 6, 4
 	grid := plotter.NewGrid()
 	grid.Vertical.Color, grid.Horizontal.Color = rule, rule
 	p.Add(grid)
@@ -153,10 +154,10 @@ func (r report) liftChart() (template.HTML, error) {
 	var names []string
 	for i, g := range slices.Backward(groups) {
 		y, c := rows-1-float64(i), palette[6]
-		if verdict, decided := map[string]int{"adopt": 2, "retire": 5}[g.Verdict]; decided {
+		if verdict, decided := map[skilleval.Verdict]int{skilleval.Adopt: 2, skilleval.Retire: 5}[g.Verdict]; decided {
 			c = palette[verdict]
 		}
-		if _, err := addLine(p, plotter.XYs{{X: 100 * g.Low, Y: y}, {X: 100 * g.High, Y: y}}, c, false); err != nil {
+		if _, err := addLine(p, plotter.XYs{{X: 100 * g.CILow, Y: y}, {X: 100 * g.CIHigh, Y: y}}, c, false); err != nil {
 			return "", err
 		}
 		dot, err := plotter.NewScatter(plotter.XYs{{X: 100 * g.Lift, Y: y}})

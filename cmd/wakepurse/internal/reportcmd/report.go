@@ -19,6 +19,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
@@ -29,8 +30,8 @@ type report struct {
 	Time time.Time `json:"time"`
 	moneycmd.Overview
 	earnings
-	Skills skills `json:"skills"`
-	Lift   []lift `json:"lift"`
+	Skills skills           `json:"skills"`
+	Lift   []liftcmd.Scored `json:"lift"`
 	// Problems are the parts that could not be read.
 	Problems []string `json:"problems"`
 }
@@ -100,7 +101,7 @@ func gather(ctx context.Context, a *app.App, o moneycmd.Overview, lines moneycmd
 	trend, err := skillscmd.History(a)
 	r.Skills = skills{trend.Library, trend.Ceiling, trend.Points}
 	note(err)
-	r.Lift, err = lifts(ctx, a)
+	r.Lift, err = liftcmd.Latest(ctx, a)
 	note(err)
 	r.Problems = slices.Compact(r.Problems)
 	return r

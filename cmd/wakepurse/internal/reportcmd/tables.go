@@ -155,7 +155,7 @@ func (r report) payoutTable() table {
 func (r report) skillTable() table {
 	t := table{Title: "Skills against the ceiling", Summary: "No audit yet. `wakepurse skills audit DIR` makes one."}
 	if s := r.Skills; len(s.History) > 0 {
-		t.Summary = safetext.Line(fmt.Sprintf("%d of %d, as of %s, in %s.", s.Count(), s.Ceiling, s.History[len(s.History)-1].Time.Format(time.DateOnly), s.Library))
+		t.Summary = fmt.Sprintf("%d of %d, as of %s.", s.Count(), s.Ceiling, s.History[len(s.History)-1].Time.Format(time.DateOnly))
 	}
 	return t
 }
@@ -164,11 +164,11 @@ func points(fraction float64) string { return fmt.Sprintf("%+.1f", 100*fraction)
 
 func (r report) liftTable() table {
 	t := table{Title: "Skill lift", Head: []string{"Group", "Pairs", "Lift, points", "95% interval", "Verdict"}, Numeric: []int{1, 2, 3}}
-	if r.Lift == nil {
+	if len(r.Lift) == 0 {
 		t.Summary = "No trials yet. `wakepurse lift run` makes some."
 	}
 	for _, l := range r.Lift {
-		t.row(l.Label, strconv.Itoa(l.Pairs), points(l.Lift), points(l.Low)+" to "+points(l.High), l.Verdict)
+		t.row(l.Label, strconv.Itoa(l.Pairs), points(l.Lift), points(l.CILow)+" to "+points(l.CIHigh), string(l.Verdict))
 	}
 	t.trim()
 	return t
