@@ -2,6 +2,7 @@ package spend
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -101,3 +102,13 @@ func advance(h Hold, e chain.Evidence, now time.Time) (Hold, bool) {
 }
 
 func (r Request) expired(now time.Time) bool { return !r.Deadline.IsZero() && !now.Before(r.Deadline) }
+
+// Observe stores what the chain says of every unfinished transfer, and releases
+// those past their deadline. Unlike Resume, it never signs, sends or waits.
+func (e *Engine) Observe(ctx context.Context) error {
+	if e.Rail == nil {
+		return errors.New("the engine has no rail to ask")
+	}
+	_, err := e.newRun().observe(ctx)
+	return err
+}
