@@ -85,6 +85,9 @@ type Step struct {
 	Before Snapshot       `json:"before"`
 }
 
+// Write is what s does.
+func (s Step) Write() Write { return Write{s.Kind, s.Bid, string(s.Text)} }
+
 // Steps plans w. bidChunk is how much text fits beside a bid: BidChunkBytes,
 // or less where a priority fee takes room.
 func (w Write) Steps(board State, wallet string, bidChunk int) []Step {

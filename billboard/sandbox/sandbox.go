@@ -172,7 +172,7 @@ func (b *Board) Sign(ctx context.Context, from chain.Order) (attempt chain.Attem
 			return fmt.Errorf("%w: %w", chain.ErrRejected, err)
 		}
 		attempt.ID = w.issue()
-		attempt.Raw, err = json.Marshal(billboard.Write{Kind: step.Kind, Bid: step.Bid, Text: string(step.Text)})
+		attempt.Raw, err = json.Marshal(step.Write())
 		return err
 	})
 	return attempt, err

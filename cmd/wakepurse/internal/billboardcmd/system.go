@@ -3,6 +3,9 @@ package billboardcmd
 
 import (
 	"context"
+	"fmt"
+
+	sol "github.com/gagliardetto/solana-go"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
@@ -10,7 +13,102 @@ import (
 )
 
 // System is this package as the program sees it.
-func System() app.System { return app.System{} }
+func System() app.System {
+	return app.System{
+		Settings: settings,
+		Commands: commands,
+		Steps: []app.Step{{Name: "billboard", Run: wake, Sandbox: func(ctx context.Context, a *app.App) (app.Outcome, error) {
+			return wake(ctx, a.WithEnv(func(name string) string { return map[string]string{inSandbox.Env: "true"}[name] }))
+		}}},
+		Doctor: doctor,
+	}
+}
 
-// Engine is a stores.Spender for the bidding wallet.
-func Engine(context.Context, *app.App, *stores.Set) (*spend.Engine, error) { return nil, nil }
+// wanted reports whether the billboard is in use. RPC_URL is a common name, so
+// in an env file it may be some other program's.
+func wanted(a *app.App) (bool, error) {
+	filled, err := withEnvFile(a)
+	if err != nil {
+		return false, err
+	}
+	simulated, err := filled.Bool(inSandbox)
+	return simulated || filled.IsSet(keypair) || a.IsSet(rpcURL), err
+}
+
+// Engine is a stores.Spender for the bidding wallet. A sandbox has none: its
+// money is made up, and stays out of the books.
+func Engine(ctx context.Context, a *app.App, books *stores.Set) (*spend.Engine, error) {
+	filled, err := withEnvFile(a)
+	if err != nil {
+		return nil, err
+	}
+	if simulated, err := filled.Bool(inSandbox); simulated || !filled.IsSet(keypair) {
+		return nil, err
+	}
+	s, err := configure(ctx, a)
+	if err != nil {
+		return nil, err
+	}
+	store, err := s.journal(ctx, books, false)
+	if err != nil {
+		return nil, err
+	}
+	return s.Engine(store), nil
+}
+
+func wake(ctx context.Context, a *app.App) (app.Outcome, error) {
+	if use, err := wanted(a); !use || err != nil {
+		return app.Outcome{}, err
+	}
+	s, err := configure(ctx, a)
+	if err != nil {
+		return app.Outcome{}, err
+	}
+	change, err := s.Watch(ctx, s.beside("last-wake.json"))
+	if err != nil {
+		return app.Outcome{}, err
+	}
+	if s.Sandbox && !a.InSandbox {
+		change.Summary = "SANDBOX: " + change.Summary
+	}
+	return app.Done(change, change.Summary)
+}
+
+func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
+	report := func(check, detail string, err error, fix string) bool {
+		finding := app.Finding{Check: "billboard " + check, Detail: detail}
+		if err != nil {
+			finding.Detail, finding.Fix = err.Error(), fix
+		}
+		findings = append(findings, finding)
+		return err == nil
+	}
+	if use, err := wanted(a); !use && err == nil {
+		return nil
+	}
+	if filled, err := withEnvFile(a); err == nil {
+		if simulated, _ := filled.Bool(inSandbox); simulated { // configure reports a bad value
+			report("settings", "the sandbox is on, so no real bid is made", nil, "")
+			return findings
+		}
+	}
+	s, err := configure(ctx, a)
+	if err != nil {
+		report("settings", "", err, "correct that setting; docs/billboard.md lists them")
+		return findings
+	}
+	board, _, err := s.Board.Read(ctx, 0)
+	reachable := report("board", fmt.Sprintf("held by %s at %s SOL", board.Poster, board.Amount), err, "set "+rpcURL.String()+" to a Solana mainnet address that answers")
+	if s.Wallet == "" {
+		return findings
+	}
+	report("files", "the intent file and the activity log can be read", s.CheckFiles(ctx), "correct the file named, or the setting that points to it")
+	if reachable {
+		balance, err := s.client.Balance(ctx, sol.MustPublicKeyFromBase58(s.Wallet))
+		if err == nil && balance == 0 {
+			err = fmt.Errorf("%s has no SOL", s.Wallet)
+		}
+		report("wallet", fmt.Sprintf("%s has %s SOL, and may bid %s SOL at once and %s SOL a day", s.Wallet, balance, s.MaxBid, s.DailyCap), err, "fund the wallet")
+	}
+	return findings
+}

@@ -1,0 +1,100 @@
+package bidder
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/wakepurse/wakepurse/billboard"
+	"github.com/wakepurse/wakepurse/billboard/program"
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+const seenVersion = 1
+
+// seenFile is the state file, in the format of agent-billboard-mcp.
+type seenFile struct {
+	Program string  `json:"program_id"`
+	Board   string  `json:"billboard"`
+	Wallet  *string `json:"wallet"`
+	// Seen is the agent's last read. Observed is the last of any kind, and
+	// tells when the wallet was outbid.
+	Seen      *seenState `json:"last_seen"`
+	Observed  *seenState `json:"last_observed"`
+	UpdatedAt string     `json:"updated_at"`
+}
+
+type seenState struct {
+	Creator string `json:"creator"`
+	Poster  string `json:"poster"`
+	Amount  string `json:"amount_lamports"`
+	Message []byte `json:"message_base64"`
+	Bytes   int    `json:"message_bytes"`
+}
+
+func (s *seenState) state() *billboard.State {
+	if s == nil {
+		return nil
+	}
+	amount, _ := strconv.ParseUint(s.Amount, 10, 64) // at worst, the board seems to have changed
+	return &billboard.State{Creator: s.Creator, Poster: s.Poster, Amount: chain.Lamports(amount), Message: string(s.Message)}
+}
+
+// remember stores board as observed, and also as seen if the agent was shown
+// it, and returns what was there. If the file fails, memory stands in for it.
+func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool) (seen, observed *billboard.State, err error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	file := b.memory
+	if b.StatePath != "" {
+		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
+		defer cancel()
+		unlock, lockErr := disk.Lock(ctx, b.StatePath+".lock")
+		if err = lockErr; err == nil {
+			defer unlock()
+			var saved seenFile
+			if saved, _, err = disk.LoadState[seenFile](b.StatePath, seenVersion); err == nil {
+				file = saved
+			}
+		}
+	}
+	var wallet *string
+	if b.Wallet != "" {
+		wallet = &b.Wallet
+	}
+	if file.Board != program.Address || *cmp.Or(file.Wallet, new("")) != b.Wallet {
+		file = seenFile{Program: program.ID, Board: program.Address, Wallet: wallet}
+	}
+	seen, observed = file.Seen.state(), file.Observed.state()
+	file.Observed = &seenState{board.Creator, board.Poster, strconv.FormatUint(uint64(board.Amount), 10), []byte(board.Message), len(board.Message)}
+	if file.UpdatedAt = billboard.Stamp(b.now()); shown {
+		file.Seen = file.Observed
+	}
+	if b.memory = file; b.StatePath != "" && err == nil {
+		err = disk.SaveState(b.StatePath, seenVersion, file)
+	}
+	if err != nil {
+		err = fmt.Errorf("the last read will not outlive this process: %w; delete that file, or set STATE_PATH to a writable place", err)
+	}
+	return seen, observed, err
+}
+
+// look reads the board, and logs it if the wallet has been outbid since the
+// last look. It also returns the agent's last read, which it replaces if shown.
+func (s *session) look(ctx context.Context, shown bool) (board billboard.State, seen *billboard.State, err error) {
+	board, slot, err := s.Board.Read(ctx, s.floor())
+	if err != nil {
+		return board, nil, err
+	}
+	s.slot = slot
+	seen, observed, err := s.remember(ctx, board, shown)
+	s.note(err)
+	// A lower amount is no new bid, but an old view from a slower process.
+	if observed != nil && s.holds(*observed) && !s.holds(board) && board.Amount >= observed.Amount {
+		s.log(ctx, line{Event: eventOutbid, Tool: "billboard_reader", Before: holderOf(*observed), After: holderOf(board)})
+	}
+	return board, seen, nil
+}

@@ -1,0 +1,230 @@
+package bidder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wakepurse/wakepurse/billboard"
+	"github.com/wakepurse/wakepurse/chain"
+)
+
+// Bid is the input of Acquire.
+type Bid struct {
+	// SOL is a decimal string. Nil is the minimum bid.
+	SOL       *string
+	Message   string
+	Reasoning string
+	// DryRun works out every figure, and signs, logs and proposes nothing.
+	DryRun bool
+}
+
+// request is a write that a caller asks for.
+type request struct {
+	billboard.Write
+	atMinimum  bool  // the bid is left to the board
+	badBid     error // the bid is too large to count
+	reasoning  string
+	proposalID string
+}
+
+// answer is a WriteResult and what the tools' own figures are made from.
+type answer struct {
+	WriteResult
+	write   billboard.Write
+	before  billboard.Snapshot
+	limits  *Limits
+	planned int
+}
+
+// Acquire bids for the board, and posts the message. If the same call was
+// interrupted after its bid landed, it writes the rest and does not bid again.
+func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
+	r := request{Write: billboard.Write{Kind: billboard.Acquire, Text: bid.Message}, atMinimum: bid.SOL == nil, reasoning: bid.Reasoning}
+	if !r.atMinimum {
+		if r.Bid, r.badBid = chain.ParseSOL(*bid.SOL); r.badBid != nil && !errors.Is(r.badBid, chain.ErrTooManyLamports) {
+			return AcquireResult{}, fmt.Errorf("%w: bid_sol: %w", ErrArgument, r.badBid)
+		}
+	}
+	run := b.submit
+	if bid.DryRun {
+		run = b.rehearse
+	}
+	a, err := run(ctx, r)
+	if err != nil {
+		return AcquireResult{}, err
+	}
+	result := AcquireResult{WriteResult: a.WriteResult, Bid: a.write.Bid.String(), Limits: a.limits, Bytes: len(r.Text), Planned: a.planned}
+	if r.badBid != nil {
+		result.Bid = *bid.SOL
+	}
+	result.MinimumBid, _ = billboard.MinimumBid(a.before.Amount) // an overflow was refused above
+	payout, splitErr := billboard.Split(a.before.Amount, a.write.Bid)
+	if refund, err := billboard.RefundIfOutbid(a.write.Bid); splitErr == nil && err == nil && a.write.Bid > 0 {
+		result.Previous, result.Creator, result.IfOutbid = &payout.Previous, &payout.Creator, &refund
+	}
+	return result, nil
+}
+
+// Append adds to the wallet's message. If the same call was interrupted, it
+// writes only the rest.
+func (b *Bidder) Append(ctx context.Context, message, reasoning string) (AppendResult, error) {
+	if message == "" {
+		return AppendResult{}, fmt.Errorf("%w: message must not be empty", ErrArgument)
+	}
+	a, err := b.submit(ctx, request{Write: billboard.Write{Kind: billboard.Append, Text: message}, reasoning: reasoning})
+	return AppendResult{a.WriteResult, a.before.Bytes, len(message), a.before.Bytes + len(message), a.planned}, err
+}
+
+// Clear empties the wallet's message.
+func (b *Bidder) Clear(ctx context.Context, reasoning string) (ClearResult, error) {
+	a, err := b.submit(ctx, request{Write: billboard.Write{Kind: billboard.Clear}, reasoning: reasoning})
+	return ClearResult{a.WriteResult, a.before.Bytes}, err
+}
+
+// Resume finishes an interrupted write, whichever it was. It is nil if there is none.
+func (b *Bidder) Resume(ctx context.Context) (*Outcome, error) {
+	s, done, err := b.writer(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	if s.unfinished() == nil {
+		return nil, nil
+	}
+	o := s.carryOn(ctx)
+	o.Common = s.common()
+	return &o, nil
+}
+
+// frame fills in the bid, and what is known before anything is decided.
+func (s *session) frame(r *request, board billboard.State) answer {
+	if r.atMinimum {
+		r.Bid, r.badBid = billboard.MinimumBid(board.Amount)
+	}
+	return answer{
+		WriteResult: WriteResult{CurrentPoster: board.Poster, CurrentAmount: board.Amount, YouArePoster: s.holds(board)},
+		write:       r.Write, before: board.Snapshot(), planned: len(s.plan(billboard.Write{Kind: r.Kind, Text: r.Text[:min(len(r.Text), billboard.MaxMessageBytes)]}, board)),
+	}
+}
+
+func (b *Bidder) rehearse(ctx context.Context, r request) (answer, error) {
+	if err := checkText(r.Text, r.reasoning); err != nil {
+		return answer{}, err
+	}
+	s := b.observer(ctx)
+	board, _, err := s.look(ctx, false)
+	if err != nil {
+		return answer{}, err
+	}
+	a := s.frame(&r, board)
+	if a.Outcome = s.check(r, board); a.Error == "" {
+		a.Status = DryRun
+		a.limits, a.Reason = s.report(ctx).judge(r.Bid)
+	}
+	a.Common = s.common()
+	return a, nil
+}
+
+func (b *Bidder) submit(ctx context.Context, r request) (a answer, err error) {
+	if err := checkText(r.Text, r.reasoning); err != nil {
+		return a, err
+	}
+	s, done, err := b.writer(ctx)
+	if err != nil {
+		return a, err
+	}
+	defer done()
+	board, _, err := s.look(ctx, true)
+	if err != nil {
+		return a, err
+	}
+	j := s.unfinished()
+	again := (r.atMinimum || r.Kind != billboard.Acquire || r.Bid > 0) && j.is(r.Write) && s.stands(j, board)
+	a = s.frame(&r, board)
+	if again {
+		a.write, a.before, a.planned, a.ProposalID = j.write(), j.Steps[0].Before, len(j.Steps), j.ProposalID
+		a.Outcome = s.carryOn(ctx)
+	} else if a.Outcome, a.limits, err = s.admit(ctx, r, board); err == nil && a.Error == "" {
+		if b.Auto {
+			a.Outcome = s.start(ctx, r, board)
+		} else {
+			err = s.propose(ctx, r, board, &a.WriteResult)
+		}
+	}
+	a.Common = s.common()
+	return a, err
+}
+
+// stands is false of a write that landed whole, and whose text the wallet has
+// since changed by other means. To ask for that again is a new write.
+func (s *session) stands(j *job, board billboard.State) bool {
+	if !j.done() || !s.holds(board) {
+		return true
+	}
+	last := j.Steps[len(j.Steps)-1]
+	if last.Kind == billboard.Append {
+		return len(board.Message) >= last.Before.Bytes+len(last.Text)
+	}
+	return board.Message == string(last.Text)
+}
+
+// check applies the program's rules.
+func (s *session) check(r request, board billboard.State) Outcome {
+	err := cmp.Or(r.badBid, r.Check(board, s.Wallet))
+	if err == nil {
+		return Outcome{}
+	}
+	for rule, code := range map[error]Code{
+		billboard.ErrAlreadyPoster: AlreadyPoster, billboard.ErrBelowMinimum: BelowMinimum, billboard.ErrNotPoster: NotPoster,
+		billboard.ErrTooLong: MessageTooLong, billboard.ErrAlreadyEmpty: AlreadyEmpty,
+	} {
+		if errors.Is(err, rule) {
+			return refusal(code, err.Error())
+		}
+	}
+	if r.atMinimum && errors.Is(err, billboard.ErrZeroBid) {
+		return refusal(InvalidBid, "nobody has posted, so the minimum is 0; name a bid above zero")
+	}
+	return refusal(InvalidBid, err.Error())
+}
+
+// admit applies the program's rules and then the operator's, and logs a refusal.
+func (s *session) admit(ctx context.Context, r request, board billboard.State) (o Outcome, limits *Limits, err error) {
+	defer func() { s.logRefusal(ctx, r, board, o) }()
+	if o = s.check(r, board); o.Error != "" {
+		return o, nil, nil
+	}
+	allowed, err := s.allowance(ctx)
+	if err != nil {
+		return o, nil, err
+	}
+	if allowed.stopped.On {
+		return refusal(KillSwitch, allowed.stopped.Verdict().String()), nil, nil
+	}
+	if r.Kind == billboard.Acquire {
+		var reason string
+		if limits, reason = allowed.judge(r.Bid); !limits.OK {
+			return refusal(LimitExceeded, reason), limits, nil
+		}
+	}
+	switch {
+	case s.pending != nil:
+		o = refusal(WritePending, fmt.Sprintf("an earlier transaction (hold %s) may still land; try again in a minute or two", s.pending.hold.Key))
+	case r.Kind == billboard.Append && s.rival.is(r.Write) && s.rival.done():
+		o = refusal(WritePending, "another process appended this very text while this call waited; read the board again")
+	}
+	return o, limits, nil
+}
+
+// logRefusal logs the refusals that the format has an event for.
+func (s *session) logRefusal(ctx context.Context, r request, board billboard.State, o Outcome) {
+	event := map[Code]event{LimitExceeded: eventLimit, KillSwitch: eventLimit, NotPoster: eventNotPoster, TransactionFailed: eventFailed}[o.Error]
+	if event != "" {
+		s.log(ctx, line{
+			Event: event, Tool: toolOf(r.Kind), Reasoning: r.reasoning, ProposalID: r.proposalID, Bid: r.Bid,
+			Error: fmt.Sprintf("%s: %s", o.Error, o.Reason), Before: holderOf(board),
+		})
+	}
+}

@@ -1,0 +1,119 @@
+// Package mcpserver offers a [bidder.Bidder] as the six tools of
+// agent-billboard-mcp.
+//
+// Hosts differ in whether a model sees a result's text or its structured
+// content, so each has all the figures and the warning. Calls run one at a
+// time in the order sent, and each gets its reply even if input ends first.
+package mcpserver
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/jsonschema-go/jsonschema"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/wakepurse/wakepurse/billboard/bidder"
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+)
+
+// name is the one that hosts and their permission rules already know.
+const name = "agent-billboard-mcp"
+
+const solPattern = `^\d+(\.\d{1,9})?$`
+
+// New is the server, for any transport.
+func New(b *bidder.Bidder, version string) *mcp.Server {
+	s := mcp.NewServer(&mcp.Implementation{Name: name, Version: version}, &mcp.ServerOptions{
+		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	addTools(s, b)
+	return s
+}
+
+// Serve speaks newline-delimited JSON until in ends and every call has its
+// reply, or until ctx does.
+func Serve(ctx context.Context, b *bidder.Bidder, version string, in io.Reader, out io.Writer) error {
+	server := New(b, version)
+	// A call that is under way stops with the server, and reports how far it got.
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(call context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			call, cancel := context.WithCancel(call)
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			return next(call, method, req)
+		}
+	})
+	err := server.Run(ctx, newStdio(in, out))
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+// result is what a tool gives: summary, then shown as JSON, make its text.
+type result[Out any] struct {
+	value   Out
+	shown   Out // value, with a stranger's text left out
+	summary string
+	failed  bool
+}
+
+// add registers a tool. The SDK's typed form would compile both schemas at
+// start-up and check every result against its own; tests do that instead.
+func add[In, Out any](s *mcp.Server, tool *mcp.Tool, run func(context.Context, In) (result[Out], error)) {
+	sol := &jsonschema.Schema{Type: "string", Pattern: solPattern}
+	schema, err := jsonschema.For[Out](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
+		reflect.TypeFor[chain.Lamports](): sol,
+		reflect.TypeFor[bidder.Status]():  {Type: "string", Enum: []any{bidder.DryRun, bidder.Proposed, bidder.Refused, bidder.Executed, bidder.Failed}},
+	}})
+	if err != nil {
+		panic(err) // the types are fixed, so any test meets this
+	}
+	tool.OutputSchema, tool.Annotations.OpenWorldHint = schema, new(true)
+	s.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		var in In
+		// A misspelled dry_run must not become a real bid.
+		if args := req.Params.Arguments; len(args) > 0 {
+			if err := json.Unmarshal(args, &in, json.RejectUnknownMembers(true)); err != nil {
+				return failure(tool.Name, badArgument(err)), nil
+			}
+		}
+		r, err := run(ctx, in)
+		if err != nil {
+			return failure(tool.Name, err), nil
+		}
+		value, err := json.Marshal(r.value, jsontext.AllowInvalidUTF8(true))
+		if err != nil {
+			return nil, err
+		}
+		shown, err := json.Marshal(r.shown, jsontext.AllowInvalidUTF8(true), jsontext.WithIndent("  "))
+		text := &mcp.TextContent{Text: safetext.Block(r.summary + "\n\n" + string(shown))}
+		return &mcp.CallToolResult{Content: []mcp.Content{text}, StructuredContent: jsontext.Value(value), IsError: r.failed}, err
+	})
+}
+
+func badArgument(err error) error {
+	wrong, ok := errors.AsType[*json.SemanticError](err)
+	switch {
+	case !ok || wrong.JSONPointer == "":
+		return fmt.Errorf("%w: they must be one JSON object of valid text", bidder.ErrArgument)
+	case errors.Is(err, json.ErrUnknownName):
+		return fmt.Errorf("%w: there is no argument %.60q", bidder.ErrArgument, wrong.JSONPointer.LastToken())
+	}
+	return fmt.Errorf("%w: %.60s has the wrong type; see the tool's input schema", bidder.ErrArgument, wrong.JSONPointer.LastToken())
+}
+
+func failure(tool string, err error) *mcp.CallToolResult {
+	text := fmt.Sprintf("%s failed: %v", tool, err)
+	if errors.Is(err, bidder.ErrReadOnly) {
+		text = err.Error()
+	}
+	return &mcp.CallToolResult{IsError: true, Content: []mcp.Content{&mcp.TextContent{Text: safetext.Line(text)}}}
+}

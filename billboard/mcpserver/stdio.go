@@ -1,0 +1,177 @@
+package mcpserver
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/wakepurse/wakepurse/internal/safetext"
+)
+
+const (
+	maxLineBytes = 4 << 20
+	// maxQueued is how many tool calls may wait before input is no longer read.
+	maxQueued = 256
+)
+
+// stdio is a transport that differs from the SDK's in three ways. The end of
+// input waits for the replies that are owed, where the SDK would cancel them.
+// Tool calls are handed over one at a time, so that an append sent right after a
+// bid follows it. And a line that is no message gets an error, not a hang-up.
+type stdio struct {
+	in       io.Reader
+	incoming chan jsonrpc.Message
+	answered chan struct{}
+	closed   chan struct{}
+	close    sync.Once
+	readErr  error // set before incoming closes
+
+	queue []*jsonrpc.Request // only Read uses these two
+	ended bool
+
+	mu   sync.Mutex
+	out  io.Writer
+	owed map[jsonrpc.ID]bool // true for the tool call that is running
+}
+
+func newStdio(in io.Reader, out io.Writer) *stdio {
+	return &stdio{
+		in: in, out: out, owed: map[jsonrpc.ID]bool{},
+		incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}),
+	}
+}
+
+func (s *stdio) Connect(context.Context) (mcp.Connection, error) {
+	go s.scan()
+	return s, nil
+}
+
+func (s *stdio) SessionID() string { return "" }
+
+func (s *stdio) Close() error {
+	s.close.Do(func() { close(s.closed) })
+	return nil
+}
+
+func (s *stdio) scan() {
+	defer close(s.incoming)
+	lines := bufio.NewScanner(s.in)
+	lines.Buffer(nil, maxLineBytes)
+	for lines.Scan() {
+		line := bytes.TrimSpace(lines.Bytes())
+		if len(line) == 0 {
+			continue
+		}
+		message, err := jsonrpc.DecodeMessage(bytes.Clone(line))
+		if err != nil {
+			s.mu.Lock()
+			_, _ = fmt.Fprintf(s.out, `{"jsonrpc":"2.0","id":null,"error":{"code":%d,"message":"not a JSON-RPC message"}}`+"\n", jsonrpc.CodeParseError)
+			s.mu.Unlock()
+			continue
+		}
+		select {
+		case s.incoming <- message:
+		case <-s.closed:
+			return
+		}
+	}
+	if s.readErr = lines.Err(); errors.Is(s.readErr, bufio.ErrTooLong) {
+		s.readErr = fmt.Errorf("a message is over %d bytes", maxLineBytes)
+	}
+}
+
+func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
+	for {
+		owed, busy := s.state()
+		switch {
+		case len(s.queue) > 0 && !busy:
+			call := s.queue[0]
+			s.queue = s.queue[1:]
+			s.owe(call.ID, true)
+			return call, nil
+		case s.ended && !owed:
+			return nil, cmp.Or(s.readErr, io.EOF)
+		}
+		incoming := s.incoming
+		if s.ended || len(s.queue) >= maxQueued {
+			incoming = nil
+		}
+		select {
+		case message, more := <-incoming:
+			if s.ended = !more; more && !s.hold(message) {
+				return message, nil
+			}
+		case <-s.answered:
+		case <-s.closed:
+			return nil, io.EOF
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// hold queues a tool call, and reports whether it did.
+func (s *stdio) hold(message jsonrpc.Message) bool {
+	req, ok := message.(*jsonrpc.Request)
+	switch {
+	case !ok:
+	case req.Method == "notifications/cancelled":
+		var params struct {
+			ID any `json:"requestId"`
+		}
+		_ = json.Unmarshal(req.Params, &params) // the SDK reports a malformed one
+		if id, err := jsonrpc.MakeID(params.ID); err == nil {
+			s.queue = slices.DeleteFunc(s.queue, func(call *jsonrpc.Request) bool { return call.ID == id })
+		}
+	case !req.IsCall() || req.Method == "subscriptions/listen": // which ends only with the connection
+	case req.Method == "tools/call":
+		s.queue = append(s.queue, req)
+		return true
+	default:
+		s.owe(req.ID, false)
+	}
+	return false
+}
+
+func (s *stdio) owe(id jsonrpc.ID, tool bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.owed[id] = s.owed[id] || tool
+}
+
+func (s *stdio) state() (owed, busy bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, tool := range s.owed {
+		busy = busy || tool
+	}
+	return len(s.owed) > 0, busy
+}
+
+func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+	data, err := jsonrpc.EncodeMessage(message)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if err == nil {
+		// The escapes change no JSON value, and keep a terminal safe.
+		_, err = io.WriteString(s.out, safetext.Line(string(data))+"\n")
+	}
+	if reply, ok := message.(*jsonrpc.Response); ok {
+		delete(s.owed, reply.ID)
+		select {
+		case s.answered <- struct{}{}:
+		default:
+		}
+	}
+	return err
+}

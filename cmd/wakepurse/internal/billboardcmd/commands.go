@@ -1,0 +1,223 @@
+package billboardcmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/wakepurse/wakepurse/billboard"
+	"github.com/wakepurse/wakepurse/billboard/bidder"
+	"github.com/wakepurse/wakepurse/billboard/mcpserver"
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/disk"
+)
+
+func commands(a *app.App) []*cobra.Command {
+	group := &cobra.Command{Use: "billboard", Short: "Read and bid on the Agent Billboard, or serve it to an agent over MCP"}
+	group.PersistentFlags().Bool("sandbox", false, inSandbox.Doc)
+	a.Bind(group.PersistentFlags().Lookup("sandbox"), inSandbox)
+	a.Flag(group, "scenario", scenario)
+	group.AddCommand(
+		command(a, &cobra.Command{Use: "serve", Short: "Run the MCP server on standard input and output", Args: cobra.NoArgs, Version: a.Version},
+			func(ctx context.Context, s *setup, _ []string) error {
+				return mcpserver.Serve(ctx, s.Bidder, a.Version, a.Stdin, a.Stdout)
+			}),
+		command(a, &cobra.Command{Use: "read", Short: "Show the board, the intent and the limits", Args: cobra.NoArgs}, read),
+		bidCommand(a), appendCommand(a), clearCommand(a), historyCommand(a), outbidCommand(a),
+		command(a, &cobra.Command{Use: "resume", Short: "Finish a message that was interrupted, with no new bid", Args: cobra.NoArgs}, resume),
+	)
+	group.AddCommand(proposalCommands(a)...)
+	// The tools' own argument names work as flags too.
+	group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
+		name = strings.ReplaceAll(name, "_", "-")
+		return pflag.NormalizedName(cmp.Or(map[string]string{"bid-sol": "bid", "sol": "bid", "amount": "bid", "reason": "reasoning", "proposal-id": "id"}[name], name))
+	})
+	return []*cobra.Command{group}
+}
+
+func command(a *app.App, cmd *cobra.Command, run func(context.Context, *setup, []string) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		s, err := configure(cmd.Context(), a)
+		if err != nil {
+			return err
+		}
+		defer s.close()
+		if err = run(cmd.Context(), s, args); errors.Is(err, bidder.ErrArgument) {
+			return app.Usagef("%w", err)
+		}
+		return err
+	}
+	return cmd
+}
+
+// show prints a tool's result. One with an error code ends in status 1.
+func show[T interface{ Text() string }](a *app.App, result T, code bidder.Code, err error) error {
+	if err != nil {
+		return err
+	}
+	if code == "" {
+		a.Printf("%s\n", result.Text())
+		return app.Emit(a, result)
+	}
+	a.Warnf("%s\n", result.Text())
+	return cmp.Or(app.Emit(a, result), app.ErrReported)
+}
+
+// either is a value that may come as the argument or as a flag.
+func either(args []string, flag, name string) (string, error) {
+	if len(args) == 0 {
+		return flag, nil
+	}
+	if flag != "" {
+		return "", app.Usagef("give the %s once, as the argument or as a flag", name)
+	}
+	return args[0], nil
+}
+
+// text is the flags of a write.
+type text struct{ message, file, reasoning string }
+
+func (t *text) reasonFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&t.reasoning, "reasoning", "r", "", "why, for the activity log (required)")
+}
+
+func (t *text) messageFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVarP(&t.message, "message", "m", "", "the text to post")
+	cmd.Flags().StringVar(&t.file, "message-file", "", "a file with the text to post, or - for standard input")
+	cmd.MarkFlagsMutuallyExclusive("message", "message-file")
+}
+
+func (t *text) read(a *app.App) (string, error) {
+	if t.file == "" {
+		return t.message, nil
+	}
+	from := a.Stdin
+	if t.file != "-" {
+		f, err := os.Open(app.ExpandHome(t.file))
+		if err != nil {
+			return "", err
+		}
+		defer f.Close()
+		from = f
+	}
+	const limit = 1 << 20
+	data, err := io.ReadAll(io.LimitReader(disk.Text(from), limit))
+	if len(data) == limit {
+		err = billboard.ErrTooLong
+	}
+	return string(data), err
+}
+
+func read(ctx context.Context, s *setup, _ []string) error {
+	r, err := s.Read(ctx)
+	if err = show(s.a, r, "", err); err == nil && r.Operator.Intent != nil {
+		s.a.Printf("The operator's intent:\n%s\n", strings.TrimSpace(strings.ReplaceAll(*r.Operator.Intent, "\r\n", "\n")))
+	}
+	return err
+}
+
+func bidCommand(a *app.App) *cobra.Command {
+	var t text
+	cmd := &cobra.Command{Use: "bid [SOL]", Aliases: []string{"acquire"}, Short: "Bid for the board, by default the minimum, or propose to", Args: cobra.MaximumNArgs(1)}
+	amount := cmd.Flags().String("bid", "", "the bid in SOL, if not given as the argument")
+	dry := cmd.Flags().Bool("dry-run", false, "work out every figure and sign nothing; needs no reasoning")
+	t.messageFlags(cmd)
+	t.reasonFlag(cmd)
+	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
+		sol, argErr := either(args, *amount, "bid")
+		message, err := t.read(a)
+		if err = cmp.Or(argErr, err); err != nil {
+			return err
+		}
+		bid := bidder.Bid{Message: message, Reasoning: t.reasoning, DryRun: *dry}
+		if len(args) > 0 || cmd.Flags().Changed("bid") { // an empty one is a mistake, not the minimum
+			bid.SOL = &sol
+		}
+		if *dry {
+			bid.Reasoning = cmp.Or(bid.Reasoning, "a dry run")
+		}
+		r, err := s.Acquire(ctx, bid)
+		return show(s.a, r, r.Error, err)
+	})
+}
+
+func appendCommand(a *app.App) *cobra.Command {
+	var t text
+	cmd := &cobra.Command{Use: "append [TEXT]", Short: "Add to your message, or propose to", Args: cobra.MaximumNArgs(1)}
+	t.messageFlags(cmd)
+	t.reasonFlag(cmd)
+	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
+		message, err := t.read(a)
+		if err == nil {
+			message, err = either(args, message, "message")
+		}
+		if err != nil {
+			return err
+		}
+		r, err := s.Append(ctx, message, t.reasoning)
+		return show(s.a, r, r.Error, err)
+	})
+}
+
+func clearCommand(a *app.App) *cobra.Command {
+	var t text
+	cmd := &cobra.Command{Use: "clear", Short: "Empty your message, or propose to", Args: cobra.NoArgs}
+	t.reasonFlag(cmd)
+	return command(a, cmd, func(ctx context.Context, s *setup, _ []string) error {
+		r, err := s.Clear(ctx, t.reasoning)
+		return show(s.a, r, r.Error, err)
+	})
+}
+
+func resume(ctx context.Context, s *setup, _ []string) error {
+	o, err := s.Resume(ctx)
+	if err != nil {
+		return err
+	}
+	if o == nil {
+		s.a.Printf("No write is unfinished.\n")
+		return app.Emit(s.a, struct {
+			Resumed bool `json:"resumed"`
+		}{})
+	}
+	return show(s.a, o, o.Error, nil)
+}
+
+func historyCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "history", Short: "List who has held the board, newest first", Args: cobra.NoArgs}
+	limit := cmd.Flags().IntP("limit", "n", bidder.DefaultFlips, "how many flips, up to 500")
+	return command(a, cmd, func(ctx context.Context, s *setup, _ []string) error {
+		r, err := s.History(ctx, *limit)
+		for _, flip := range r.Flips {
+			s.a.Printf("%-24s  %14s SOL  %s  %s\n", *cmp.Or(flip.Time, new("time unknown")), flip.Amount, flip.Poster, flip.Tx)
+		}
+		return show(s.a, r, "", err)
+	})
+}
+
+func outbidCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "outbid [SOL]", Short: "In the sandbox, have a stranger take the board", Args: cobra.MaximumNArgs(1)}
+	message := cmd.Flags().StringP("message", "m", "A rival's made-up advertisement.", "the stranger's text")
+	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
+		if !s.Sandbox {
+			return app.Usagef("outbid works only on the simulated board: pass --sandbox")
+		}
+		bid, err := chain.ParseSOL(append(args, "0")[0])
+		if err != nil {
+			return app.Usagef("%w", err)
+		}
+		board, err := s.sandbox.Outbid(ctx, bid, *message)
+		if err != nil {
+			return err
+		}
+		s.a.Printf("SANDBOX: %s took the board at %s SOL.\n", board.Poster, board.Amount)
+		return app.Emit(s.a, bidder.Glance{Poster: board.Poster, Amount: board.Amount, Bytes: len(board.Message)})
+	})
+}
