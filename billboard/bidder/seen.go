@@ -93,7 +93,7 @@ func (s *session) look(ctx context.Context, shown bool) (board billboard.State, 
 	seen, observed, err := s.remember(ctx, board, shown)
 	s.note(err)
 	// A lower amount is no new bid, but an old view from a slower process.
-	if observed != nil && s.holds(*observed) && !s.holds(board) && board.Amount >= observed.Amount {
+	if s.Log != nil && observed != nil && s.holds(*observed) && !s.holds(board) && board.Amount >= observed.Amount {
 		s.log(ctx, line{Event: eventOutbid, Tool: "billboard_reader", Before: holderOf(*observed), After: holderOf(board)})
 	}
 	return board, seen, nil

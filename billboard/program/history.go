@@ -32,6 +32,7 @@ type cache struct {
 
 type entry struct {
 	Signature string           `json:"signature"`
+	Slot      uint64           `json:"slot,omitzero"`
 	Time      int64            `json:"time,omitzero"`
 	Read      bool             `json:"read,omitzero"`
 	Created   bool             `json:"created,omitzero"` // nothing older matters
@@ -78,7 +79,7 @@ func current(f billboard.Flip, s billboard.State) bool {
 }
 
 func entryOf(m solana.Mention) entry {
-	return entry{Signature: m.Signature, Time: m.BlockTime, Read: m.Failed()}
+	return entry{Signature: m.Signature, Slot: m.Slot, Time: m.BlockTime, Read: m.Failed()}
 }
 
 // listNewer puts what has happened since in front of the cache.
@@ -105,13 +106,22 @@ func (b *Board) listNewer(ctx context.Context) error {
 			}
 			newer = append(newer, entryOf(m))
 		}
-		if joined {
-			newer = append(newer, old...)
-			break
+		if !joined {
+			continue
 		}
+		// A list also ends where the node's history does, and then there is a gap.
+		if len(newer) == 0 || !b.forgot(ctx, old[0].Slot) {
+			newer = append(newer, old...)
+		}
+		break
 	}
 	b.cache.Entries = newer[:min(len(newer), maxMentions)]
 	return nil
+}
+
+func (b *Board) forgot(ctx context.Context, slot uint64) bool {
+	first, _ := b.Client.FirstSlot(ctx) // a node that will not say is taken to have it all
+	return first > slot
 }
 
 // listOlder adds a page to the end of the cache.
@@ -187,8 +197,8 @@ func (b *Board) extend(ctx context.Context) (more bool, missing []string) {
 	if len(b.cache.Entries) > had {
 		return true, nil
 	}
-	if first, _ := b.Client.FirstSlot(ctx); first > 0 {
-		return false, []string{fmt.Sprintf("the node keeps no history before slot %d", first)}
+	if b.forgot(ctx, 0) {
+		return false, []string{"the node does not keep the oldest history"}
 	}
 	return false, nil
 }

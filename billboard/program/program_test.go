@@ -158,9 +158,12 @@ func TestHistorySaysWhatItLacksAndReadsCutLogsFromInstructions(t *testing.T) {
 	h, list = amounts(t, board, 50)
 	require.Equal(t, []any{[]string{"0.1030301", "0.10201", "0.101"}, fakenode.Address("b"), 0}, []any{list, h.Flips[1].Poster, len(h.Missing)})
 
-	node.FirstBlock = 503
-	h, _ = amounts(t, boardOn(node, ""), 50)
-	require.Contains(t, h.Missing[0], "keeps no history before")
+	node.Outbid("d")
+	node.Outbid("e")
+	node.FirstBlock = node.Landed[4].Height
+	h, list = amounts(t, board, 50)
+	require.Len(t, list, 1, "what is cached does not join on to what the node still has")
+	require.Contains(t, h.Missing[0], "oldest history")
 }
 
 func TestAListIsUsedOnlyWhileItIsCurrent(t *testing.T) {

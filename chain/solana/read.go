@@ -78,6 +78,7 @@ func (c *Client) FirstSlot(ctx context.Context) (uint64, error) {
 // Mention is a transaction that names an address, whatever it did.
 type Mention struct {
 	Signature string         `json:"signature"`
+	Slot      uint64         `json:"slot"`
 	BlockTime int64          `json:"blockTime"` // zero if unknown
 	Err       jsontext.Value `json:"err"`
 }

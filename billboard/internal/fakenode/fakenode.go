@@ -294,7 +294,7 @@ func page(known []Landed, o options) []byte {
 			break
 		}
 		if started {
-			rows = append(rows, fmt.Appendf(nil, `{"signature":%q,"blockTime":%d,"err":%s}`, l.Signature, 1_700_000_000+l.Height, l.err()))
+			rows = append(rows, fmt.Appendf(nil, `{"signature":%q,"slot":%d,"blockTime":%d,"err":%s}`, l.Signature, l.Height+skipped, 1_700_000_000+l.Height, l.err()))
 		}
 		started = started || l.Signature == o.Before
 	}

@@ -116,14 +116,6 @@ func configure(ctx context.Context, a *app.App) (*setup, error) {
 		return nil, fmt.Errorf("%s signs with no approval, and %s requires one: turn one off", autoBid, ownerApproval)
 	}
 	b.ProposalTTL = time.Duration(minutes) * time.Minute
-	b.Journal = func(ctx context.Context) (_ spend.Store, err error) {
-		if s.books == nil {
-			if s.books, err = stores.Open(ctx, a, ""); err != nil {
-				return nil, err
-			}
-		}
-		return s.journal(ctx, s.books, true)
-	}
 	if b.Sandbox {
 		return s, s.simulate(ctx)
 	}
@@ -149,11 +141,14 @@ func (s *setup) readLimits() (err error) {
 	return err
 }
 
-func (s *setup) journal(ctx context.Context, books *stores.Set, claim bool) (spend.Store, error) {
-	if s.Sandbox { // a journal of its own, under the real kill switch
-		return spendfile.New(s.beside("spend-journal.jsonl"), books.Ledger, books.Switch, s.a.Now), nil
+// journal opens the books when a call first needs them, since a database may be down.
+func (s *setup) journal(ctx context.Context) (_ spend.Store, err error) {
+	if s.books == nil {
+		if s.books, err = stores.Open(ctx, s.a, ""); err != nil {
+			return nil, err
+		}
 	}
-	return books.WalletJournal(ctx, s.Wallet, claim)
+	return s.books.WalletJournal(ctx, s.Wallet, true)
 }
 
 // beside is a file that goes with the board, real or simulated.
@@ -174,6 +169,9 @@ func (s *setup) simulate(ctx context.Context) (err error) {
 	s.Log = bidder.LogFile(cmp.Or(s.a.Get(logPath), "billboard-sandbox-activity.jsonl"))
 	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
 	s.Notify = s.notify
+	s.Journal = func(context.Context) (spend.Store, error) { // its own, and SOL needs no ledger
+		return spendfile.New(s.beside("spend-journal.jsonl"), nil, stores.MachineSwitch(s.a), s.a.Now), nil
+	}
 	s.Wallet, err = s.sandbox.Wallet(ctx)
 	return err
 }
@@ -207,7 +205,7 @@ func (s *setup) connect() error {
 		home = a.Dir
 	}
 	s.LockPath = filepath.Join(home, "wallets", s.Wallet+".billboard-lock")
-	s.Log, s.Notify = bidder.LogFile(cmp.Or(a.Get(logPath), "billboard-activity.jsonl")), s.notify
+	s.Log, s.Journal, s.Notify = bidder.LogFile(cmp.Or(a.Get(logPath), "billboard-activity.jsonl")), s.journal, s.notify
 	return nil
 }
 

@@ -3,7 +3,9 @@ package billboardcmd
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io/fs"
 
 	sol "github.com/gagliardetto/solana-go"
 
@@ -24,32 +26,48 @@ func System() app.System {
 	}
 }
 
-// wanted reports whether the billboard is in use. RPC_URL is a common name, so
-// in an env file it may be some other program's.
-func wanted(a *app.App) (bool, error) {
+// use is how far the billboard is configured.
+type use int
+
+const (
+	unused use = iota
+	simulated
+	watched // the real board, with no keypair
+	bidding
+)
+
+// usage is for the commands that are not the billboard's own. To them, an env
+// file that is not ours to read, or that has only so common a name as RPC_URL,
+// is some other program's.
+func usage(a *app.App) (use, error) {
 	filled, err := withEnvFile(a)
-	if err != nil {
-		return false, err
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return unused, err
 	}
-	simulated, err := filled.Bool(inSandbox)
-	return simulated || filled.IsSet(keypair) || a.IsSet(rpcURL), err
+	switch sandboxed, err := filled.Bool(inSandbox); {
+	case err != nil:
+		return unused, err
+	case sandboxed:
+		return simulated, nil
+	case filled.IsSet(keypair):
+		return bidding, nil
+	case a.IsSet(rpcURL):
+		return watched, nil
+	}
+	return unused, nil
 }
 
 // Engine is a stores.Spender for the bidding wallet. A sandbox has none: its
 // money is made up, and stays out of the books.
 func Engine(ctx context.Context, a *app.App, books *stores.Set) (*spend.Engine, error) {
-	filled, err := withEnvFile(a)
-	if err != nil {
-		return nil, err
-	}
-	if simulated, err := filled.Bool(inSandbox); simulated || !filled.IsSet(keypair) {
+	if use, err := usage(a); use != bidding {
 		return nil, err
 	}
 	s, err := configure(ctx, a)
 	if err != nil {
 		return nil, err
 	}
-	store, err := s.journal(ctx, books, false)
+	store, err := books.WalletJournal(ctx, s.Wallet, false)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +75,7 @@ func Engine(ctx context.Context, a *app.App, books *stores.Set) (*spend.Engine, 
 }
 
 func wake(ctx context.Context, a *app.App) (app.Outcome, error) {
-	if use, err := wanted(a); !use || err != nil {
+	if use, err := usage(a); use == unused {
 		return app.Outcome{}, err
 	}
 	s, err := configure(ctx, a)
@@ -83,14 +101,11 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 		findings = append(findings, finding)
 		return err == nil
 	}
-	if use, err := wanted(a); !use && err == nil {
+	if use, err := usage(a); use == unused && err == nil {
 		return nil
-	}
-	if filled, err := withEnvFile(a); err == nil {
-		if simulated, _ := filled.Bool(inSandbox); simulated { // configure reports a bad value
-			report("settings", "the sandbox is on, so no real bid is made", nil, "")
-			return findings
-		}
+	} else if use == simulated {
+		report("settings", "the sandbox is on, so no real bid is made", nil, "")
+		return findings
 	}
 	s, err := configure(ctx, a)
 	if err != nil {
