@@ -57,7 +57,7 @@ func billboardStart(b *testing.B, tools int, env []string, name string, args ...
 // one on the TypeScript SDK. The two take turns, and the medians are reported.
 func BenchmarkBillboardStart(b *testing.B) {
 	binary, empty := testpeer.Binary(b), testpeer.Path(b, "mcp", "empty.mjs")
-	key := strings.ReplaceAll(fmt.Sprint([]byte(ed25519.NewKeyFromSeed(make([]byte, 32)))), " ", ",")
+	key := strings.ReplaceAll(fmt.Sprintf("%d", []byte(ed25519.NewKeyFromSeed(make([]byte, 32)))), " ", ",")
 	env := []string{"BILLBOARD_KEYPAIR=" + key, "MAX_BID_SOL=0.2", "RPC_URL=http://127.0.0.1:1"}
 	var ours, theirs []time.Duration
 	var peak, theirPeak float64

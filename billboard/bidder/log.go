@@ -134,6 +134,7 @@ type logged struct {
 	bid    chain.Lamports
 	tx     string
 	text   string // its error field
+	whole  bool   // it is one JSON object, so it has swallowed no later line
 	flaw   error  // why it cannot be relied on
 }
 
@@ -168,8 +169,12 @@ func parseLine(text []byte) (l logged) {
 		Error string         `json:"error"`
 	}
 	err := json.Unmarshal(text, &raw, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
-	at, timeErr := time.Parse(time.RFC3339, strings.Replace(strings.ToUpper(strings.TrimSpace(raw.Time)), " ", "T", 1))
-	l = logged{at: at, event: event(strings.ToLower(strings.TrimSpace(raw.Event))), tx: raw.Tx, text: raw.Error}
+	stamp := strings.Replace(strings.ToUpper(strings.TrimSpace(raw.Time)), " ", "T", 1)
+	at, timeErr := time.Parse(time.RFC3339, stamp)
+	if timeErr != nil {
+		at, timeErr = time.Parse("2006-01-02T15:04:05Z0700", stamp)
+	}
+	l = logged{at: at, event: event(strings.ToLower(strings.TrimSpace(raw.Event))), tx: raw.Tx, text: raw.Error, whole: err == nil}
 	switch {
 	case err != nil:
 		l.flaw = errors.New("it is not one whole JSON object")
@@ -178,7 +183,10 @@ func parseLine(text []byte) (l logged) {
 		if !slices.Contains(known, l.event) {
 			l.flaw = errors.New("its event is missing or unknown")
 		}
-	case raw.Bid == nil: // an append or a clear
+	case raw.Bid == nil: // an append or a clear, unless the name of its amount was damaged
+		if json.Unmarshal(text, new(line), json.MatchCaseInsensitiveNames(true), json.RejectUnknownMembers(true), jsontext.AllowInvalidUTF8(true)) != nil {
+			l.flaw = errors.New("it has no bid_sol, and a field that the format lacks")
+		}
 	case timeErr != nil:
 		l.flaw = errors.New("its ts is not a time such as 2026-09-14T12:00:08.000Z")
 	default:
@@ -204,7 +212,7 @@ func spends(content io.Reader, modified, since time.Time) (bids []logged, doubt,
 		switch {
 		case l.flaw != nil && recent:
 			suspect(&l)
-		case l.flaw != nil:
+		case l.flaw != nil && (!l.whole || l.at.IsZero()):
 			undated = cmp.Or(undated, &l)
 		case !l.at.IsZero():
 			if recent && undated != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/wakepurse/wakepurse/billboard"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -92,8 +93,9 @@ type Change struct {
 	Common
 }
 
-// Watch says what changed since the last Watch with the same path. It only
-// reads: the journal, the log and the agent's last read stay as they are.
+// Watch says what changed since the last Watch with the same path, or before
+// any, since the agent's last read. The journal, the log and that last read stay
+// as they are.
 func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	board, _, err := b.Board.Read(ctx, 0)
 	if err != nil {
@@ -101,7 +103,11 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	}
 	s := session{Bidder: &Bidder{Wallet: b.Wallet, StatePath: path, Now: b.Now, Sandbox: b.Sandbox}}
 	was, _, err := s.remember(ctx, board, true)
-	s.note(err)
+	if s.note(err); was == nil {
+		if file, _, _ := disk.LoadState[seenFile](b.StatePath, seenVersion); file.of(b.Wallet) {
+			was = file.Seen.state()
+		}
+	}
 	who := safetext.Line(board.Poster)
 	if b.holds(board) {
 		who = "you"

@@ -27,6 +27,10 @@ type seenFile struct {
 	UpdatedAt string     `json:"updated_at"`
 }
 
+func (f seenFile) of(wallet string) bool {
+	return f.Board == program.Address && *cmp.Or(f.Wallet, new("")) == wallet
+}
+
 type seenState struct {
 	Creator string `json:"creator"`
 	Poster  string `json:"poster"`
@@ -65,7 +69,7 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 	if b.Wallet != "" {
 		wallet = &b.Wallet
 	}
-	if file.Board != program.Address || *cmp.Or(file.Wallet, new("")) != b.Wallet {
+	if !file.of(b.Wallet) {
 		file = seenFile{Program: program.ID, Board: program.Address, Wallet: wallet}
 	}
 	seen, observed = file.Seen.state(), file.Observed.state()

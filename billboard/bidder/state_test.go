@@ -25,7 +25,7 @@ func TestAnExistingLogCountsOnce(t *testing.T) {
 	s := newScene(t)
 	s.now = s.now.Truncate(time.Second)
 	recent := s.logLine(time.Hour, "0.01", fakenode.Address("tx"))
-	s.write("log", "\ufeff"+s.logLine(24*time.Hour+time.Second, "5", "a")+s.logLine(24*time.Hour, "0.02", "b")+"\r\n"+recent+recent+
+	s.write("log", "\ufeff"+s.logLine(48*time.Hour, "a lot", "z")+s.logLine(24*time.Hour+time.Second, "5", "a")+s.logLine(25*time.Hour, "a lot", "y")+s.logLine(24*time.Hour, "0.02", "b")+"\r\n"+recent+recent+
 		strings.Repeat(s.logLine(time.Hour, "0.001", ""), 2)+strings.Replace(s.logLine(0, "0.0004", "SANDBOX-2"), `"tool"`, `"new":1,"tool"`, 1))
 	require.Equal(t, []string{"0.0324", "0.0324"}, []string{s.spent(), s.spent()})
 	require.NoError(t, os.Remove(s.path("log")))
@@ -40,6 +40,7 @@ func TestAnUnreadableLineNeverRaisesTheAllowance(t *testing.T) {
 		"negative":      func(l string) string { return strings.Replace(l, `"0.2"`, `"-0.2"`, 1) },
 		"null":          func(l string) string { return strings.Replace(l, `"0.2"`, "null", 1) },
 		"repeated key":  func(l string) string { return strings.Replace(l, "}", `,"bid_sol":"0"}`, 1) },
+		"damaged key":   func(l string) string { return strings.Replace(l, "bid_sol", "bid_so1", 1) },
 		"no time":       func(l string) string { return strings.Replace(l, `"ts":"`, `"ts":"x`, 1) },
 		"unknown event": func(l string) string { return strings.Replace(l, "executed", "execut3d", 1) },
 	} {
@@ -73,7 +74,7 @@ func TestOnlyTheAgentsOwnLookUsesUpAChange(t *testing.T) {
 	require.Equal(t, []any{bidder.DryRun, bidder.Code(""), "max_bid"}, []any{dry.Status, dry.Error, dry.Limits.Reason})
 	require.NoFileExists(t, s.path("log"))
 	must(s.start().History(t.Context(), 1))
-	must(s.start().Watch(t.Context(), s.path("wake")))
+	require.Contains(t, must(s.start().Watch(t.Context(), s.path("wake"))).Summary, "a new bid (it was at 0.1 SOL)", "the first compares with the agent's read")
 	require.Equal(t, []bool{true, false}, []bool{s.read().Changed, s.read().Changed})
 
 	s.bid("hi")

@@ -50,11 +50,8 @@ func Serve(ctx context.Context, b *bidder.Bidder, version string, in io.Reader, 
 			return next(call, method, req)
 		}
 	})
-	err := server.Run(ctx, newStdio(in, out))
-	if ctx.Err() != nil {
-		return nil
-	}
-	return err
+	// The transport ends its input with ctx, so that replies still go out.
+	return server.Run(context.WithoutCancel(ctx), newStdio(in, out, ctx.Done()))
 }
 
 // result is what a tool gives: summary, then shown as JSON, make its text.

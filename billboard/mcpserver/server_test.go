@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/billboard/mcpserver"
 	"github.com/wakepurse/wakepurse/billboard/sandbox"
@@ -152,4 +154,34 @@ func TestADryRunMatchesTheExistingServers(t *testing.T) {
 	want, got := v.DryRun.StructuredContent, replies[0].StructuredContent
 	want["sandbox"], want["current_poster"] = true, got["current_poster"]
 	require.Equal(t, want, got)
+}
+
+// stuck is a board whose reads end only when they are given up.
+type stuck struct {
+	bidder.Board
+	reading chan struct{}
+}
+
+func (b stuck) Read(ctx context.Context, _ uint64) (billboard.State, uint64, error) {
+	b.reading <- struct{}{}
+	<-ctx.Done()
+	return billboard.State{}, 0, ctx.Err()
+}
+
+func TestACancelledCallMakesWayAndAStoppedServerStillReplies(t *testing.T) {
+	board, out, served := stuck{reading: make(chan struct{})}, bytes.Buffer{}, make(chan error)
+	in, host := io.Pipe()
+	defer host.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	go func() { served <- mcpserver.Serve(ctx, &bidder.Bidder{Board: board}, "1", in, &out) }()
+	const call = `{"jsonrpc":"2.0","id":%d,"method":"tools/call","params":{"name":"read_billboard"}}` + "\n"
+	const cancel = `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%d}}` + "\n"
+	fmt.Fprintf(host, hello+call+call+call, 1, 2, 3)
+	<-board.reading
+	fmt.Fprintf(host, cancel+cancel, 2, 1)
+	<-board.reading
+	stop()
+	require.NoError(t, <-served)
+	require.Contains(t, out.String(), `"id":3`)
+	require.NotContains(t, out.String(), `"id":2`, "it was cancelled before it began")
 }

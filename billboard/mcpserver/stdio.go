@@ -36,7 +36,10 @@ type stdio struct {
 	close    sync.Once
 	readErr  error // set before incoming closes
 
-	queue []*jsonrpc.Request // only Read uses these two
+	// Only Read uses these.
+	queue []*jsonrpc.Request
+	stop  <-chan struct{} // ends the input early, and drops the queue
+	err   error           // why the input ended
 	ended bool
 
 	mu   sync.Mutex
@@ -44,9 +47,9 @@ type stdio struct {
 	owed map[jsonrpc.ID]bool // true for the tool call that is running
 }
 
-func newStdio(in io.Reader, out io.Writer) *stdio {
+func newStdio(in io.Reader, out io.Writer, stop <-chan struct{}) *stdio {
 	return &stdio{
-		in: in, out: out, owed: map[jsonrpc.ID]bool{},
+		in: in, out: out, stop: stop, owed: map[jsonrpc.ID]bool{},
 		incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 }
@@ -100,7 +103,7 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 			s.owe(call.ID, true)
 			return call, nil
 		case s.ended && !owed:
-			return nil, cmp.Or(s.readErr, io.EOF)
+			return nil, cmp.Or(s.err, io.EOF)
 		}
 		incoming := s.incoming
 		if s.ended || len(s.queue) >= maxQueued {
@@ -108,9 +111,13 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 		}
 		select {
 		case message, more := <-incoming:
-			if s.ended = !more; more && !s.hold(message) {
+			if !more {
+				s.ended, s.err = true, s.readErr
+			} else if !s.hold(message) {
 				return message, nil
 			}
+		case <-s.stop:
+			s.ended, s.stop, s.queue = true, nil, nil
 		case <-s.answered:
 		case <-s.closed:
 			return nil, io.EOF

@@ -78,7 +78,7 @@ func (b *Board) create() (world, error) {
 	default:
 		return w, fmt.Errorf("%q is not a scenario: choose %s, %s or %s", b.Scenario, Default, Adversarial, Idle)
 	}
-	w.land(w.issue(), first, stranger("previous-poster"), b.now().Add(-26*time.Hour))
+	err = cmp.Or(err, w.land(w.issue(), first, stranger("previous-poster"), b.now().Add(-26*time.Hour)))
 	return w, err
 }
 

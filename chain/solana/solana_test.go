@@ -79,7 +79,7 @@ func TestSilenceIsNotZeroAndErrorsKeepTheKey(t *testing.T) {
 
 func TestKeysAreReadInEverySpellingAndNeverQuoted(t *testing.T) {
 	key := sol.PrivateKey(ed25519.NewKeyFromSeed(make([]byte, 32)))
-	array := strings.ReplaceAll(fmt.Sprint([]byte(key)), " ", ", ")
+	array := strings.ReplaceAll(fmt.Sprintf("%d", []byte(key)), " ", ", ")
 	file := func(content string) string {
 		path := filepath.Join(t.TempDir(), "key")
 		require.NoError(t, os.WriteFile(path, []byte(content), 0o600))

@@ -25,7 +25,7 @@ func TestTheDoctorNamesEachProblemAndCreatesNothing(t *testing.T) {
 	a.Dir = "state"
 	require.Empty(t, doctor(t.Context(), a))
 
-	env["BILLBOARD_KEYPAIR"], env["RPC_URL"] = strings.ReplaceAll(fmt.Sprint([]byte(ed25519.NewKeyFromSeed(make([]byte, 32)))), " ", ","), node.URL
+	env["BILLBOARD_KEYPAIR"], env["RPC_URL"] = strings.ReplaceAll(fmt.Sprintf("%d", []byte(ed25519.NewKeyFromSeed(make([]byte, 32)))), " ", ","), node.URL
 	require.Contains(t, doctor(t.Context(), a)[0].Detail, "MAX_BID_SOL")
 
 	env["MAX_BID_SOL"] = "1"
