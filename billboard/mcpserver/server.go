@@ -15,18 +15,14 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wakepurse/wakepurse/billboard/bidder"
-	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // name is the one that hosts and their permission rules already know.
 const name = "agent-billboard-mcp"
-
-const solPattern = `^\d+(\.\d{1,9})?$`
 
 // New is the server, for any transport.
 func New(b *bidder.Bidder, version string) *mcp.Server {
@@ -65,15 +61,7 @@ type result[Out any] struct {
 // add registers a tool. The SDK's typed form would compile both schemas at
 // start-up and check every result against its own; tests do that instead.
 func add[In, Out any](s *mcp.Server, tool *mcp.Tool, run func(context.Context, In) (result[Out], error)) {
-	sol := &jsonschema.Schema{Type: "string", Pattern: solPattern}
-	schema, err := jsonschema.For[Out](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
-		reflect.TypeFor[chain.Lamports](): sol,
-		reflect.TypeFor[bidder.Status]():  {Type: "string", Enum: []any{bidder.DryRun, bidder.Proposed, bidder.Refused, bidder.Executed, bidder.Failed}},
-	}})
-	if err != nil {
-		panic(err) // the types are fixed, so any test meets this
-	}
-	tool.OutputSchema, tool.Annotations.OpenWorldHint = schema, new(true)
+	tool.OutputSchema, tool.Annotations.OpenWorldHint = schemaOf(reflect.TypeFor[Out]()), new(true)
 	s.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		var in In
 		// A misspelled dry_run must not become a real bid.

@@ -3,11 +3,9 @@ package mcpserver
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"math"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wakepurse/wakepurse/billboard/bidder"
@@ -36,16 +34,10 @@ Reasoning goes into the operator's log: say what the board showed, the minimum, 
 
 const shownAbove = "[shown above]"
 
-type properties = map[string]*jsonschema.Schema
-
-func object(of properties, required ...string) *jsonschema.Schema {
-	return &jsonschema.Schema{Type: "object", Properties: of, Required: required, AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}}
-}
-
 // reasoned is the input of a write.
-func reasoned(of properties, required ...string) *jsonschema.Schema {
+func reasoned(of properties, required ...string) *schema {
 	all := properties{"reasoning": {
-		Type: "string", MinLength: new(1), MaxLength: new(bidder.MaxReasoning), Description: "Why, for the operator's log. Do not paste the board's message.",
+		Type: "string", MinLength: 1, MaxLength: bidder.MaxReasoning, Description: "Why, for the operator's log. Do not paste the board's message.",
 	}}
 	maps.Copy(all, of)
 	return object(all, append(required, "reasoning")...)
@@ -99,7 +91,7 @@ func addTools(s *mcp.Server, b *bidder.Bidder) {
 	add(s, &mcp.Tool{
 		Name: bidder.ToolAppend, Title: "Add to your message", Annotations: &mcp.ToolAnnotations{DestructiveHint: new(false)},
 		Description: "Add text to the message while you are the poster, up to 4096 bytes in all. In propose mode it returns a proposal. To finish an interrupted append, repeat the call.",
-		InputSchema: reasoned(properties{"message": {Type: "string", MinLength: new(1), Description: "The text to add."}}, "message"),
+		InputSchema: reasoned(properties{"message": {Type: "string", MinLength: 1, Description: "The text to add."}}, "message"),
 	}, func(ctx context.Context, in struct {
 		Message   string `json:"message"`
 		Reasoning string `json:"reasoning"`
@@ -121,7 +113,7 @@ func addTools(s *mcp.Server, b *bidder.Bidder) {
 	add(s, &mcp.Tool{
 		Name: bidder.ToolApprove, Title: "Sign a proposal", Annotations: &mcp.ToolAnnotations{DestructiveHint: new(true)},
 		Description: "Sign a proposal. Call it only after the owner has said yes to this exact id. It is refused if the board has changed or the caps no longer allow it.",
-		InputSchema: object(properties{"proposal_id": {Type: "string", MinLength: new(1), Description: "The id that the owner approved."}}, "proposal_id"),
+		InputSchema: object(properties{"proposal_id": {Type: "string", MinLength: 1, Description: "The id that the owner approved."}}, "proposal_id"),
 	}, func(ctx context.Context, in struct {
 		ID string `json:"proposal_id"`
 	}) (result[bidder.ApproveResult], error) {
@@ -133,7 +125,7 @@ func addTools(s *mcp.Server, b *bidder.Bidder) {
 		Name: bidder.ToolHistory, Title: "Who has held the billboard", Annotations: reads(),
 		Description: "Past posters, newest first, with what they paid and how long they held the board. complete is false if flips may be missing.",
 		InputSchema: object(properties{"limit": {
-			Type: "integer", Minimum: new(1.0), Maximum: new(float64(bidder.MaxFlips)), Default: fmt.Append(nil, bidder.DefaultFlips), Description: "How many flips.",
+			Type: "integer", Minimum: 1, Maximum: bidder.MaxFlips, Default: bidder.DefaultFlips, Description: "How many flips.",
 		}}),
 	}, func(ctx context.Context, in struct {
 		Limit *float64 `json:"limit"` // 5.0 is an integer in JSON Schema
