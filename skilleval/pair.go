@@ -170,7 +170,7 @@ type groupKey struct {
 
 // tallies pairs every skill arm with the baseline of its cell.
 func (s *Scorer) tallies() (groups map[groupKey]*tally, overall *tally) {
-	groups, overall = map[groupKey]*tally{}, &tally{}
+	groups, overall = map[groupKey]*tally{}, &tally{clusters: make([]cluster, 0, len(s.tasks.values))}
 	alone := map[agent]*tally{} // baselines that no skill set was tried against
 	var base, skill arm
 	s.eachCell(func(cell []*record) {

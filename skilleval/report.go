@@ -51,6 +51,7 @@ type Report struct {
 	Trials   int      `json:"trials"`
 	Repeats  int      `json:"repeated_rows"`
 	Seed     uint64   `json:"seed"`
+	Warnings []string `json:"warnings"`
 }
 
 // Group is one skill set, for one role and model.
@@ -133,6 +134,7 @@ type Change[T float64 | USD] struct {
 // Report scores the trials added so far.
 func (s *Scorer) Report(o Options) Report {
 	o.MinTasks, o.MinCoverage = max(o.MinTasks, MinTasks), min(max(o.MinCoverage, MinCoverage), 1)
+	s.byID, s.tasks.ids = nil, nil
 	groups, overall := s.tallies()
 	listed := len(overall.clusters)
 	for _, t := range groups {
@@ -150,6 +152,8 @@ func (s *Scorer) Report(o Options) Report {
 		}
 		report.Groups = append(report.Groups, g)
 	}
+
+	report.Warnings = s.warnings(report.Overall.UnpairedTrials > 0)
 
 	var better, worse []*float64
 	var gains, gained float64
@@ -230,7 +234,7 @@ func (s *Summary) judge(candidates int) {
 		lacks = append(lacks, fmt.Sprintf("too few tasks (%d of %d): %d more needed", s.Tasks, s.Tasks+s.TasksNeeded, s.TasksNeeded))
 	}
 	if s.TrialsNeeded > 0 {
-		lacks = append(lacks, fmt.Sprintf("too little coverage (%.0f%%): %d more of its trials must be scored in both arms", 100*s.Coverage, s.TrialsNeeded))
+		lacks = append(lacks, fmt.Sprintf("too little coverage: %d more of its trials must be scored in both arms", s.TrialsNeeded))
 	}
 	among := ""
 	if candidates > 1 {

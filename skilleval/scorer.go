@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // MaxTrials is the most that one Scorer takes.
@@ -17,10 +19,11 @@ const MaxTrials = 20_000_000
 // is ready for use.
 type Scorer struct {
 	// Records are kept in chunks, so that growing never copies them.
-	chunks  [][]record
-	count   int32
-	byID    map[uint64]int32
-	repeats int
+	chunks [][]record
+	count  int32
+	// byID finds a record whose slot is its ID, and attempts any other.
+	byID, attempts map[uint64]int32
+	repeats        int
 
 	scopes interner[scope]
 	tasks  interner[string]
@@ -84,26 +87,26 @@ func (s *Scorer) Add(t Trial) error {
 	if s.count == MaxTrials {
 		return fmt.Errorf("more than %d trials: score them in parts", MaxTrials)
 	}
+	if s.byID == nil {
+		s.index()
+	}
 	r := s.compact(t)
 	if t.RunID == "" {
 		r.slot = digest("\x00" + strconv.Itoa(int(s.count)))
 	} else {
-		id := digest(t.RunID)
+		id, known := digest(t.RunID), s.byID
 		r.slot = id
 		if trial, _, attempt := strings.Cut(t.RunID, attemptMark); attempt && r.score == unknown {
-			r.slot = digest(trial)
+			r.slot, known = digest(trial), s.attempts
 		}
-		if first, seen := s.byID[id]; seen {
+		if first, seen := known[id]; seen {
 			if *s.at(first) != r {
 				return &FieldError{"run_id", fmt.Errorf("%.80q is also the ID of a different trial: give each its own", t.RunID)}
 			}
 			s.repeats++
 			return nil
 		}
-		if s.byID == nil {
-			s.byID = map[uint64]int32{}
-		}
-		s.byID[id] = s.count
+		known[id] = s.count
 	}
 	if s.count%chunkSize == 0 {
 		s.chunks = append(s.chunks, make([]record, chunkSize))
@@ -111,6 +114,54 @@ func (s *Scorer) Add(t Trial) error {
 	*s.at(s.count) = r
 	s.count++
 	return nil
+}
+
+// index builds the maps that only Add needs. Report drops them, since they
+// take as much memory as the records do.
+func (s *Scorer) index() {
+	if s.attempts == nil {
+		s.attempts = map[uint64]int32{}
+	}
+	attempt := map[int32]bool{}
+	for _, i := range s.attempts {
+		attempt[i] = true
+	}
+	s.byID, s.tasks.ids = map[uint64]int32{}, map[string]int32{}
+	for i := range s.count {
+		if !attempt[i] {
+			s.byID[s.at(i).slot] = i
+		}
+	}
+	for i, task := range s.tasks.values {
+		s.tasks.ids[task] = int32(i)
+	}
+}
+
+// lookalikes warns of names that differ only in case, punctuation or Unicode
+// form. They are kept apart, which splits their pairs.
+func lookalikes(names []string) (warnings []string) {
+	first := map[uint64]int32{}
+	for i, name := range names {
+		key := digest(strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".,; "))
+		if j, seen := first[key]; !seen {
+			first[key] = int32(i)
+		} else if names[j] != name && len(warnings) < worstListed {
+			warnings = append(warnings, fmt.Sprintf("%+.80q and %+.80q are scored apart: spell them alike if they are the same", names[j], name))
+		}
+	}
+	return warnings
+}
+
+func (s *Scorer) warnings(unpaired bool) []string {
+	var roles, models, repos []string
+	for _, where := range s.scopes.values {
+		roles, models, repos = append(roles, where.role), append(models, where.model), append(repos, where.repo)
+	}
+	list := slices.Concat(lookalikes(roles), lookalikes(models), lookalikes(repos), lookalikes(s.sets.values))
+	if unpaired {
+		list = append(list, lookalikes(s.tasks.values)...)
+	}
+	return slices.Compact(list)
 }
 
 func (s *Scorer) compact(t Trial) record {

@@ -20,6 +20,7 @@ const (
 	MaxSkillBytes = 16 << 20
 	MaxSkillFiles = 1000
 	maxSkillDepth = 16
+	maxNameBytes  = 200 // a file system takes 255, and temporary names are longer
 )
 
 // File is one regular file of a skill.
@@ -59,8 +60,8 @@ func NewSkill(folder string, files []File) (Skill, error) {
 	if !taken[strings.ToLower(skillmd.FileName)] {
 		return Skill{}, errors.New("it has no SKILL.md")
 	}
-	if s.name = cmp.Or(skillmd.Slug(s.doc.Name), skillmd.Slug(folder)); s.name == "" {
-		return Skill{}, errors.New("it has no name")
+	if s.name = cmp.Or(skillmd.Slug(s.doc.Name), skillmd.Slug(folder)); s.name == "" || len(s.name) > maxNameBytes {
+		return Skill{}, errors.New("it has no name that a folder can have")
 	}
 	slices.SortFunc(s.files, func(a, b File) int { return strings.Compare(a.Path, b.Path) })
 	h := sha256.New()
@@ -78,7 +79,7 @@ func claim(taken map[string]bool, name string) error {
 		return errors.New("leaves the skill's folder")
 	case safetext.Line(name) != name:
 		return errors.New("holds a control code")
-	case strings.Count(name, "/") >= maxSkillDepth || len(name) > 255:
+	case strings.Count(name, "/") >= maxSkillDepth || len(name) > maxNameBytes:
 		return errors.New("is too long")
 	}
 	name = strings.ToLower(name)

@@ -46,7 +46,26 @@ func interval(clusters []cluster, lift float64, seed uint64) (low, high float64)
 		}
 		return q
 	}
-	return min(bound(0.025), lift), max(bound(0.975), lift)
+	margin := unseen(clusters)
+	return max(min(bound(0.025), lift-margin), -1), min(max(bound(0.975), lift+margin), 1)
+}
+
+// unseen is the least half-width of an interval. Resampling cannot draw what
+// the sample lacks, so when hardly any task differs it would claim to know that
+// none could. The margin is then about the share of tasks that a sample of this size
+// misses one time in forty.
+func unseen(clusters []cluster) float64 {
+	const enough = 5
+	differing := 0
+	for _, c := range clusters {
+		if math.Abs(c.difference) > tie {
+			differing++
+		}
+	}
+	if len(clusters) < MinTasks || differing >= enough {
+		return 0
+	}
+	return math.Log(40) / float64(len(clusters))
 }
 
 const (

@@ -10,6 +10,9 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
@@ -70,6 +73,15 @@ func Read(r io.Reader, visit func(skilleval.Trial) error) error {
 		return nil
 	case len(start) == 0 || start[0] == '{' || start[0] == '[':
 		return readJSON(in, visit)
+	}
+	if !bytes.Contains(head, []byte("\n")) { // lines end in CR, as in Excel's "CSV (Macintosh)"
+		lf := runes.Map(func(r rune) rune {
+			if r == '\r' {
+				return '\n'
+			}
+			return r
+		})
+		return readCSV(transform.NewReader(in, lf), lf.Bytes(head), visit)
 	}
 	return readCSV(in, head, visit)
 }

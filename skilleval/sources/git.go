@@ -43,6 +43,11 @@ func fetchCommit(ctx context.Context, scratch, address, ref string) (*clone, err
 			return nil, err
 		}
 	}
+	// A skill at the top of the repository may be named after its folder.
+	dir = filepath.Join(dir, cmp.Or(skillmd.Slug(strings.TrimSuffix(filepath.Base(public(address)), ".git")), "repository"))
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return nil, err
+	}
 	c := &clone{dir: dir, address: address}
 	for _, args := range [][]string{
 		{"init", "-q", "--template="},

@@ -131,6 +131,9 @@ func scoreCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			for _, warning := range result.Warnings {
+				a.Warnf("warning: %s\n", warning)
+			}
 			if !a.JSON {
 				printReport(a, result.Report, f.allTasks)
 			}

@@ -112,12 +112,17 @@ func toInstall(ctx context.Context, a *app.App, repo string) (list []skilleval.B
 	for _, role := range wanted {
 		// The best is the one surest to help, of those for the model in use.
 		var best *skilleval.Group
+		retired := false
 		for _, g := range report.Groups {
+			retired = retired || g.Role == role.Name && g.Verdict == skilleval.Retire
 			if g.Role == role.Name && g.Verdict == skilleval.Adopt && g.Model == cmp.Or(a.Get(model), g.Model) && (best == nil || g.CILow > best.CILow) {
 				best = &g
 			}
 		}
 		if best == nil {
+			if retired { // what was once adopted may be what is now retired
+				list = append(list, skilleval.Bundle{Role: role.Name})
+			}
 			continue
 		}
 		pinned := sources.Pinned{Role: role.Name}
