@@ -76,8 +76,10 @@ func stems(text string) []string {
 
 // Relevance is how well a skill's name and description fit the role; 0 if they
 // do not. A keyword counts 3 in the name and 1 in the description, where the
-// first counts 2. Repeating it adds nothing, and a total of 1 is a stray word.
+// first counts 2 if it is among the opening words, which say what a skill is
+// for. Repeating it adds nothing, and a total of 1 is a stray word.
 func (r Role) Relevance(name, description string) int {
+	const opening = 12
 	inName, inDescription := stems(name), stems(description)
 	var counted []string
 	score := 0
@@ -90,8 +92,8 @@ func (r Role) Relevance(name, description string) int {
 		if slices.Contains(inName, root) {
 			score += 3
 		}
-		if slices.Contains(inDescription, root) {
-			if score++; i == 0 {
+		if at := slices.Index(inDescription, root); at >= 0 {
+			if score++; i == 0 && at < opening {
 				score++
 			}
 		}

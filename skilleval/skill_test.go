@@ -29,7 +29,7 @@ func TestShortlistKeepsOnlyWhatFits(t *testing.T) {
 	tester, err := skilleval.ParseRole("Tester")
 	require.NoError(t, err)
 	l := skilleval.Shortlist[string]{Role: tester, Size: 3}
-	for _, c := range [][2]string{{"recipes", "Cook one unit of pasta"}, {"helper", "Writes tests"}, {"pytest", "Unit testing"}, {"contest", "Latest protests"}, {"pytest", "Unit testing"}} {
+	for _, c := range [][2]string{{"recipes", "Cook one unit of pasta"}, {"convert", "Turns a spreadsheet into a table that people can read, print, share, file or test"}, {"helper", "Writes tests"}, {"pytest", "Unit testing"}, {"contest", "Latest protests"}, {"pytest", "Unit testing"}} {
 		l.Offer(skilleval.Candidate{Name: c[0], Description: c[1], Origin: c[0]}, c[0])
 	}
 	require.Equal(t, []string{"pytest", "helper"}, l.Best())

@@ -87,8 +87,8 @@ func private(a *app.App) []string {
 	for _, s := range a.Declared() {
 		name := strings.ToLower(s.Key + s.Env)
 		if s.Kind == app.Path && slices.ContainsFunc([]string{"key", "wallet", "env_file", "agentbnb"}, func(word string) bool { return strings.Contains(name, word) }) ||
-			s.Kind == app.Secret && exists(a.Get(s)) { // a key given as the path of its file
-			paths = append(paths, a.Get(s))
+			s.Kind == app.Secret && exists(disk.ExpandHome(a.Get(s))) { // a key given as the path of its file
+			paths = append(paths, disk.ExpandHome(a.Get(s)))
 		}
 	}
 	paths = slices.DeleteFunc(paths, func(path string) bool { return path == "" })
