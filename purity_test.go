@@ -31,9 +31,6 @@ var (
 func TestTopLevelPackagesArePure(t *testing.T) {
 	for _, top := range []string{"ledger", "guard", "chain", "ubi", "billboard", "pricing", "ceiling", "skilleval"} {
 		t.Run(top, func(t *testing.T) {
-			if files, _ := filepath.Glob(top + "/*.go"); files == nil {
-				t.Skip("not built yet")
-			}
 			out, err := exec.Command("go", "list", "-deps", "./"+top).Output()
 			require.NoError(t, err)
 			for dep := range strings.FieldsSeq(string(out)) {

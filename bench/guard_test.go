@@ -5,35 +5,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
-
-// timed runs a whole process, and gives its time and peak memory in MiB.
-func timed(b *testing.B, cmd *exec.Cmd) (time.Duration, float64) {
-	start := time.Now()
-	out, err := cmd.CombinedOutput()
-	elapsed := time.Since(start)
-	require.NoError(b, err, "%s", out)
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" { // bytes, where Linux has KiB
-		peak /= 1024
-	}
-	return elapsed, peak
-}
-
-func median(times []time.Duration) float64 {
-	slices.Sort(times)
-	return times[len(times)/2].Seconds() * 1000
-}
 
 // BenchmarkGuard runs `guard check` and the Node baseline in turns.
 func BenchmarkGuard(b *testing.B) {
@@ -48,19 +26,18 @@ func BenchmarkGuard(b *testing.B) {
 			generate.Stdout = ledger
 			require.NoError(b, generate.Run())
 			require.NoError(b, ledger.Sync())
-			var ours, node []time.Duration
+			var ours, node []process
 			var peak float64
 			for b.Loop() {
 				check := exec.Command(binary, "guard", "check", wallet, "x402", ledger.Name())
 				check.Env = []string{"HOME=" + dir}
-				elapsed, memory := timed(b, check)
-				ours, peak = append(ours, elapsed), max(peak, memory)
-				elapsed, _ = timed(b, exec.Command("node", testpeer.Shared(b, "bench/node-baseline.mjs"), wallet, "x402", ledger.Name()))
-				node = append(node, elapsed)
+				run := measure(b, check)
+				ours, peak = append(ours, run), max(peak, run.peakMiB)
+				node = append(node, measure(b, exec.Command("node", testpeer.Shared(b, "bench/node-baseline.mjs"), wallet, "x402", ledger.Name())))
 			}
-			b.ReportMetric(median(ours), "ms")
-			b.ReportMetric(median(node), "node-ms")
-			b.ReportMetric(median(node)/median(ours), "×node")
+			b.ReportMetric(1000*median(ours, wall), "ms")
+			b.ReportMetric(1000*median(node, wall), "node-ms")
+			b.ReportMetric(median(node, wall)/median(ours, wall), "×node")
 			b.ReportMetric(peak, "MiB")
 		})
 	}

@@ -9,10 +9,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"sync/atomic"
-	"syscall"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -45,15 +43,9 @@ func liftRows(b *testing.B, format string, n, trials int) string {
 
 // liftScore gives the CPU seconds and the peak MiB of scoring a file.
 func liftScore(b *testing.B, binary, path string, rows int) (seconds, mib float64) {
-	cmd := exec.Command(binary, "--dir", b.TempDir(), "lift", "score", path, "--json")
-	out, err := cmd.Output()
-	require.NoError(b, err)
-	require.True(b, strings.Contains(string(out), fmt.Sprintf(`"trials":%d,`, rows)))
-	mib = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" {
-		mib /= 1024
-	}
-	return (cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), mib
+	run := measure(b, exec.Command(binary, "--dir", b.TempDir(), "lift", "score", path, "--json"))
+	require.True(b, strings.Contains(string(run.out), fmt.Sprintf(`"trials":%d,`, rows)))
+	return run.cpu.Seconds(), run.peakMiB
 }
 
 // BenchmarkLiftScore compares 1,000,000 rows with 100,000. The targets are at

@@ -8,12 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
-	"slices"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
@@ -21,30 +17,9 @@ import (
 	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
-// skillsRun is what one whole process cost, and what it printed.
-type skillsRun struct {
-	wall, cpu time.Duration
-	peakMiB   float64
-	out       []byte
-}
-
-func skillsTime(b *testing.B, name string, args ...string) skillsRun {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = b.TempDir()
-	start := time.Now()
-	out, err := cmd.Output()
-	wall := time.Since(start)
-	require.NoError(b, err)
-	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
-	if runtime.GOOS == "darwin" {
-		peak /= 1024
-	}
-	return skillsRun{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, out}
-}
-
 // skillsAudit is a first audit, with every draft, and checks what it found.
-func skillsAudit(b *testing.B, binary, library string, count, exact, leastMerges, mostMerges int) skillsRun {
-	run := skillsTime(b, binary, "skills", "audit", library, "--json", "--dir", b.TempDir())
+func skillsAudit(b *testing.B, binary, library string, count, exact, leastMerges, mostMerges int) process {
+	run := measure(b, exec.Command(binary, "skills", "audit", library, "--json", "--dir", b.TempDir()))
 	var report struct {
 		Count  int        `json:"count"`
 		Exact  []struct{} `json:"exact_groups"`
@@ -58,42 +33,30 @@ func skillsAudit(b *testing.B, binary, library string, count, exact, leastMerges
 	return run
 }
 
-func skillsMedian(runs []skillsRun, of func(skillsRun) time.Duration) float64 {
-	var seconds []float64
-	for _, r := range runs {
-		seconds = append(seconds, of(r).Seconds())
-	}
-	slices.Sort(seconds)
-	return seconds[len(seconds)/2]
-}
-
-func skillsWall(r skillsRun) time.Duration { return r.wall }
-func skillsCPU(r skillsRun) time.Duration  { return r.cpu }
-
 // BenchmarkSkillsAgainstJscpd audits the real library in turn with jscpd, a
 // general clone finder.
 func BenchmarkSkillsAgainstJscpd(b *testing.B) {
 	binary, library := testpeer.Binary(b), testpeer.Shared(b, "skills/library")
 	jscpd := testpeer.Path(b, "jscpd", "node_modules/.bin/jscpd")
-	var ours, theirs []skillsRun
+	var ours, theirs []process
 	for b.Loop() {
 		ours = append(ours, skillsAudit(b, binary, library, 105, 8, 21, 24))
-		run := skillsTime(b, jscpd, library)
+		run := measure(b, exec.Command(jscpd, library))
 		require.Contains(b, string(run.out), "Clone found")
 		theirs = append(theirs, run)
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(1000*skillsMedian(ours, skillsWall), "audit-ms")
-	b.ReportMetric(1000*skillsMedian(theirs, skillsWall), "jscpd-ms")
-	b.ReportMetric(skillsMedian(theirs, skillsWall)/skillsMedian(ours, skillsWall), "times-as-fast")
-	b.ReportMetric(skillsMedian(theirs, skillsCPU)/skillsMedian(ours, skillsCPU), "times-less-cpu")
+	b.ReportMetric(1000*median(ours, wall), "audit-ms")
+	b.ReportMetric(1000*median(theirs, wall), "jscpd-ms")
+	b.ReportMetric(median(theirs, wall)/median(ours, wall), "times-as-fast")
+	b.ReportMetric(median(theirs, cpu)/median(ours, cpu), "times-less-cpu")
 }
 
 // BenchmarkSkillsGrowth audits 1,000 and 10,000 made-up skills.
 func BenchmarkSkillsGrowth(b *testing.B) {
 	binary := testpeer.Binary(b)
 	libraries := map[int]string{1000: skillsLibrary(b, 1000), 10_000: skillsLibrary(b, 10_000)}
-	runs, peak := map[int][]skillsRun{}, 0.0
+	runs, peak := map[int][]process{}, 0.0
 	for b.Loop() {
 		for n, library := range libraries {
 			run := skillsAudit(b, binary, library, n, n/40, n/20, n/20)
@@ -101,9 +64,9 @@ func BenchmarkSkillsGrowth(b *testing.B) {
 		}
 	}
 	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(skillsMedian(runs[10_000], skillsWall), "s-for-10k")
-	b.ReportMetric(skillsMedian(runs[10_000], skillsWall)/skillsMedian(runs[1000], skillsWall), "growth")
-	b.ReportMetric(skillsMedian(runs[10_000], skillsCPU)/skillsMedian(runs[1000], skillsCPU), "cpu-growth")
+	b.ReportMetric(median(runs[10_000], wall), "s-for-10k")
+	b.ReportMetric(median(runs[10_000], wall)/median(runs[1000], wall), "growth")
+	b.ReportMetric(median(runs[10_000], cpu)/median(runs[1000], cpu), "cpu-growth")
 	b.ReportMetric(peak, "peak-MiB")
 }
 

@@ -1,0 +1,45 @@
+package bench_test
+
+import (
+	"os/exec"
+	"runtime"
+	"slices"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+)
+
+// process is what one whole process cost, and what it printed.
+type process struct {
+	wall, cpu time.Duration
+	peakMiB   float64 // on Linux, never less than that of the benchmark itself
+	out       []byte
+}
+
+func measure(b *testing.B, cmd *exec.Cmd) process {
+	cmd.Dir = b.TempDir()
+	start := time.Now()
+	out, err := cmd.Output()
+	wall := time.Since(start)
+	require.NoError(b, err)
+	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
+	if runtime.GOOS == "darwin" { // bytes, where Linux has KiB
+		peak /= 1024
+	}
+	return process{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, out}
+}
+
+// median is in seconds.
+func median(runs []process, of func(process) time.Duration) float64 {
+	var seconds []float64
+	for _, r := range runs {
+		seconds = append(seconds, of(r).Seconds())
+	}
+	slices.Sort(seconds)
+	return seconds[len(seconds)/2]
+}
+
+func wall(p process) time.Duration { return p.wall }
+func cpu(p process) time.Duration  { return p.cpu }
