@@ -70,6 +70,8 @@ func (r *run) act(ctx context.Context, l look) error {
 		if err := r.broadcast(ctx, h.Key, *attempt); errors.Is(err, chain.ErrRejected) && attempt.Nonce != nil {
 			r.blockFrom(l.holds[i:], err)
 			return nil
+		} else if errors.Is(err, chain.ErrBusy) && l.evidence[h.Key].Gap {
+			continue // what fills the gap comes later in the round
 		} else if err != nil && attempt.Nonce != nil {
 			return nil // noted against the hold
 		}
@@ -101,11 +103,14 @@ func (r *run) revive(ctx context.Context, h Hold, e chain.Evidence, l look) (*ch
 	sentAt, sent := r.sent[newest.ID]
 	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
 	patience := cmp.Or(r.Patience, 10*time.Second) << min(len(live)-1, 10)
-	stale := sent && r.slept-sentAt >= min(patience, time.Second) && l.now.Sub(newest.SignedAt) >= patience
+	overdue := l.now.Sub(newest.SignedAt) >= patience
+	stale := overdue && sent && r.slept-sentAt >= min(patience, time.Second)
+	// Some nodes take nothing that is behind a gap, so it never counts as sent.
+	turnedAway := overdue && errors.Is(r.problems[h.Key], chain.ErrBusy)
 
 	switch {
 	case h.State != Signed || h.expired(l.now):
-	case stale && e.Gap:
+	case (stale || turnedAway) && e.Gap:
 		if err := r.fillGap(ctx, newest, l); err != nil {
 			return nil, err
 		}
@@ -122,10 +127,12 @@ func (r *run) revive(ctx context.Context, h Hold, e chain.Evidence, l look) (*ch
 	return &newest, nil
 }
 
+func (h Hold) fillsGap() bool { return strings.HasPrefix(h.Key, gapKey) && h.Amount.IsZero() }
+
 // fillGap reserves a transfer of nothing to the wallet itself. It takes the
 // lowest free nonce, which is the one that another program took and dropped.
 func (r *run) fillGap(ctx context.Context, stuck chain.Attempt, l look) error {
-	if slices.ContainsFunc(l.holds, func(h Hold) bool { return h.Open() && strings.HasPrefix(h.Key, gapKey) }) {
+	if slices.ContainsFunc(l.holds, func(h Hold) bool { return h.Open() && h.fillsGap() }) {
 		return nil
 	}
 	filler := Request{

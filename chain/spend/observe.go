@@ -44,10 +44,12 @@ func (r *run) observe(ctx context.Context) (look, error) {
 		if len(answers) != len(payments) {
 			return look{}, fmt.Errorf("the rail gave %d answers about %d payments", len(answers), len(payments))
 		}
+		// A payment that cannot be traced must not end the wait for one that can.
+		awaited := slices.ContainsFunc(answers, func(e chain.Evidence) bool { return e.Outcome == chain.Absent })
 		for i, e := range answers {
 			l.evidence[keys[i]] = e
 			if e.Err != nil {
-				r.problems[keys[i]], r.failed = e.Err, true
+				r.problems[keys[i]], r.failed = e.Err, r.failed || !awaited
 			} else if e.Outcome == chain.Included {
 				r.problems[keys[i]], r.blocked[keys[i]] = ErrNotFinal, true
 			}
@@ -101,7 +103,11 @@ func advance(h Hold, e chain.Evidence, now time.Time) (Hold, bool) {
 	return h, changed
 }
 
-func (r Request) expired(now time.Time) bool { return !r.Deadline.IsZero() && !now.Before(r.Deadline) }
+// expired reports whether h is past being signed. A gap's filler that has its
+// nonce never is, since every later transfer waits for it.
+func (h Hold) expired(now time.Time) bool {
+	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && (h.State != Signed || !h.fillsGap())
+}
 
 // Observe stores what the chain says of every unfinished transfer, and releases
 // those past their deadline. Unlike Resume, it never signs, sends or waits.
