@@ -108,10 +108,17 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 		return Result{}, err
 	}
 	booked, added := e, true
-	if e.Earn.IsPositive() && e.Repairs == "" {
+	if e.Earn.IsPositive() {
 		booked, added, err = b.Ledger.AppendOnce(ctx, e)
 	} else {
 		err = b.Ledger.Append(ctx, e)
+	}
+	if err == nil && !added && e.Repairs != "" {
+		// Income whose line was torn may have been presented again since.
+		if booked.Earn.IsPositive() {
+			return Result{}, fmt.Errorf("%s is booked already, on another line, with earn %s and cost %s; repair this one with amounts of 0", e.ID(), booked.Earn, booked.Cost)
+		}
+		booked, added, err = e, true, b.Ledger.Append(ctx, e) // what was found is the unreadable line itself
 	}
 	if err != nil {
 		return Result{}, err
