@@ -157,6 +157,13 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 	// The payout that began in files ends in the database.
 	node.Blacklist(people[1], false)
 	remote.run(0, "ubi", "resume")
+
+	// An exported ledger brings its journal, and not the one from before the import.
+	later := t.TempDir()
+	remote.run(0, "ledger", "export", later)
+	a.run(0, "guard", "resume")
+	back := a.with("EARN_LEDGER=" + filepath.Join(later, "earn-ledger.jsonl"))
+	back.run(0, "ubi", "resume")
 	for _, wallet := range people {
 		require.EqualValues(t, 500_000, node.Balance(wallet))
 	}

@@ -44,6 +44,9 @@ func exportCommand(a *app.App) *cobra.Command {
 				if err := carrySwitch(ctx, p.DB.Switch(), p.LocalSwitch); err != nil {
 					return err
 				}
+				if err := stores.PairInFolder(dir); err != nil {
+					return err
+				}
 				files := postgres.Files{
 					Ledger: filepath.Join(dir, stores.LedgerName), UBILedger: filepath.Join(dir, ubiLedgerName),
 					Journals: []string{filepath.Join(dir, stores.JournalName)},

@@ -3,6 +3,7 @@ package stores
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -59,6 +60,22 @@ func follow(ctx context.Context, path, own string, claim bool) (string, error) {
 		return "", err
 	}
 	return own, disk.SaveState(path, pointerVersion, pointer{relative})
+}
+
+// PairInFolder makes the ledger that is about to be written in dir use the
+// journal beside it, under any --dir. A ledger that is there is left as it is.
+func PairInFolder(dir string) error {
+	ledger := filepath.Join(dir, LedgerName)
+	if _, err := os.Lstat(ledger); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	path := ledger + pointerSuffix
+	if p, found, err := disk.LoadState[pointer](path, pointerVersion); err != nil {
+		return err
+	} else if found && p.Journal != JournalName {
+		return fmt.Errorf("%s is in the way, and is never overwritten", path)
+	}
+	return disk.SaveState(path, pointerVersion, pointer{JournalName})
 }
 
 func realPath(path string) (string, error) {
