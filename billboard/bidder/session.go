@@ -35,7 +35,10 @@ type progress struct {
 	Next    uint64    `json:"next"`
 	Slot    uint64    `json:"slot"` // of the last transaction that landed
 	At      time.Time `json:"at"`
-	// Told means that a caller has heard the end of the last hold's write.
+	// Void counts the holds just below Next that are of writes of which nothing
+	// landed. The last write is the one before them.
+	Void uint64 `json:"void,omitzero"`
+	// Told means that a caller has heard the end of the last write.
 	Told bool `json:"told"`
 }
 
@@ -47,7 +50,7 @@ type session struct {
 	slot   uint64 // of the last look
 
 	progress progress
-	last     *job // the write of hold Next-1, moved on if that landed
+	last     *job // the last write, moved on if its newest hold landed
 	pending  *job // the write of hold Next, which is open
 	// rival is a write that another process made while this one waited its turn.
 	rival *job
@@ -130,7 +133,7 @@ func (b *Bidder) writer(ctx context.Context) (s *session, done func(), err error
 		done()
 		return nil, nil, err
 	}
-	if s.progress.Next > arrived && s.progress.Told {
+	if s.progress.Next-s.progress.Void > arrived && s.progress.Told {
 		s.rival = s.last
 	}
 	return s, done, nil
@@ -191,8 +194,12 @@ func (s *session) advance(ctx context.Context, next progress) (stored bool, err 
 	return stored && err == nil, err
 }
 
-// tell notes that the last write needs no resuming.
+// tell notes that the last write needs no resuming. A caller who has given up
+// hears nothing, and will ask again.
 func (s *session) tell(ctx context.Context) {
+	if ctx.Err() != nil {
+		return
+	}
 	told := s.progress
 	told.Told = true
 	_, err := s.advance(ctx, told)
@@ -205,7 +212,7 @@ func (s *session) catchUp(ctx context.Context) error {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
-		lastKey, nextKey := holdKey(s.progress.Next-1), holdKey(s.progress.Next)
+		lastKey, nextKey := holdKey(s.progress.Next-s.progress.Void-1), holdKey(s.progress.Next)
 		holds, err := s.engine.Holds(ctx, lastKey, nextKey)
 		if err != nil {
 			return err
@@ -224,7 +231,11 @@ func (s *session) catchUp(ctx context.Context) error {
 		if err := s.record(ctx, j); err != nil {
 			return err
 		}
-		stored, err := s.advance(ctx, progress{Next: s.progress.Next + 1, Slot: max(j.hold.Block, s.floor()), At: s.now().UTC()})
+		next := progress{Next: s.progress.Next + 1, Slot: max(j.hold.Block, s.floor()), At: s.now().UTC()}
+		if j.Next == 0 {
+			next.Void, next.Told = s.progress.Void+1, s.progress.Told
+		}
+		stored, err := s.advance(ctx, next)
 		if err != nil {
 			return err
 		}
