@@ -31,6 +31,9 @@ func (l *Library) Restore(item string) (Result, error) {
 		return Result{}, fmt.Errorf("%w; nothing was changed", err)
 	}
 	s := swap{result: Result{ID: m.ID, Time: l.cfg.Now(), Undo: true}, reason: "restore-" + m.ID, categories: m.Categories}
+	if s.from, err = filepath.Abs(dir); err != nil {
+		return Result{}, err
+	}
 	var put []folder
 	for _, f := range m.Skills {
 		if _, err := verify(l.root, f.Path, f.Digest); err == nil {

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -60,7 +61,7 @@ func (l *Library) finish(j journal) error {
 			err, filepath.Join(l.dir, workDir, "old"), filepath.Join(l.dir, workDir))
 	}
 	for i, f := range j.Take {
-		if err := l.step("delete "+f.Path, func() error { return removeTree(l.root, oldSlot(i)) }); err != nil {
+		if err := l.step("delete "+f.Path, func() error { return l.discard(oldSlot(i), filepath.Join(j.Result.Backup, f.Path)) }); err != nil {
 			return err
 		}
 	}
@@ -68,6 +69,32 @@ func (l *Library) finish(j journal) error {
 		return err
 	}
 	return l.clear()
+}
+
+// discard deletes what is left in slot, if backup has every file of it. A
+// program that had the folder open can have written there since the commit.
+func (l *Library) discard(slot, backup string) error {
+	if left, err := exists(l.root, slot); !left {
+		return err
+	}
+	files, err := inventory(l.root, slot)
+	if err != nil {
+		return err
+	}
+	copies, err := inventoryAt(backup)
+	if err != nil {
+		return err
+	}
+	saved := make(map[ceiling.File]bool, len(copies))
+	for _, f := range copies {
+		saved[f] = true
+	}
+	for _, f := range files {
+		if !f.Mode.IsDir() && !saved[f] {
+			return fmt.Errorf("%s was written late, and is not in the backup: move it out", filepath.Join(l.dir, slot, f.Path))
+		}
+	}
+	return removeTree(l.root, slot)
 }
 
 // prune removes the categories that are empty, as each would count as a skill.
@@ -85,7 +112,7 @@ func (l *Library) prune(categories []string) error {
 }
 
 // undo renames everything back. It takes out a folder that was put in only if
-// that is still exactly what was put in.
+// that is still exactly what was put in, and is not the last copy.
 func (l *Library) undo(j journal) error {
 	for i, f := range slices.Backward(j.Put) {
 		if staged, err := exists(l.root, newSlot(i)); err != nil {
@@ -97,6 +124,11 @@ func (l *Library) undo(j journal) error {
 			continue
 		} else if err != nil {
 			return err
+		}
+		if j.From != "" {
+			if files, err := inventoryAt(filepath.Join(j.From, f.Path)); err != nil || ceiling.Digest(files) != f.Digest {
+				continue
+			}
 		}
 		if err := l.move("take back "+f.Path, f.Path, newSlot(i)); err != nil {
 			return err

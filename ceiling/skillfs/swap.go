@@ -47,12 +47,15 @@ type journal struct {
 	Prune     []string `json:"prune"`
 	Made      []string `json:"made,omitzero"`
 	Committed bool     `json:"committed"`
+	// From is the backup that Put was copied from, in a restore.
+	From string `json:"from,omitzero"`
 }
 
 // swap is a change to make.
 type swap struct {
 	result Result
 	reason string // names the backup
+	from   string // the backup that is being restored
 	take   []folder
 	keep   []folder // must be intact for the swap to lose nothing
 	// stage builds each folder that goes in at its newSlot.
@@ -99,7 +102,7 @@ func (l *Library) attempt(s *swap) error {
 	if err != nil {
 		return err
 	}
-	j := journal{Library: l.dir, Take: s.take}
+	j := journal{Library: l.dir, Take: s.take, From: s.from}
 	if s.stage != nil {
 		if j.Put, err = s.stage(); err != nil {
 			return err
