@@ -8,6 +8,7 @@ package hermes
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,10 +29,28 @@ const (
 	// The manifest is inside the category, so that the two change together.
 	manifestName    = ".installed.json"
 	manifestVersion = 1
+	// swapName, beside the stage, is always a whole category: the new one before
+	// the exchange, and the old one after it.
+	swapName = ".wakepurse-swap"
 )
 
 type manifest struct {
 	Skills map[string]string `json:"skills"` // hash by name
+}
+
+// untouched reports whether an entry of dir is a skill just as it was installed.
+func (m manifest) untouched(dir string, e fs.DirEntry) bool {
+	dir = filepath.Join(dir, e.Name())
+	if s, err := folder.Read(dir); err != nil || !e.IsDir() || s.Hash() != m.Skills[e.Name()] {
+		return false
+	}
+	// The hash leaves out these two, which can hold someone's work.
+	return filepath.WalkDir(dir, func(name string, e fs.DirEntry, err error) error {
+		if err == nil && name != dir && (e.Name() == ".git" || e.Name() == "node_modules") {
+			return fs.ErrExist
+		}
+		return err
+	}) == nil
 }
 
 // Changes is what a sync did to one profile, by the skills' names.
@@ -57,6 +76,8 @@ func Sync(ctx context.Context, home string, bundle skilleval.Bundle, dryRun bool
 	}
 	profile := filepath.Join(home, "profiles", bundle.Role)
 	live := filepath.Join(profile, "skills", category)
+	// The stage is outside skills/, where Hermes would load it.
+	stage := filepath.Join(profile, ".wakepurse-stage")
 	info, err := os.Lstat(live)
 	if err == nil && !info.IsDir() {
 		return c, fmt.Errorf("%s is not a folder that wakepurse made: move it away", live)
@@ -70,13 +91,15 @@ func Sync(ctx context.Context, home string, bundle skilleval.Bundle, dryRun bool
 			return c, err
 		}
 		defer unlock()
+		if err := retire(live, stage); err != nil { // after a crash
+			return c, err
+		}
 	}
 	p, err := plan(&c, live, bundle)
 	if err != nil || dryRun || len(c.Installed)+len(c.Updated)+len(c.Removed) == 0 {
 		return c, err
 	}
-	// The stage is outside skills/, where Hermes would load it.
-	return c, p.apply(live, filepath.Join(profile, ".wakepurse-stage"))
+	return c, p.apply(live, stage)
 }
 
 // next is the category as it is to be.
@@ -102,8 +125,8 @@ func plan(c *Changes, live string, bundle skilleval.Bundle) (next, error) {
 		if name == manifestName {
 			continue
 		}
-		if s, err := folder.Read(filepath.Join(live, name)); err == nil && e.IsDir() && s.Hash() == old.Skills[name] {
-			ours[name] = s.Hash()
+		if old.untouched(live, e) {
+			ours[name] = old.Skills[name]
 			continue
 		}
 		theirs[name], n.carry = true, append(n.carry, name)
@@ -163,13 +186,75 @@ func (n next) apply(live, stage string) error {
 	if err := disk.SaveState(filepath.Join(stage, manifestName), manifestVersion, n.manifest); err != nil {
 		return err
 	}
-	if err := exchange(stage, live); err != nil {
+	swap := filepath.Join(filepath.Dir(stage), swapName)
+	if err := os.Rename(stage, swap); err != nil {
+		return err
+	}
+	if err := exchange(swap, live); err != nil {
 		return fmt.Errorf("swap the new bundle into %s: %w", live, err)
 	}
 	if err := disk.SyncDir(filepath.Dir(live)); err != nil {
 		return err
 	}
+	return retire(live, stage)
+}
+
+// retire deletes the category that was swapped out, if any. One that holds
+// anything but untouched skills and files that live has too is kept, and named.
+func retire(live, stage string) error {
+	profile := filepath.Dir(stage)
+	swap := filepath.Join(profile, swapName)
+	entries, err := os.ReadDir(swap)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	m, _, err := disk.LoadState[manifest](filepath.Join(swap, manifestName), manifestVersion)
+	if err != nil {
+		return err
+	}
+	var late []string
+	kept := filepath.Join(profile, ".wakepurse-kept-"+rand.Text()[:8])
+	for _, e := range entries {
+		if name := e.Name(); name != manifestName && !linked(filepath.Join(swap, name), filepath.Join(live, name)) && !m.untouched(swap, e) {
+			late = append(late, filepath.Join(kept, name))
+		}
+	}
+	if late != nil {
+		if err := os.Rename(swap, kept); err != nil {
+			return err
+		}
+		return fmt.Errorf("someone wrote to %s during a sync, and that work is now in %s: move back what you need", live, strings.Join(late, ", "))
+	}
+	// It is deleted under the stage's name, so that half of it is never taken for a change.
+	if err := folder.Remove(stage); err != nil {
+		return err
+	}
+	if err := os.Rename(swap, stage); err != nil {
+		return err
+	}
 	return folder.Remove(stage)
+}
+
+// linked reports whether all that is in from is also in to, as link leaves it.
+func linked(from, to string) bool {
+	a, errA := os.Lstat(from)
+	b, errB := os.Lstat(to)
+	if errA != nil || errB != nil || a.Mode().Type() != b.Mode().Type() {
+		return false
+	}
+	if target, err := os.Readlink(from); err == nil {
+		other, _ := os.Readlink(to)
+		return target == other
+	}
+	if !a.IsDir() {
+		return os.SameFile(a, b)
+	}
+	entries, err := os.ReadDir(from)
+	return err == nil && !slices.ContainsFunc(entries, func(e fs.DirEntry) bool {
+		return !linked(filepath.Join(from, e.Name()), filepath.Join(to, e.Name()))
+	})
 }
 
 // link makes to a tree of the very same files as from.
