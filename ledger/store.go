@@ -20,7 +20,7 @@ type Store interface {
 	// AppendOnce adds e unless a line has its ID, in one step. It returns the
 	// entry that holds the ID, and whether that is e.
 	AppendOnce(ctx context.Context, e Entry) (booked Entry, added bool, err error)
-	// Find returns the first entry with the given ID.
+	// Find returns the first entry with the given ID. What it finds is durable.
 	Find(ctx context.Context, id string) (e Entry, found bool, err error)
 	// Summary adds up the lines of wallet, and those of its source.
 	Summary(ctx context.Context, wallet, source string) (Summary, error)

@@ -31,8 +31,8 @@ func projectRoots(base string) []Root {
 	}
 }
 
-// Roots lists the known roots in the order that Find tries them.
-func (p Places) Roots() []Root {
+// roots lists the known roots in the order that Find tries them.
+func (p Places) roots() []Root {
 	roots := []Root{{"/home/box/agent-data/workflows", "the bot host"}}
 	if p.Home != "" {
 		roots = append(roots, Root{filepath.Join(p.Home, "agent-data", "workflows"), "the bot host"})
@@ -73,7 +73,7 @@ func (p Places) Roots() []Root {
 func (p Places) Find() (Root, error) {
 	var empty []Root
 	var tried []string
-	for _, r := range p.Roots() {
+	for _, r := range p.roots() {
 		folders, err := Agents(r.Dir)
 		if len(folders) > 0 {
 			return r, nil
@@ -95,7 +95,7 @@ func (p Places) Find() (Root, error) {
 // dir: the known roots, and those of the project that dir belongs to.
 func (p Places) LinkDirs(dir string) (dirs []string) {
 	parent := filepath.Dir(resolveExisting(dir))
-	for _, r := range slices.Concat(p.Roots(), projectRoots(parent), projectRoots(filepath.Dir(parent))) {
+	for _, r := range slices.Concat(p.roots(), projectRoots(parent), projectRoots(filepath.Dir(parent))) {
 		dirs = append(dirs, r.Dir)
 	}
 	return dirs

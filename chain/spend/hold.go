@@ -31,13 +31,14 @@ type Request struct {
 	// the call may cost.
 	Amount decimal.Decimal `json:"amount"`
 	Payee  string          `json:"payee,omitempty"`
-	// Source is the earning source that the spend serves. Without one it is
-	// the wallet's alone.
+	// Source is the earning source that a call serves. Without one it is the
+	// wallet's alone, as a transfer always is.
 	Source string `json:"source,omitempty"`
 	Task   string `json:"task,omitempty"`
 	Data   []byte `json:"data,omitempty"` // for the rail
 	// Deadline, if set, is when a transfer stops being worth signing. One that
-	// has no live transaction then is released. It is not compared on a repeat.
+	// has no live transaction then is released; one that has a nonce may still
+	// be repriced. It is not compared on a repeat.
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
@@ -140,7 +141,7 @@ type Usage struct {
 func (h Hold) Usage() Usage {
 	var u Usage
 	switch {
-	case h.Open():
+	case h.Open(), h.State == Reverted && !h.Final: // a reorg can make it succeed after all
 		u.Held, u.Floating = h.Amount, h.Amount
 	case h.State == Settled && h.Final:
 		u.Spent = h.Cost

@@ -103,10 +103,11 @@ func advance(h Hold, e chain.Evidence, now time.Time) (Hold, bool) {
 	return h, changed
 }
 
-// expired reports whether h is past being signed. A gap's filler that has its
-// nonce never is, since every later transfer waits for it.
+// expired reports whether h is past being signed. One that has a nonce never
+// is, since every later transfer waits for it.
 func (h Hold) expired(now time.Time) bool {
-	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && (h.State != Signed || !h.fillsGap())
+	_, sequenced := h.nonce()
+	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && !sequenced
 }
 
 // Observe stores what the chain says of every unfinished transfer, and releases

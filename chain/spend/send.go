@@ -27,6 +27,9 @@ func (e *Engine) Send(ctx context.Context, requests ...Request) ([]Hold, error) 
 	if e.Rail == nil {
 		return nil, errors.New("the engine has no rail to send on")
 	}
+	if slices.ContainsFunc(requests, func(r Request) bool { return r.Source != "" }) {
+		return nil, errors.New("a transfer takes no source: it is not in the ledger, so no source's net would show it")
+	}
 	r := e.newRun()
 	if _, err := r.observe(ctx); err != nil { // what has died since no longer counts
 		return nil, err

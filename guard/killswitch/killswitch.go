@@ -35,8 +35,8 @@ type File struct {
 	Repo string
 }
 
-// Resolve is the real path of the switch, or why it cannot be used.
-func (f File) Resolve() (string, error) {
+// resolve is the real path of the switch, or why it cannot be used.
+func (f File) resolve() (string, error) {
 	given := f.Path
 	if given == "" {
 		given = DefaultPath
@@ -92,7 +92,7 @@ func realPath(path string, links int) (string, error) {
 
 // Read implements [guard.Switch].
 func (f File) Read(context.Context) (guard.SwitchState, error) {
-	path, err := f.Resolve()
+	path, err := f.resolve()
 	if err != nil {
 		return guard.SwitchState{}, err
 	}
@@ -116,7 +116,7 @@ func read(path string) (guard.SwitchState, error) {
 
 // Stop implements [guard.Switch].
 func (f File) Stop(_ context.Context, note string) error {
-	path, err := f.Resolve()
+	path, err := f.resolve()
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (f File) Stop(_ context.Context, note string) error {
 
 // Resume implements [guard.Switch].
 func (f File) Resume(context.Context) error {
-	path, err := f.Resolve()
+	path, err := f.resolve()
 	if err != nil {
 		return err
 	}

@@ -117,6 +117,8 @@ func receipts(s *scene) {
 }
 
 func batch(s *scene) {
+	_, err := s.Send(s.t.Context(), spend.Request{Key: "k", Payee: s.payee(0), Source: "x402"})
+	require.ErrorContains(s.t, err, "takes no source")
 	holds, err := s.send(20)
 	require.NoError(s.t, err)
 	require.Equal(s.t, 1, s.pauses)
@@ -212,9 +214,18 @@ func reverted(s *scene) {
 	require.ErrorIs(s.t, err, spend.ErrNotPaid)
 	require.Equal(s.t, spend.Reverted, holds[0].State)
 	require.True(s.t, holds[0].Fee.IsPositive())
-	standing, err := s.Standing(s.t.Context(), "")
-	require.NoError(s.t, err)
-	require.Equal(s.t, "10", s.Policy.Spendable(standing).String())
+	spendable := func() string {
+		_, err := s.Resume(s.t.Context())
+		require.NoError(s.t, err)
+		standing, err := s.Standing(s.t.Context(), "")
+		require.NoError(s.t, err)
+		return s.Policy.Spendable(standing).String()
+	}
+	require.Equal(s.t, "9.75", spendable(), "until no reorg can undo the revert")
+	for range 70 {
+		s.Mine()
+	}
+	require.Equal(s.t, "10", spendable())
 }
 
 func stopped(s *scene) {

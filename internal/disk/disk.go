@@ -4,6 +4,8 @@
 package disk
 
 import (
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -43,6 +45,14 @@ func SyncDir(dir string) error {
 // or the new and never a mix. An existing file keeps its permissions, and a
 // link keeps pointing at its target.
 func WriteFile(path string, data []byte, perm fs.FileMode) error {
+	return Stream(path, perm, func(w io.Writer) error {
+		_, err := w.Write(data)
+		return err
+	})
+}
+
+// Stream is WriteFile for content that write produces. If that fails, path stays as it was.
+func Stream(path string, perm fs.FileMode, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -50,7 +60,16 @@ func WriteFile(path string, data []byte, perm fs.FileMode) error {
 	if err := MkdirAll(dir); err != nil {
 		return err
 	}
-	if err := renameio.WriteFile(path, data, perm, renameio.WithTempDir(dir)); err != nil {
+	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(perm), renameio.WithExistingPermissions())
+	if err != nil {
+		return err
+	}
+	defer f.Cleanup() //nolint:errcheck // it only removes a leftover
+	w := bufio.NewWriter(f)
+	if err := cmp.Or(write(w), w.Flush()); err != nil {
+		return err
+	}
+	if err := f.CloseAtomicallyReplace(); err != nil {
 		return err
 	}
 	return SyncDir(dir)

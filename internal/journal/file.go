@@ -3,6 +3,7 @@ package journal
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -21,7 +22,18 @@ type DiskLog struct {
 
 func (l *DiskLog) String() string { return l.Path }
 
+const movedSuffix = ".moved"
+
+// Retire marks the journal at path as no longer the truth. It cannot know what
+// is paid from now on, and would finish an open payout a second time.
+func Retire(path string) error {
+	return disk.WriteFile(path+movedSuffix, []byte("This journal was imported into a database. While this file exists, it is not used.\n"), 0o600)
+}
+
 func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
+	if _, err := os.Lstat(l.Path + movedSuffix); err == nil {
+		return nil, fmt.Errorf("%s was imported into a database, as %s notes: use that database, or an export of it", l.Path, filepath.Base(l.Path)+movedSuffix)
+	}
 	if info, err := os.Lstat(l.Path); err != nil || !info.Mode().IsRegular() {
 		f, _, err := disk.OpenRegular(l.Path)
 		if err != nil || f == nil && !create {

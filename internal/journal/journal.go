@@ -202,10 +202,6 @@ func (s *Store) heal(ctx context.Context, f File, h spend.Hold) error {
 	if err != nil || !found {
 		return err
 	}
-	// Appending a line that is there adds nothing, and syncs it.
-	if _, _, err := s.Ledger.AppendOnce(ctx, line); err != nil {
-		return err
-	}
 	h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, line.Cost, line.Time.Add(time.Second)
 	return s.write(f, []Record{{Hold: &h}})
 }

@@ -84,10 +84,8 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 		return booked, false, err
 	}
 	defer v.close()
-	if prior, found, err := s.find(ctx, v, unlessID); err != nil {
-		return booked, false, err
-	} else if found {
-		return prior, false, v.f.Sync() // its writer may have died before syncing it
+	if prior, found, err := s.find(ctx, v, unlessID); err != nil || found {
+		return prior, false, err
 	}
 	if e.Repairs != "" {
 		t, err := s.totals(ctx, v)

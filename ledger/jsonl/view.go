@@ -130,7 +130,7 @@ func (s *Store) find(ctx context.Context, v view, id string) (e ledger.Entry, fo
 		return e, false, fmt.Errorf("read %s: %w", s.path, err)
 	}
 	if e.ID() == id {
-		return e, true, nil
+		return e, true, v.f.Sync() // its writer may have died before syncing it
 	}
 	if indexed {
 		s.cache = cache{}

@@ -8,10 +8,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -46,6 +44,9 @@ func (m *Moved) scan(row pgx.Row) error { return row.Scan(&m.LedgerLines, &m.UBI
 // Import copies the files into an empty database, all or nothing: the two
 // ledgers byte for byte, unreadable lines included, and each hold and memo as
 // it stands. A missing file is empty. Stop whatever writes the files first.
+//
+// The files are not changed, but each journal is then marked as moved, and
+// nothing can be spent from it any more.
 func (db *DB) Import(ctx context.Context, from Files) (moved Moved, err error) {
 	err = db.transact(ctx, func(t *tx) error {
 		t.batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = 0`)
@@ -71,6 +72,11 @@ func (db *DB) Import(ctx context.Context, from Files) (moved Moved, err error) {
 		t.batch.Queue(selectMoved).QueryRow(moved.scan)
 		return nil
 	})
+	for i := 0; i < len(from.Journals) && err == nil; i++ {
+		if err = journal.Retire(from.Journals[i]); err != nil {
+			err = fmt.Errorf("the books are imported, but their files could not be marked as moved, so never run on them again: %w", err)
+		}
+	}
 	return moved, err
 }
 
@@ -148,28 +154,11 @@ func (db *DB) Export(ctx context.Context, to Files) (moved Moved, err error) {
 			return wrap(err)
 		}
 		for _, file := range files {
-			if err := exportLines(ctx, snapshot, file[0], file[1]); err != nil {
+			if err := disk.Stream(file[0], 0o600, func(w io.Writer) error { return copyLines(ctx, w, snapshot, file[1]) }); err != nil {
 				return err
 			}
 		}
 		return nil
 	})
 	return moved, err
-}
-
-func exportLines(ctx context.Context, q querier, path, sql string) error {
-	dir := filepath.Dir(path)
-	if err := disk.MkdirAll(dir); err != nil {
-		return err
-	}
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o600))
-	if err != nil {
-		return err
-	}
-	defer f.Cleanup() //nolint:errcheck // it only removes a leftover
-	w := bufio.NewWriter(f)
-	if err := errors.Join(copyLines(ctx, w, q, sql), w.Flush()); err != nil {
-		return err
-	}
-	return errors.Join(f.CloseAtomicallyReplace(), disk.SyncDir(dir))
 }

@@ -136,13 +136,14 @@ func unpaid(report Report, sendErr error) error {
 		report.Wake, len(missing), len(report.Transfers), missing[0].To, why)
 }
 
-// send has the engine work on every leg. A reverted one is tried again, and one
-// that an operator released only if asked.
+// send has the engine work on every leg. A reverted one is tried again once no
+// reorg can make it succeed after all, and one that an operator released only
+// if asked.
 func (p *Payer) send(ctx context.Context, r record, legs []leg, asked bool) error {
 	var requests, reserved []spend.Request
 	for _, l := range legs {
 		switch state := l.hold.State; {
-		case state == spend.Reverted || state == spend.Released && asked:
+		case state == spend.Reverted && l.hold.Final || state == spend.Released && asked:
 			requests = append(requests, r.request(l.share, l.try+1))
 		case state == "":
 			requests = append(requests, r.request(l.share, l.try))

@@ -80,8 +80,8 @@ func (s *simulation) mine(blocks int) {
 }
 
 func (s *simulation) meanwhile() {
-	// Believing "latest" is a bet that no reorg undoes a revert, or the loss of
-	// a nonce. Those two are simulated only where that bet is not made, or holds.
+	// Believing "latest" is a bet that no reorg undoes the loss of a nonce.
+	// That is simulated only where that bet is not made, or holds.
 	sound := s.chain.Depth == 0 || s.chain.Finality == chain.Finalized
 	switch n := s.Rand.IntN(40); {
 	case n < 8:
@@ -94,7 +94,7 @@ func (s *simulation) meanwhile() {
 		s.chain.SetFee(s.Rand.Uint64N(4))
 	case n < 15 && sound:
 		s.chain.Pay(agent, customer, 0) // another program has the key
-	case n == 15 && sound:
+	case n == 15:
 		s.chain.Blacklist(alice, s.Rand.IntN(2) == 0)
 	case n == 16 && s.depth == 1:
 		s.wake(false)

@@ -165,6 +165,3 @@ func (a *App) Duration(s Setting) (time.Duration, error) {
 	}
 	return d, nil
 }
-
-// ExpandHome replaces a leading ~ with the home folder.
-func ExpandHome(path string) string { return disk.ExpandHome(path) }

@@ -100,7 +100,7 @@ func (t *text) read(a *app.App) (string, error) {
 	}
 	from := a.Stdin
 	if t.file != "-" {
-		f, err := os.Open(app.ExpandHome(t.file))
+		f, err := os.Open(disk.ExpandHome(t.file))
 		if err != nil {
 			return "", err
 		}

@@ -14,7 +14,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/renameio/v2"
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/ceiling"
@@ -23,6 +22,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // report is all that any of the forms shows.
@@ -117,15 +117,7 @@ func write(a *app.App, path, extension string, form func(io.Writer) error) error
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), extension)) {
 		return fmt.Errorf("%s exists and is not a %s file, so it is not replaced; choose another name", path, strings.Replace(extension, ".htm", ".html", 1))
 	}
-	f, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithPermissions(0o600), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer f.Cleanup() //nolint:errcheck // it only removes a leftover
-	if err := form(f); err != nil {
-		return err
-	}
-	if err := f.CloseAtomicallyReplace(); err != nil {
+	if err := disk.Stream(path, 0o600, form); err != nil {
 		return err
 	}
 	a.Printf("Wrote %s.\n", path)

@@ -30,7 +30,7 @@ func looksLikeID(arg string) bool {
 // cutLibrary takes the library's folder, if one is there, from among args.
 func cutLibrary(args []string) (dir string, rest []string) {
 	at := slices.IndexFunc(args, func(arg string) bool {
-		return isDir(app.ExpandHome(arg)) || strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "./")
+		return isDir(disk.ExpandHome(arg)) || strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "./")
 	})
 	if at < 0 {
 		return "", args

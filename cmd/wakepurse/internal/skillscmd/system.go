@@ -113,7 +113,7 @@ func placesOf(a *app.App) skillfs.Places {
 		return skillfs.Places{}
 	}
 	work, _ := os.Getwd() // without one, projects are not searched
-	return skillfs.Places{Home: home, Work: work, HermesHome: app.ExpandHome(a.Getenv("HERMES_HOME"))}
+	return skillfs.Places{Home: home, Work: work, HermesHome: disk.ExpandHome(a.Getenv("HERMES_HOME"))}
 }
 
 type lastAudited struct {
@@ -141,7 +141,7 @@ func isDir(path string) bool {
 // choose picks the library, and says how.
 func choose(a *app.App, given string) (dir, source string, err error) {
 	if given != "" {
-		return app.ExpandHome(given), "as given", nil
+		return disk.ExpandHome(given), "as given", nil
 	}
 	switch dir, err := known(a); {
 	case err != nil:
@@ -169,7 +169,7 @@ func open(ctx context.Context, a *app.App, given string) (s *session, err error)
 	}
 	cfg := skillfs.Config{State: stateDir(a), Backups: a.PathOr(backups, "skill-backups"), LinkDirs: placesOf(a).LinkDirs(dir), Now: s.now}
 	for _, extra := range a.List(linkDirs) {
-		cfg.LinkDirs = append(cfg.LinkDirs, app.ExpandHome(extra))
+		cfg.LinkDirs = append(cfg.LinkDirs, disk.ExpandHome(extra))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*time.Minute, errors.New("another skills command is still running"))
 	defer cancel()

@@ -182,10 +182,11 @@ func (s *Set) JournalFiles(ctx context.Context) (paths []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if path, err = realPath(path); err == nil && !slices.Contains(paths, path) {
+		if resolved, err := realPath(path); err == nil {
+			path = resolved
+		}
+		if !slices.Contains(paths, path) {
 			paths = append(paths, path)
-		} else if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, err
 		}
 	}
 	return paths, nil
