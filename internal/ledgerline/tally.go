@@ -14,11 +14,11 @@ import (
 // These keep the memory of a tally the same for a ledger of any length.
 const (
 	maxScopes = 10_000
-	maxEvents = 50_000
+	maxEvents = 5_000
 )
 
 // ErrTooManyFaults means a file is too damaged to be read as a ledger.
-var ErrTooManyFaults = errors.New("more than 50,000 lines are unreadable: is this the right file?")
+var ErrTooManyFaults = errors.New("more than 5,000 lines are unreadable: is this the right file?")
 
 // ErrTooManyScopes is for a store that must track every scope, and cannot.
 var ErrTooManyScopes = errors.New("the ledger has more than 10,000 wallets and sources")
