@@ -23,6 +23,7 @@ import (
 	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/billboard/internal/fakenode"
 	"github.com/wakepurse/wakepurse/billboard/program"
+	"github.com/wakepurse/wakepurse/internal/pgpeer"
 	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
@@ -32,6 +33,7 @@ var fullMessage = strings.Repeat("é🦘", 682) + "done"
 type runtime struct {
 	*testing.T
 	url, binary, home string
+	database          string // if set, the commands share nothing else
 }
 
 func startRuntime(t *testing.T) *runtime {
@@ -43,7 +45,7 @@ func startRuntime(t *testing.T) *runtime {
 	}
 	port := testpeer.FreePort(t)
 	testpeer.Serve(t, exec.Command("node", testpeer.Path(t, "litesvm", "shim.cjs"), fmt.Sprint(port), so), port)
-	r := &runtime{t, fmt.Sprint("http://127.0.0.1:", port), testpeer.Binary(t), t.TempDir()}
+	r := &runtime{t, fmt.Sprint("http://127.0.0.1:", port), testpeer.Binary(t), t.TempDir(), ""}
 	for _, name := range []string{"us", "rival", "stranger", "creator"} {
 		r.rpc("test_fund", fakenode.Address(name), 1e9)
 	}
@@ -81,6 +83,9 @@ func (r *runtime) command(wallet string, args ...string) *exec.Cmd {
 	cmd.Env = []string{
 		"HOME=" + r.home, "WAKEPURSE_DIR=" + cmd.Dir, "RPC_URL=" + r.url, "BILLBOARD_KEYPAIR=" + fakenode.Key(wallet).String(),
 		"AUTO_BID=true", "MAX_BID_SOL=0.2", "DAILY_CAP_SOL=0.25",
+	}
+	if r.database != "" {
+		cmd.Env = append(cmd.Env, "HOME="+cmd.Dir, "WAKEPURSE_DATABASE_URL="+r.database)
 	}
 	return cmd
 }
@@ -124,8 +129,15 @@ func TestLiteSVMRunsOurTransactionsToTheLamport(t *testing.T) {
 	require.Equal(t, []any{2, bid.Signatures[0], true}, []any{len(history.Flips), history.Flips[1].Tx, history.Complete})
 }
 
-func TestRacingProcessesInManyFoldersNeverPassTheCap(t *testing.T) {
+func TestRacingProcessesInManyFoldersNeverPassTheCap(t *testing.T) { race(t, startRuntime(t)) }
+
+func TestRacingMachinesOnOneDatabaseNeverPassTheCap(t *testing.T) {
 	r := startRuntime(t)
+	r.database = pgpeer.Start(t).NewDatabase()
+	race(t, r)
+}
+
+func race(t *testing.T, r *runtime) {
 	for round, want := range []int{1, 1, 0} {
 		results := make([]bidder.AcquireResult, 6)
 		var wg sync.WaitGroup
@@ -134,7 +146,14 @@ func TestRacingProcessesInManyFoldersNeverPassTheCap(t *testing.T) {
 			wg.Go(func() { results[i] = output[bidder.AcquireResult](t, cmd) })
 		}
 		wg.Wait()
-		require.Len(t, slices.DeleteFunc(results, func(r bidder.AcquireResult) bool { return r.Status == bidder.Refused }), want, "round %d", round)
+		results = slices.DeleteFunc(results, func(r bidder.AcquireResult) bool { return r.Status == bidder.Refused })
+		if r.database != "" {
+			// Machines share no lock file, so the same call on another one joins the write under way.
+			results = slices.DeleteFunc(results, func(r bidder.AcquireResult) bool { return len(r.Signatures) == 0 })
+			results = slices.CompactFunc(results, func(a, b bidder.AcquireResult) bool { return a.Signatures[0] == b.Signatures[0] })
+		}
+		require.Len(t, results, want, "round %d", round)
+		require.Equal(t, want == 1, r.read().Message == fullMessage, "round %d", round)
 		output[bidder.AcquireResult](t, r.bid("rival", "mine"))
 	}
 	require.Equal(t, "0.2040301", r.read().Operator.Limits.Spent.String())
