@@ -178,7 +178,7 @@ func parseLine(text []byte) (l logged) {
 	switch {
 	case err != nil:
 		l.flaw = errors.New("it is not one whole JSON object")
-	case l.event != eventExecuted:
+	case l.event != eventExecuted && (l.event != eventFailed || raw.Bid == nil || paidNothing(raw.Error)):
 		known := []event{eventProposed, eventApproved, eventFailed, eventLimit, eventNotPoster, eventExpired, eventSuperseded, eventOutbid}
 		if !slices.Contains(known, l.event) {
 			l.flaw = errors.New("its event is missing or unknown")
@@ -197,9 +197,22 @@ func parseLine(text []byte) (l logged) {
 	return l
 }
 
-// spends lists the bids logged since a time. doubt is set if a line that cannot
-// be read may be one more. Lines are in order of time, so such a line is no
-// newer than the next good one, or else than the file.
+// paidNothing reports whether the error of a failed line rules out a payment.
+// agent-billboard-mcp also logs as failed a timeout, a lost connection, and a
+// read that fails after the bid has landed, so any other error may hide one.
+func paidNothing(failure string) bool {
+	failure = strings.ToLower(failure)
+	has := func(sign string) bool { return strings.Contains(failure, sign) }
+	if own, ok := strings.CutPrefix(failure, string(TransactionFailed)+": "); ok && (has("(hold billboard/") || strings.HasPrefix(own, "halt: ")) {
+		return true // the journal has settled it
+	}
+	return !has("already been processed") &&
+		slices.ContainsFunc([]string{"getlatestblockhash", "could not be signed", "simulation failed", "program error", "failed on-chain"}, has)
+}
+
+// spends lists the bids logged since a time, with those that may have landed.
+// doubt is set if a line that cannot be read may be one more. Lines are in order
+// of time, so such a line is no newer than the next good one, or else than the file.
 func spends(content io.Reader, modified, since time.Time) (bids []logged, doubt, err error) {
 	var undated *logged
 	suspect := func(l *logged) {

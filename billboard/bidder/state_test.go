@@ -15,6 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/billboard/internal/fakenode"
 	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
+	"github.com/wakepurse/wakepurse/guard"
 )
 
 func (s *scene) logLine(age time.Duration, bid, tx string) string {
@@ -169,4 +170,43 @@ func TestVersion1FilesOpen(t *testing.T) {
 	require.Len(t, must(s.start().Proposals(t.Context())), 1)
 	r := s.read()
 	require.Equal(t, []any{false, "0.101", 1795, 1800}, []any{r.FirstRead, r.Operator.Limits.Spent.String(), r.Unfinished.Written, r.Unfinished.Total})
+}
+
+func TestALoggedFailureCountsUnlessItPlainlyPaidNothing(t *testing.T) {
+	tx := fakenode.Address("tx")
+	for text, spent := range map[string]string{
+		"timeout: sendTransaction timed out after 10000 ms":                                                   "0.2",
+		"timeout: confirmTransaction timed out after 60000 ms":                                                "0.2",
+		"network: sendTransaction failed: fetch failed":                                                       "0.2",
+		"network: confirmTransaction failed for 5x: Signature 5x has expired: block height exceeded.":         "0.2",
+		"timeout: getAccountInfo timed out after 10000 ms":                                                    "0.2", // the read after a bid that landed
+		"transaction: sendTransaction failed: Simulation failed. This transaction has already been processed": "0.2",
+		"transaction_failed: timed out":                                                                       "0.2",
+		"":                                                                                                    "0.2",
+		"timeout: getLatestBlockhash timed out after 10000 ms":                                                "0",
+		"transaction: transaction could not be signed: Transaction too large":                                 "0",
+		"transaction: sendTransaction failed: Transaction simulation failed: Blockhash not found":             "0",
+		"transaction: transaction rejected with program error 6000 (Amount): custom program error: 0x1770":    "0",
+		`transaction: transaction 5x failed on-chain: {"InsufficientFundsForRent":{"account_index":0}}`:       "0",
+		"transaction_failed: getBalance timed out (hold billboard/3)":                                         "0",
+		"transaction_failed: " + guard.Failed(context.DeadlineExceeded).String():                              "0",
+	} {
+		for _, signature := range []string{"", tx} {
+			s := newScene(t)
+			failed := func(age time.Duration) string {
+				return strings.Replace(s.logLine(age, "0.2", signature), `"executed"`, fmt.Sprintf(`"failed","error":%q`, text), 1)
+			}
+			s.write("log", failed(25*time.Hour)+failed(time.Hour))
+			require.Equal(t, []string{spent, spent}, []string{s.spent(), s.spent()}, text)
+			require.Equal(t, spent == "0", s.bid("hi").Error == "", text)
+		}
+	}
+
+	s := newScene(t)
+	landed := s.logLine(time.Hour, "0.2", tx)
+	failed := strings.Replace(landed, "executed", "failed", 1)
+	s.write("log", failed+landed+strings.Replace(failed, `"bid_sol":"0.2",`, "", 1))
+	require.Equal(t, "0.2", s.spent(), "one signature is one bid, and an append is none")
+	s.write("log", strings.Replace(failed, "0.2", "0,2", 1))
+	require.Contains(t, s.bid("hi").Reason, "line 1 cannot be read")
 }
