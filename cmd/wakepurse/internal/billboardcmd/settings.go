@@ -43,7 +43,7 @@ var (
 	intentPath = app.Setting{Key: "billboard.intent_path", Env: "INTENT_PATH", Kind: app.Path,
 		Doc: "The operator's brief to the agent; by default intent.md in the working folder."}
 	logPath = app.Setting{Key: "billboard.activity_log_path", Env: "ACTIVITY_LOG_PATH", Kind: app.Path,
-		Doc: "The activity log; by default billboard-activity.jsonl in the working folder."}
+		Doc: "The activity log; by default billboard-activity.jsonl in the working folder. The sandbox ignores it."}
 	statePath = app.Setting{Key: "billboard.state_path", Env: "STATE_PATH", Kind: app.Path,
 		Doc: "Where the agent's last read is kept; by default billboard-state.json in the working folder."}
 	rpcURL = app.Setting{Key: "billboard.rpc_url", Env: "RPC_URL", Kind: app.URL, Default: "https://api.mainnet-beta.solana.com",
@@ -148,7 +148,22 @@ func (s *setup) journal(ctx context.Context) (_ spend.Store, err error) {
 			return nil, err
 		}
 	}
-	return s.books.WalletJournal(ctx, s.Wallet, true)
+	return s.walletJournal(ctx, s.books, true)
+}
+
+// walletJournal says how to leave a journal that was imported into a database.
+// It does not follow by itself: nothing marks a folder as the newest export, and
+// any other journal would allow the whole cap again.
+func (s *setup) walletJournal(ctx context.Context, books *stores.Set, claim bool) (spend.Store, error) {
+	store, err := books.WalletJournal(ctx, s.Wallet, claim)
+	if err != nil || books.DB != nil {
+		return store, err
+	}
+	if _, err := store.Read(ctx, spend.Query{Account: chain.SOL(s.Wallet)}); err != nil && strings.Contains(err.Error(), "imported into a database") {
+		pointer := filepath.Join(filepath.Dir(s.LockPath), s.Wallet+".journal-path")
+		return nil, fmt.Errorf("%w. For this wallet to use the folder that `ledger export FOLDER` wrote, remove %s and run `billboard proposals --dir FOLDER` before any other billboard command", err, pointer)
+	}
+	return store, nil
 }
 
 // beside is a file that goes with the board, real or simulated.
@@ -166,7 +181,7 @@ func (s *setup) simulate(ctx context.Context) (err error) {
 	}
 	s.sandbox = &sandbox.Board{Path: s.a.State("sandbox", "billboard", string(start), "board.json"), Scenario: start, Now: s.a.Now}
 	s.Board, s.Rail = s.sandbox, s.sandbox
-	s.Log = bidder.LogFile(cmp.Or(s.a.Get(logPath), "billboard-sandbox-activity.jsonl"))
+	s.Log = bidder.LogFile("billboard-sandbox-activity.jsonl") // never the real one, whose bids count against the real cap
 	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
 	s.Notify = s.notify
 	s.Journal = func(context.Context) (spend.Store, error) { // its own, and SOL needs no ledger
@@ -210,9 +225,10 @@ func (s *setup) connect() error {
 }
 
 func (s *setup) notify(ctx context.Context, p billboard.Proposal) error {
-	text := p.OwnerText()
+	text, a := p.OwnerText(), *s.a
 	if s.Sandbox {
+		a.Dir = s.beside("") // for an outbox of its own
 		text = "SANDBOX: a simulated board and made-up money.\n" + text
 	}
-	return s.a.Notify(ctx, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: text})
+	return a.Notify(ctx, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: text})
 }

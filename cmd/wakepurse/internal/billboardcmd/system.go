@@ -67,7 +67,7 @@ func Engine(ctx context.Context, a *app.App, books *stores.Set) (*spend.Engine, 
 	if err != nil {
 		return nil, err
 	}
-	store, err := books.WalletJournal(ctx, s.Wallet, false)
+	store, err := s.walletJournal(ctx, books, false)
 	if err != nil {
 		return nil, err
 	}
