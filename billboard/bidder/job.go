@@ -107,26 +107,32 @@ func (s *session) start(ctx context.Context, r request, board billboard.State) O
 	return s.carry(ctx, &job{Order: order, ProposalID: r.proposalID, reasoning: r.reasoning})
 }
 
-// carryOn finishes the unfinished write.
-func (s *session) carryOn(ctx context.Context) Outcome {
+// carryOn finishes an earlier write, as far as it still can be.
+func (s *session) carryOn(ctx context.Context, j *job) Outcome {
 	var o Outcome
-	if j := s.unfinished(); j == s.pending {
+	switch {
+	case j == s.pending:
 		o = s.conclude(ctx, j, errUnknown)
-	} else {
+	case j == s.unfinished() || j.done():
 		o = s.carry(ctx, j)
+	default:
+		o = s.conclude(ctx, j, errOvertaken)
 	}
 	if o.Resumed = true; o.Error == "" {
 		o.Reason = "this finished an earlier call that was interrupted; nothing was paid or written twice"
 		if o.Outbid {
 			o.Reason += ". The wallet has since been outbid, and a new bid takes a new call"
+		} else if j.Steps[0].Kind == billboard.Append {
+			o.Reason += ". The text is on the board"
 		}
 	}
 	return o
 }
 
 var (
-	errUnknown = errors.New("outcome unknown")
-	errRaced   = errors.New("another process made a write for this wallet at the same moment")
+	errUnknown   = errors.New("outcome unknown")
+	errOvertaken = errors.New("another write came before the rest")
+	errRaced     = errors.New("another process made a write for this wallet at the same moment")
 )
 
 // carry sends j's remaining steps, each once the one before has landed.
@@ -218,8 +224,13 @@ func (s *session) conclude(ctx context.Context, j *job, stop error) Outcome {
 	moved := err == nil && !j.done() && j.Steps[j.Next].Fits(board) != nil
 	o.Outbid = err == nil && !s.holds(board) && (moved && board.Poster != j.Steps[j.Next].Before.Poster || j.done())
 	o.Unknown = errors.Is(stop, errUnknown)
-	if ours := s.last != nil && s.last.hold.Key == j.hold.Key; ours && !o.Unknown && (j.done() || moved) {
-		s.tell(ctx)
+	if !o.Unknown && (j.done() || moved) {
+		if s.last != nil && s.last.hold.Key == j.hold.Key {
+			s.tell(ctx)
+		}
+		if j.Next > 0 && j.Steps[0].Kind == billboard.Append && ctx.Err() == nil {
+			s.ended = j.hold.Key
+		}
 	}
 	if stop != nil {
 		o.Error, o.Reason = TransactionFailed, explain(j, stop, o, moved)
@@ -244,11 +255,13 @@ func explain(j *job, stop error, o Outcome, moved bool) string {
 		return fmt.Sprintf("outbid midway: %s, and then %s took the board at %s SOL, which pays the bid back", extent, o.After.Poster, o.After.Amount)
 	case o.Unknown:
 		return fmt.Sprintf("outcome unknown: transaction %d of %d may still land (%s). It counts as spent until the chain decides. "+
-			"Repeating this call is safe: it checks on that transaction and carries on", j.Next+1, len(j.Steps), cmp.Or(j.hold.Note, "not confirmed yet"))
+			"Repeat this call until a reply gives the outcome: it checks on that transaction and carries on. After such a reply, the same call is a new write", j.Next+1, len(j.Steps), cmp.Or(j.hold.Note, "not confirmed yet"))
 	case o.Outbid:
 		return fmt.Sprintf("outbid: %s took the board at %s SOL first, and %s (%v)", o.After.Poster, o.After.Amount, extent, stop)
 	case j.Next > 0 && !moved:
 		return fmt.Sprintf("%s, and then: %v. Repeat this call to write the rest; it does not bid again", extent, stop)
+	case j.Next > 0:
+		return fmt.Sprintf("%s, and then: %v. Do not repeat this call, which is now a new write from the first byte: read the board, and append what it lacks", extent, stop)
 	}
 	return fmt.Sprintf("%s: %v", extent, stop)
 }

@@ -155,7 +155,7 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 	result := ApproveResult{ProposalID: safetext.Clip(id, 100)}
 	switch j := s.unfinished(); {
 	case j != nil && j.ProposalID == id:
-		result.Outcome = s.carryOn(ctx)
+		result.Outcome = s.carryOn(ctx, j)
 	case !open:
 		result.Outcome = closed(p)
 	case (p.NeedsOwner || b.OwnerApproval) && !p.OwnerApproved:
@@ -170,6 +170,7 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 		result.ProposedAt, result.ExpiresAt, result.SupersededBy = billboard.Stamp(p.ProposedAt), billboard.Stamp(p.ExpiresAt), p.SupersededBy
 		result.AtProposal, result.Planned = glance(p.Board), len(s.plan(p.Write, p.Board))
 	}
+	s.note(s.receipt(ctx, true)) // if this reply is lost, the id keeps a repeat from writing
 	result.Common = s.common()
 	return result, nil
 }

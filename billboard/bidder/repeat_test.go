@@ -66,3 +66,55 @@ func TestAWalletOverItsCapStillAppends(t *testing.T) {
 	s.write("log", s.logLine(time.Hour, "5", "a"))
 	require.Empty(t, s.append(" there").Error)
 }
+
+// appendUnknown lands text, and leaves its caller with no outcome.
+func (s *scene) appendUnknown(text string) {
+	s.onSend(len(s.node.Ours())+1, func() { s.node.Hook = func(string, []json.RawMessage) string { return "broken" } })
+	require.True(s, s.append(text).Unknown)
+	s.node.Hook = nil
+}
+
+func TestAnAppendWithNoOutcomeIsNotWrittenAgainWhateverComesBetween(t *testing.T) {
+	for name, c := range map[string]struct {
+		between func(*scene)
+		want    string
+	}{
+		"nothing":       {func(*scene) {}, "hi one"},
+		"other appends": {func(s *scene) { s.append(" two"); s.appendUnknown(" three"); s.append(" four") }, "hi one two three four"},
+		"a resume": {func(s *scene) {
+			must(s.start().Resume(s.Context()))
+			require.Nil(s, must(s.start().Resume(s.Context())))
+		}, "hi one"},
+		"a clear": {func(s *scene) { must(s.start().Clear(s.Context(), "why")) }, " one"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newScene(t)
+			s.bid("hi")
+			s.appendUnknown(" one")
+			c.between(s)
+			r := s.append(" one")
+			require.Equal(t, []any{bidder.Executed, bidder.Code(""), c.want}, []any{r.Status, r.Error, s.node.Board().Message})
+			require.False(t, s.append(" one").Resumed, "now it is on purpose")
+			require.Equal(t, c.want+" one", s.node.Board().Message)
+		})
+	}
+}
+
+func TestAPartOfAnAppendIsNotWrittenAgainAfterAnotherWrite(t *testing.T) {
+	s := newScene(t)
+	s.bid("hi")
+	part := strings.Repeat("a", 900)
+	s.appendUnknown(part + "the rest")
+	s.append(" other")
+	r := s.append(part + "the rest")
+	require.Equal(t, []any{bidder.TransactionFailed, "hi" + part + " other"}, []any{r.Error, s.node.Board().Message})
+	require.Regexp(t, "^900 of 908 bytes were written.*Do not repeat", r.Reason)
+}
+
+func TestTheSameWordsTwiceOnPurposeAreWrittenAndPointedOut(t *testing.T) {
+	s := newScene(t)
+	s.bid("hi")
+	require.Empty(t, s.append(" ho").Notes)
+	require.Contains(t, strings.Join(s.append(" ho").Notes, ""), "already ended with this text")
+	require.Equal(t, "hi ho ho", s.node.Board().Message)
+}

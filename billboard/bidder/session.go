@@ -40,7 +40,11 @@ type progress struct {
 	Void uint64 `json:"void,omitzero"`
 	// Told means that a caller has heard the end of the last write.
 	Told bool `json:"told"`
+	// Unheard has the newest hold of each append whose own caller has not.
+	Unheard []string `json:"unheard,omitempty"`
 }
+
+func (p progress) lastKey() string { return holdKey(p.Next - p.Void - 1) }
 
 // session is one call of a tool.
 type session struct {
@@ -54,6 +58,8 @@ type session struct {
 	pending  *job // the write of hold Next, which is open
 	// rival is a write that another process made while this one waited its turn.
 	rival *job
+	// ended is the newest hold of an append whose end this call reports.
+	ended string
 }
 
 func (s *session) note(err error) {
@@ -177,19 +183,16 @@ func (s *session) load(ctx context.Context) error {
 	return err
 }
 
-// advance stores next, unless another process has moved on from s.progress.
-func (s *session) advance(ctx context.Context, next progress) (stored bool, err error) {
-	next.Version = memoVersion
-	body, err := json.Marshal(next)
-	if err != nil {
-		return false, err
-	}
+// amend stores what edit makes of the progress as it is now, unless edit declines.
+func (s *session) amend(ctx context.Context, edit func(*progress) bool) (stored bool, err error) {
 	err = s.engine.Store.Update(ctx, spend.Query{Account: s.engine.Account, Memos: []string{progressKey}}, func(v spend.View) (spend.Change, error) {
 		current, err := readMemo[progress](v.Memos[progressKey])
-		if stored = err == nil && current.Next == s.progress.Next; !stored {
+		if stored = err == nil && edit(&current); !stored {
 			return spend.Change{}, err
 		}
-		return spend.Change{Memos: []spend.Memo{{Key: progressKey, Body: body}}}, nil
+		current.Version = memoVersion
+		body, err := json.Marshal(current)
+		return spend.Change{Memos: []spend.Memo{{Key: progressKey, Body: body}}}, err
 	})
 	return stored && err == nil, err
 }
@@ -200,9 +203,10 @@ func (s *session) tell(ctx context.Context) {
 	if ctx.Err() != nil {
 		return
 	}
-	told := s.progress
-	told.Told = true
-	_, err := s.advance(ctx, told)
+	_, err := s.amend(ctx, func(p *progress) bool {
+		p.Told = true
+		return p.Next == s.progress.Next
+	})
 	s.note(err)
 }
 
@@ -212,7 +216,7 @@ func (s *session) catchUp(ctx context.Context) error {
 		if err := s.load(ctx); err != nil {
 			return err
 		}
-		lastKey, nextKey := holdKey(s.progress.Next-s.progress.Void-1), holdKey(s.progress.Next)
+		lastKey, nextKey := s.progress.lastKey(), holdKey(s.progress.Next)
 		holds, err := s.engine.Holds(ctx, lastKey, nextKey)
 		if err != nil {
 			return err
@@ -231,11 +235,14 @@ func (s *session) catchUp(ctx context.Context) error {
 		if err := s.record(ctx, j); err != nil {
 			return err
 		}
-		next := progress{Next: s.progress.Next + 1, Slot: max(j.hold.Block, s.floor()), At: s.now().UTC()}
-		if j.Next == 0 {
-			next.Void, next.Told = s.progress.Void+1, s.progress.Told
-		}
-		stored, err := s.advance(ctx, next)
+		stored, err := s.amend(ctx, func(p *progress) bool {
+			was := *p
+			*p = progress{Next: was.Next + 1, Slot: max(j.hold.Block, s.floor()), At: s.now().UTC(), Unheard: was.unheardAfter(j)}
+			if j.Next == 0 {
+				p.Void, p.Told = was.Void+1, was.Told
+			}
+			return was.Next == s.progress.Next // else another process has moved on
+		})
 		if err != nil {
 			return err
 		}

@@ -240,3 +240,26 @@ func TestSimulationCatchesSendingBeforePersisting(t *testing.T) {
 	}
 	t.Fatal("no schedule lost a bid")
 }
+
+// No reply here is ever confirmed, so however often the append is asked for, and
+// with another one between the tries, no part of it may be on the board twice.
+func TestNoScheduleOfCrashesRepeatsAnUnheardAppend(t *testing.T) {
+	t.Parallel()
+	const seeds = 80 * crashsim.Faults // a fault of each kind, at each step of the first try
+	text, whole := strings.Repeat("a", 900)+"z", 0
+	for seed := range seeds {
+		s := newSimulation(t.Context(), seed)
+		s.Calm = true
+		must(s.start().Acquire(s.ctx, bidder.Bid{Reasoning: "why"}))
+		s.Calm, s.Target = false, s.Target+s.Steps
+		for _, message := range []string{text, "-", text, "+", text} {
+			_, _, _ = s.start().AppendWithReceipt(s.ctx, message, "why")
+			s.Calm = true
+		}
+		got := s.node.Board().Message
+		require.Equal(t, 900, strings.Count(got, "a"), "seed %d", seed)
+		require.LessOrEqual(t, strings.Count(got, "z"), 1, "seed %d", seed)
+		whole += strings.Count(got, text)
+	}
+	require.Less(t, whole, seeds, "some schedules must stop it midway")
+}

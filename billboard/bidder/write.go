@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/chain"
@@ -36,6 +37,7 @@ type answer struct {
 	before  billboard.Snapshot
 	limits  *Limits
 	planned int
+	receipt Receipt
 }
 
 // Acquire bids for the board, and posts the message. If the same call was
@@ -68,13 +70,27 @@ func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
 }
 
 // Append adds to the wallet's message. If the same call was interrupted, it
-// writes only the rest.
+// writes only the rest. Once a call has returned the outcome, the same text is a
+// new write.
 func (b *Bidder) Append(ctx context.Context, message, reasoning string) (AppendResult, error) {
+	r, receipt, err := b.AppendWithReceipt(ctx, message, reasoning)
+	if err != nil {
+		return r, err
+	}
+	if err := receipt(ctx, true); err != nil {
+		r.Notes = append(r.Notes, err.Error())
+	}
+	return r, nil
+}
+
+// AppendWithReceipt is Append for a caller that passes the result on. Until the
+// Receipt says that it arrived, the same text is a repeat and is not written again.
+func (b *Bidder) AppendWithReceipt(ctx context.Context, message, reasoning string) (AppendResult, Receipt, error) {
 	if message == "" {
-		return AppendResult{}, fmt.Errorf("%w: message must not be empty", ErrArgument)
+		return AppendResult{}, nil, fmt.Errorf("%w: message must not be empty", ErrArgument)
 	}
 	a, err := b.submit(ctx, request{Write: billboard.Write{Kind: billboard.Append, Text: message}, reasoning: reasoning})
-	return AppendResult{a.WriteResult, a.before.Bytes, len(message), a.before.Bytes + len(message), a.planned}, err
+	return AppendResult{a.WriteResult, a.before.Bytes, len(message), a.before.Bytes + len(message), a.planned}, a.receipt, err
 }
 
 // Clear empties the wallet's message.
@@ -90,10 +106,12 @@ func (b *Bidder) Resume(ctx context.Context) (*Outcome, error) {
 		return nil, err
 	}
 	defer done()
-	if s.unfinished() == nil {
+	j := s.unfinished()
+	if j == nil {
 		return nil, nil
 	}
-	o := s.carryOn(ctx)
+	o := s.carryOn(ctx, j) // with no receipt: whoever asked for the write has still not heard
+
 	o.Common = s.common()
 	return &o, nil
 }
@@ -142,11 +160,19 @@ func (b *Bidder) submit(ctx context.Context, r request) (a answer, err error) {
 	}
 	j := s.unfinished()
 	again := (r.atMinimum || r.Kind != billboard.Acquire || r.Bid > 0) && j.is(r.Write) && s.stands(j, board)
+	if !again { // it may still be of a write before that one
+		if j, err = s.repeated(ctx, r.Write, board); err != nil {
+			return a, err
+		}
+	}
 	a = s.frame(&r, board)
-	if again {
+	if a.receipt = s.receipt; j != nil {
 		a.write, a.before, a.planned, a.ProposalID = j.write(), j.Steps[0].Before, len(j.Steps), j.ProposalID
-		a.Outcome = s.carryOn(ctx)
+		a.Outcome = s.carryOn(ctx, j)
 	} else if a.Outcome, a.limits, err = s.admit(ctx, r, board); err == nil && a.Error == "" {
+		if r.Kind == billboard.Append && strings.HasSuffix(board.Message, r.Text) {
+			s.note(errors.New("the message already ended with this text, and this call is for one more copy"))
+		}
 		if b.Auto {
 			a.Outcome = s.start(ctx, r, board)
 		} else {

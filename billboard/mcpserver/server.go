@@ -24,19 +24,30 @@ import (
 // name is the one that hosts and their permission rules already know.
 const name = "agent-billboard-mcp"
 
-// New is the server, for any transport.
+// New is the server, for any transport. Unlike [Serve], it cannot see a reply
+// fail to go out, and takes each that is not cancelled as delivered.
 func New(b *bidder.Bidder, version string) *mcp.Server {
+	return newServer(b, version, func(ctx context.Context, receipt bidder.Receipt) { confirm(ctx, receipt, true) })
+}
+
+// confirm has nobody to report a failure to. If heard is not stored, the next
+// append of that text is answered as a repeat, and says so.
+func confirm(ctx context.Context, receipt bidder.Receipt, heard bool) { _ = receipt(ctx, heard) }
+
+// newServer gives sending the receipt of each append whose reply is about to go out.
+func newServer(b *bidder.Bidder, version string, sending func(context.Context, bidder.Receipt)) *mcp.Server {
 	s := mcp.NewServer(&mcp.Implementation{Name: name, Version: version}, &mcp.ServerOptions{
 		Instructions: instructions, Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
 	})
-	addTools(s, b)
+	addTools(s, b, sending)
 	return s
 }
 
 // Serve speaks newline-delimited JSON until in ends and every call has its
 // reply, or until ctx does.
 func Serve(ctx context.Context, b *bidder.Bidder, version string, in io.Reader, out io.Writer) error {
-	server := New(b, version)
+	transport := newStdio(in, out, ctx.Done())
+	server := newServer(b, version, transport.sending)
 	// A call that is under way stops with the server, and reports how far it got.
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(call context.Context, method string, req mcp.Request) (mcp.Result, error) {
@@ -47,7 +58,7 @@ func Serve(ctx context.Context, b *bidder.Bidder, version string, in io.Reader, 
 		}
 	})
 	// The transport ends its input with ctx, so that replies still go out.
-	return server.Run(context.WithoutCancel(ctx), newStdio(in, out, ctx.Done()))
+	return server.Run(context.WithoutCancel(ctx), transport)
 }
 
 // result is what a tool gives: summary, then shown as JSON, make its text.

@@ -15,6 +15,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -45,11 +46,16 @@ type stdio struct {
 	mu   sync.Mutex
 	out  io.Writer
 	owed map[jsonrpc.ID]bool // true for the tool call that is running
+	// receipt is the running call's, and cancelled says that its reply will be dropped.
+	receipt   bidder.Receipt
+	cancelled bool
+	// sent has the receipts of the replies that went out, which a cancellation may cross.
+	sent map[jsonrpc.ID]bidder.Receipt
 }
 
 func newStdio(in io.Reader, out io.Writer, stop <-chan struct{}) *stdio {
 	return &stdio{
-		in: in, out: out, stop: stop, owed: map[jsonrpc.ID]bool{},
+		in: in, out: out, stop: stop, owed: map[jsonrpc.ID]bool{}, sent: map[jsonrpc.ID]bidder.Receipt{},
 		incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 }
@@ -113,7 +119,7 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 		case message, more := <-incoming:
 			if !more {
 				s.ended, s.err = true, s.readErr
-			} else if !s.hold(message) {
+			} else if !s.hold(ctx, message) {
 				return message, nil
 			}
 		case <-s.stop:
@@ -128,7 +134,7 @@ func (s *stdio) Read(ctx context.Context) (jsonrpc.Message, error) {
 }
 
 // hold queues a tool call, and reports whether it did.
-func (s *stdio) hold(message jsonrpc.Message) bool {
+func (s *stdio) hold(ctx context.Context, message jsonrpc.Message) bool {
 	req, ok := message.(*jsonrpc.Request)
 	switch {
 	case !ok:
@@ -139,6 +145,7 @@ func (s *stdio) hold(message jsonrpc.Message) bool {
 		_ = json.Unmarshal(req.Params, &params) // the SDK reports a malformed one
 		if id, err := jsonrpc.MakeID(params.ID); err == nil {
 			s.queue = slices.DeleteFunc(s.queue, func(call *jsonrpc.Request) bool { return call.ID == id })
+			s.unheard(ctx, id)
 		}
 	case !req.IsCall() || req.Method == "subscriptions/listen": // which ends only with the connection
 	case req.Method == "tools/call":
@@ -148,6 +155,24 @@ func (s *stdio) hold(message jsonrpc.Message) bool {
 		s.owe(req.ID, false)
 	}
 	return false
+}
+
+func (s *stdio) sending(_ context.Context, receipt bidder.Receipt) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.receipt = receipt
+}
+
+// unheard notes that the host has given up on a call, and ignores its reply.
+func (s *stdio) unheard(ctx context.Context, id jsonrpc.ID) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.owed[id] {
+		s.cancelled = true
+	} else if receipt := s.sent[id]; receipt != nil {
+		delete(s.sent, id)
+		confirm(ctx, receipt, false)
+	}
 }
 
 func (s *stdio) owe(id jsonrpc.ID, tool bool) {
@@ -165,7 +190,7 @@ func (s *stdio) state() (owed, busy bool) {
 	return len(s.owed) > 0, busy
 }
 
-func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
+func (s *stdio) Write(ctx context.Context, message jsonrpc.Message) error {
 	data, err := jsonrpc.EncodeMessage(message)
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -174,6 +199,13 @@ func (s *stdio) Write(_ context.Context, message jsonrpc.Message) error {
 		_, err = io.WriteString(s.out, safetext.Line(string(data))+"\n")
 	}
 	if reply, ok := message.(*jsonrpc.Response); ok {
+		if s.owed[reply.ID] {
+			if s.receipt != nil && err == nil && !s.cancelled {
+				s.sent[reply.ID] = s.receipt
+				confirm(ctx, s.receipt, true)
+			}
+			s.receipt, s.cancelled = nil, false
+		}
 		delete(s.owed, reply.ID)
 		select {
 		case s.answered <- struct{}{}:

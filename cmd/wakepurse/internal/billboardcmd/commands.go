@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -161,9 +162,32 @@ func appendCommand(a *app.App) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		r, err := s.Append(ctx, message, t.reasoning)
-		return show(s.a, r, r.Error, err)
+		r, receipt, err := s.AppendWithReceipt(ctx, message, t.reasoning)
+		if err != nil {
+			return err
+		}
+		out := &watchedWriter{Writer: s.a.Stdout}
+		s.a.Stdout = out
+		if err = show(s.a, r, r.Error, nil); out.err != nil {
+			return fmt.Errorf("the result could not be printed; repeat the command to see it: %w", out.err)
+		}
+		if err := receipt(ctx, true); err != nil {
+			s.a.Warnf("warning: the next append of this text will be taken for a repeat: %v\n", err)
+		}
+		return err
 	})
+}
+
+// watchedWriter keeps the error that Printf drops.
+type watchedWriter struct {
+	io.Writer
+	err error
+}
+
+func (w *watchedWriter) Write(p []byte) (int, error) {
+	n, err := w.Writer.Write(p)
+	w.err = cmp.Or(w.err, err)
+	return n, err
 }
 
 func clearCommand(a *app.App) *cobra.Command {
