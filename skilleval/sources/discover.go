@@ -28,6 +28,8 @@ type Discovery struct {
 	// Skip lists, by role, the IDs of skills that are not to be tried again.
 	Skip   map[string][]string
 	GitHub string // where links to GitHub are fetched from; empty for GitHub
+	// LobeHub, if set, logs in to each lobehub source.
+	LobeHub Login
 }
 
 // Result says how a discovery went.
@@ -59,6 +61,7 @@ const maxRejections = 200
 type search struct {
 	Discovery
 	client  *http.Client
+	bearer  *bearer // nil but in the copy that loggedIn makes
 	scratch string
 	clones  map[string]func() (*clone, error)
 	lists   []skilleval.Shortlist[*lead]

@@ -26,7 +26,6 @@ const (
 // errClosed marks an answer that the source's other downloads would get too.
 var errClosed = errors.New("the source is skipped for the rest of this run")
 
-// get sends no credentials: every registry is read as anyone may read it.
 func (s *search) get(ctx context.Context, address string, query url.Values, limit int64) ([]byte, error) {
 	if query != nil {
 		address += "?" + query.Encode()
@@ -35,12 +34,21 @@ func (s *search) get(ctx context.Context, address string, query url.Values, limi
 	if err != nil {
 		return nil, web.Redact(err)
 	}
+	if s.bearer != nil {
+		token, err := s.bearer.get(ctx)
+		if err != nil {
+			return nil, fmt.Errorf("%w; %w", err, errClosed)
+		}
+		req.Header.Set("Authorization", "Bearer "+token)
+	}
 	reply, err := web.Do(s.client, req, limit)
 	switch {
 	case errors.Is(err, web.ErrTooLarge):
 		return nil, err
 	case err != nil:
 		return nil, fmt.Errorf("%w; %w", err, errClosed)
+	case reply.Status == http.StatusUnauthorized:
+		return nil, errors.New("HTTP 401: it wants a login")
 	case reply.Status == http.StatusPaymentRequired:
 		return nil, errors.New("HTTP 402: it asks for payment, and wakepurse pays for no skill")
 	case reply.Status == http.StatusTooManyRequests:
@@ -243,16 +251,17 @@ func (s *search) listLobeHub(ctx context.Context, src Source) error {
 		} `json:"items"`
 		Pages int `json:"totalPages"`
 	}
+	hub := s.loggedIn(src.address)
 	return s.pages(func(query url.Values, n int) (bool, error) {
 		query.Set("pageSize", strconv.Itoa(pageSize))
-		p, err := getJSON[page](ctx, s, src.address, query)
+		p, err := getJSON[page](ctx, hub, src.address, query)
 		for _, item := range p.Items {
 			path := "/" + url.PathEscape(item.ID)
 			license, _ := jsontext.AppendUnquote(nil, item.License) // anything but text is no licence
 			s.offer(lead{
 				Candidate: skilleval.Candidate{Name: cmp.Or(item.Name, item.ID), Description: item.Description, Origin: public(src.address) + path},
 				license:   string(license), revision: item.Version,
-				fetch: s.download(item.ID, src.address+path+"/download", given(url.Values{"version": {item.Version}})),
+				fetch: hub.download(item.ID, src.address+path+"/download", given(url.Values{"version": {item.Version}})),
 			})
 		}
 		return n < p.Pages, err

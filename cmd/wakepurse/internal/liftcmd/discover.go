@@ -50,6 +50,9 @@ func discovery(a *app.App, names []string) (d sources.Discovery, err error) {
 	if err := errors.Join(errs[:]...); err != nil {
 		return d, err
 	}
+	if d.LobeHub = (sources.Login{ClientID: a.Get(lobeID), ClientSecret: a.Get(lobeSecret)}); a.IsSet(lobeID) != a.IsSet(lobeSecret) {
+		return d, fmt.Errorf("set both %s and %s, or neither", lobeID, lobeSecret)
+	}
 	if len(names) == 0 {
 		names = a.List(sourceList)
 	}
@@ -100,6 +103,9 @@ func discover(ctx context.Context, a *app.App, names []string) (r discoverResult
 	for _, s := range r.Sources {
 		if s.Error != "" {
 			a.Warnf("warning: %s: %s\n", s.Source, safetext.Line(s.Error))
+			if strings.HasPrefix(s.Source, "lobehub") && strings.Contains(s.Error, "login") {
+				a.Warnf("The login is %s and %s.\n", lobeID, lobeSecret)
+			}
 			continue
 		}
 		line := fmt.Sprintf("%s: %d candidates", s.Source, s.Candidates)

@@ -24,6 +24,8 @@ var (
 	skillsRepo = app.Setting{Key: "lift.skills_repo", Env: "WAKEPURSE_LIFT_SKILLS_REPO", Doc: "Git address or folder of the curated bundles, laid out as ROLE/SKILL/SKILL.md."}
 	maxPages   = app.Setting{Key: "lift.max_pages", Env: "WAKEPURSE_LIFT_MAX_PAGES", Default: "5", Doc: "The most pages read of one search of a registry."}
 	githubURL  = app.Setting{Key: "lift.github_url", Env: "WAKEPURSE_LIFT_GITHUB_URL", Doc: "A mirror that links to GitHub are fetched from."}
+	lobeID     = app.Setting{Key: "lift.lobehub_client_id", Env: "WAKEPURSE_LIFT_LOBEHUB_CLIENT_ID", Doc: "ID of a client registered with LobeHub's market; without one it is read with no login."}
+	lobeSecret = app.Setting{Env: "WAKEPURSE_LIFT_LOBEHUB_CLIENT_SECRET", Kind: app.Secret, Doc: "Secret of that client."}
 	lockPath   = app.Setting{Key: "lift.lock", Env: "WAKEPURSE_LIFT_LOCK", Kind: app.Path, Doc: "The lock file; by default lift/skills.lock.json in the state folder."}
 
 	tasksDir     = app.Setting{Key: "lift.tasks", Env: "WAKEPURSE_LIFT_TASKS", Kind: app.Path, Doc: "Folder of the tasks that bundles are tried on."}
@@ -34,7 +36,7 @@ var (
 	provider     = app.Setting{Key: "lift.provider", Env: "WAKEPURSE_LIFT_PROVIDER", Doc: "The model's provider, for Hermes."}
 	trials       = app.Setting{Key: "lift.trials", Env: "WAKEPURSE_LIFT_TRIALS", Default: "3", Doc: "Trials of each arm on each task."}
 	timeout      = app.Setting{Key: "lift.timeout", Env: "WAKEPURSE_LIFT_TIMEOUT", Doc: "Time limit of a trial, such as 10m, in place of each task's own."}
-	maxCost      = app.Setting{Key: "lift.max_cost_usd", Env: "WAKEPURSE_LIFT_MAX_COST_USD", Doc: "Dollars that this machine's trials may cost in a day."}
+	maxCost      = app.Setting{Key: "lift.max_cost_usd", Env: "WAKEPURSE_LIFT_MAX_COST_USD", Doc: "Dollars that this machine's trials may cost in a day; the last trial can pass it."}
 	tokenPrice   = app.Setting{Key: "lift.token_price_usd", Env: "WAKEPURSE_LIFT_TOKEN_PRICE_USD", Doc: "Dollars for a million tokens as INPUT/OUTPUT, such as 1.25/10, for an agent that reports no cost."}
 	cycle        = app.Setting{Key: "lift.cycle", Env: "WAKEPURSE_LIFT_CYCLE", Doc: "Name of the cycle; a new name measures the same bundles again."}
 	shard        = app.Setting{Key: "lift.shard", Env: "WAKEPURSE_LIFT_SHARD", Default: "1/1", Doc: "This machine's part of a cycle, such as 2/3."}
@@ -63,7 +65,7 @@ var (
 
 func settings() []app.Setting {
 	return []app.Setting{
-		roleList, maxSkills, sourceList, skillsRepo, maxPages, githubURL, lockPath,
+		roleList, maxSkills, sourceList, skillsRepo, maxPages, githubURL, lobeID, lobeSecret, lockPath,
 		tasksDir, backendName, agentName, agentCommand, model, provider, trials, timeout, maxCost, tokenPrice, cycle, shard, passEnv, mounts, homeTemplate, offline,
 		dbPath, seed, minTasks, minCoverage,
 		account, apiToken, apiURL, d1Database, r2Bucket, r2KeyID, r2Secret, r2Endpoint, catalogDir, hermesHome, timezone,
