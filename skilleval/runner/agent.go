@@ -16,12 +16,14 @@ import (
 
 // Agent is a program that attempts a task, and the place where it looks for skills.
 type Agent struct {
-	name      string
-	args      []string // with placeholders
-	skillsDir string   // under its home
-	keys      []string // the variables that reach its model
-	env       []string // with placeholders
-	read      func(stdout, usageFile []byte) account
+	name       string
+	args       []string // with placeholders
+	skillsDir  string   // under its home
+	keys       []string // the variables that reach its model
+	env        []string // with placeholders
+	read       func(stdout, usageFile []byte) account
+	budgetFlag string // takes the dollars at which it stops itself
+	unpriced   bool   // it never reports a cost
 }
 
 // account is what an agent says of its own run.
@@ -29,6 +31,7 @@ type account struct {
 	input, output skilleval.Optional[int64]
 	cost          skilleval.Optional[skilleval.USD]
 	failure       string // empty unless it says that it failed
+	outOfBudget   bool
 }
 
 func option(name, value string) []string {
@@ -50,7 +53,7 @@ func Hermes(model, provider string) Agent {
 // ClaudeCode runs `claude -p`.
 func ClaudeCode(model string) Agent {
 	return Agent{
-		name: "claude", skillsDir: ".claude/skills", read: readClaude,
+		name: "claude", skillsDir: ".claude/skills", read: readClaude, budgetFlag: "--max-budget-usd",
 		args: slices.Concat([]string{"claude", "-p", "{prompt}", "--output-format", "json"}, option("--model", model), []string{"--permission-mode", "bypassPermissions"}),
 		keys: []string{"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "ANTHROPIC_BASE_URL", "CLAUDE_CODE_OAUTH_TOKEN"},
 	}
@@ -59,7 +62,7 @@ func ClaudeCode(model string) Agent {
 // Codex runs `codex exec`, which reports tokens but no cost.
 func Codex(model string) Agent {
 	return Agent{
-		name: "codex", skillsDir: ".agents/skills", read: readCodex,
+		name: "codex", skillsDir: ".agents/skills", read: readCodex, unpriced: true,
 		args: slices.Concat([]string{"codex", "exec", "--json"}, option("--model", model), []string{"--sandbox", "workspace-write", "--skip-git-repo-check", "--cd", "{work}", "{prompt}"}),
 		keys: []string{"CODEX_API_KEY", "OPENAI_API_KEY", "OPENAI_BASE_URL"},
 	}
@@ -68,7 +71,8 @@ func Codex(model string) Agent {
 // Command runs any program, with the prompt on standard input and its skills
 // in ~/.agents/skills. In args, {prompt}, {home}, {work}, {skills_dir} and
 // {usage_file} stand for those things. It may write a usage file as Hermes
-// does, and exits with 75 to say that the infrastructure failed.
+// does, and exits with 75 to say that the infrastructure failed. Under a cost
+// cap, $WAKEPURSE_BUDGET_USD is what it may spend.
 func Command(args ...string) Agent {
 	return Agent{name: "command", args: args, skillsDir: ".agents/skills", read: readUsageFile}
 }
@@ -147,7 +151,7 @@ func readClaude(stdout, _ []byte) account {
 			*r.Usage.Output += m.Output
 		}
 	}
-	a := account{input: count(r.Usage.Input), output: count(r.Usage.Output), cost: dollars(r.Cost)}
+	a := account{input: count(r.Usage.Input), output: count(r.Usage.Output), cost: dollars(r.Cost), outOfBudget: r.Subtype == "error_max_budget_usd"}
 	if r.IsError || strings.HasPrefix(r.Subtype, "error") {
 		a.failure = cmp.Or(r.Result, r.Subtype, "it reported an error")
 	}

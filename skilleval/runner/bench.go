@@ -80,6 +80,7 @@ func (b Bench) Run(ctx context.Context, job Job, scratch string, t *skilleval.Tr
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return err
 	case chosen == nil && e.timedOut:
+		t.LatencyMS = skilleval.Some(e.took.Milliseconds()) // the agent may have run, so it is not free
 		return fmt.Errorf("the harness ran for over %s", p.timeout)
 	case chosen == nil:
 		return fmt.Errorf("the harness left no result (exit status %d) %s", e.code, e.lastWords())

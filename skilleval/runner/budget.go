@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -10,6 +11,9 @@ import (
 
 const budgetVersion = 1
 
+// ErrNoCost means that a cost cap is set, and there is nothing to count against it.
+var ErrNoCost = errors.New("the agent reports no cost, so the cost cap cannot be kept")
+
 // budget is what this machine's trials have cost today. It is on disk, so that
 // neither a restart nor a crash resets it.
 type budget struct {
@@ -17,10 +21,12 @@ type budget struct {
 	Spent skilleval.USD `json:"spent_usd"`
 	// Dearest is the most that one trial has cost today, which the next is expected to.
 	Dearest skilleval.USD `json:"dearest_usd"`
-	// Priced is whether any trial today has had a cost; Blind counts those that had none.
-	Priced bool `json:"priced"`
-	Blind  int  `json:"blind"`
-	path   string
+
+	path string
+	// Of this run: whether a trial has had a cost, and how many that ran have had
+	// none. mute means that one of those ended well, and so had the chance to say.
+	priced, mute bool
+	unpriced     int
 }
 
 func loadBudget(path string, now time.Time) (*budget, error) {
@@ -39,8 +45,10 @@ func (b *budget) refusal(limit skilleval.Optional[skilleval.USD], trials int) st
 		return ""
 	case b.Spent >= limit.Value, b.Spent+skilleval.USD(trials)*b.Dearest > limit.Value:
 		return fmt.Sprintf("the cost cap of $%s a day is reached: $%s is spent, and a trial has cost up to $%s", limit.Value, b.Spent, b.Dearest)
-	case !b.Priced && b.Blind >= 2:
-		return "the agent reports no cost, so the cost cap cannot be kept: set the price of its tokens, or no cap"
+	case !b.priced && b.mute:
+		return ErrNoCost.Error()
+	case !b.priced && b.unpriced >= 2:
+		return "two trials have ended early with no cost reported, so the cost cap cannot be kept"
 	}
 	return ""
 }
@@ -57,10 +65,11 @@ func (b *budget) settle(t skilleval.Trial) error {
 	switch _, scored := t.Score(); {
 	case t.Cost.Known:
 		b.Spent += t.Cost.Value - b.Dearest
-		b.Dearest, b.Priced = max(b.Dearest, t.Cost.Value), true
-	case scored:
-		b.Blind++
-	case !t.LatencyMS.Known:
+		b.Dearest, b.priced = max(b.Dearest, t.Cost.Value), true
+	case scored || t.LatencyMS.Known:
+		b.unpriced++
+		b.mute = b.mute || scored && !t.Failed
+	default:
 		b.Spent -= b.Dearest
 	}
 	return disk.SaveState(b.path, budgetVersion, *b)

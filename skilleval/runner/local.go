@@ -85,7 +85,7 @@ func (l Local) Run(ctx context.Context, job Job, scratch string, t *skilleval.Tr
 	if err := checkArm(job, filepath.Join(home, l.Agent.skillsDir), home, work); err != nil {
 		return err
 	}
-	p, err := l.agentProcess(job.Task, scratch, home, work)
+	p, err := l.agentProcess(job, scratch, home, work)
 	if err != nil {
 		return err
 	}
@@ -103,6 +103,9 @@ func (l Local) Run(ctx context.Context, job Job, scratch string, t *skilleval.Tr
 	}
 	why := strings.Trim(fmt.Sprintf("exit status %d: %.300s %s", e.code, said.failure, e.lastWords()), ": ")
 	switch {
+	case said.outOfBudget && job.Budget.Known: // the cap's doing, so it says nothing of the skills
+		t.Cost = cmp.Or(t.Cost, job.Budget)
+		return fmt.Errorf("the cost cap: the agent stopped at the $%s that was left", job.Budget.Value)
 	case e.timedOut:
 		t.Fail(fmt.Sprintf("timeout: the agent ran for over %s", p.timeout))
 	case e.code == 0 && said.failure == "":
@@ -144,13 +147,19 @@ func (l Local) prepare(job Job, home, work string) error {
 	return job.install(skills)
 }
 
-func (l Local) agentProcess(task Task, scratch, home, work string) (process, error) {
+func (l Local) agentProcess(job Job, scratch, home, work string) (process, error) {
+	task := job.Task
 	args, files, err := l.command(task)
 	if err != nil {
 		return process{}, err
 	}
 	p := process{dir: work, timeout: cmp.Or(l.Timeout, task.agentTimeout)}
 	env := l.Agent.env
+	if left := job.Budget.Value.String(); job.Budget.Known {
+		if env = append(slices.Clip(env), "WAKEPURSE_BUDGET_USD="+left); l.Agent.budgetFlag != "" {
+			args = append(slices.Clip(args), l.Agent.budgetFlag, left)
+		}
+	}
 	if !l.Unisolated {
 		p.args = l.bubblewrap(!l.Offline, l.hidden(task.Dir, filepath.Dir(scratch)), files, []mount{{home, homeInside}, {work, workInside}})
 		home, work = homeInside, workInside

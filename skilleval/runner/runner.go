@@ -37,6 +37,8 @@ type Job struct {
 	Task    Task
 	Bundle  skilleval.Bundle // under test; a baseline must not have it
 	Variant skilleval.Variant
+	// Budget is what is left under the cost cap, if there is one. It is above zero.
+	Budget skilleval.Optional[skilleval.USD]
 }
 
 // Backend runs trials. Local and Bench are the two.
@@ -66,7 +68,9 @@ type Runner struct {
 	// Shard, from 0, is which of Shards equal parts of the tasks to run.
 	Shard, Shards int
 	// MaxCost caps what the trials in Dir cost in a day, by Now's calendar. A
-	// pair starts only if two of the day's dearest trial would fit.
+	// pair starts only if two of the day's dearest trial would fit, and Claude
+	// Code is told to stop at what is left. A cost is known only once it is spent,
+	// so the last trial can still pass the cap, which Result.OverCap reports.
 	MaxCost skilleval.Optional[skilleval.USD]
 	Price   *Price // for an agent that reports tokens but no cost
 	Now     func() time.Time
@@ -86,6 +90,10 @@ type Result struct {
 	Lost    int `json:"lost"`   // of those that ran, by the infrastructure
 	// Cost is of this run's trials, as far as they reported one.
 	Cost skilleval.USD `json:"cost_usd"`
+	// Under a cost cap, Unpriced counts the trials that were charged at the day's
+	// dearest for want of a cost, and OverCap is how far this run took the day past it.
+	Unpriced int           `json:"unpriced,omitzero"`
+	OverCap  skilleval.USD `json:"over_cap_usd,omitzero"`
 	// Stopped says why the cost cap left trials for later.
 	Stopped  string `json:"stopped,omitempty"`
 	LastLoss string `json:"last_loss,omitempty"`
@@ -109,6 +117,9 @@ func (r Runner) Plan(ctx context.Context) (Result, error) {
 // plan lists the pairs that still need a trial. Every task comes once before
 // any comes twice, since a run cut short learns more from tasks than repeats.
 func (r Runner) plan(ctx context.Context) (pairs [][]pending, result Result, err error) {
+	if l, ok := r.Backend.(Local); ok && l.Agent.unpriced && r.MaxCost.Known && r.Price == nil {
+		return nil, result, ErrNoCost
+	}
 	stored := map[string]bool{}
 	err = skilleval.Each(ctx, r.Store, func(t skilleval.Trial) error {
 		if strings.HasPrefix(t.RunID, "run:") {
@@ -132,7 +143,7 @@ func (r Runner) plan(ctx context.Context) (pairs [][]pending, result Result, err
 				what := sha256.Sum256(fmt.Appendf(nil, "%q", append([]string{r.Cycle, r.Backend.Name(), r.Model, bundle.Role, task.Repo, task.ID, task.digest}, bundle.IDs()...)))
 				var pair []pending
 				for _, arm := range arms {
-					p := pending{Job: Job{task, bundle, arm}, id: fmt.Sprintf("run:%x:%s:%d", what[:12], arm, repeat+1)}
+					p := pending{Job: Job{Task: task, Bundle: bundle, Variant: arm}, id: fmt.Sprintf("run:%x:%s:%d", what[:12], arm, repeat+1)}
 					for stored[skilleval.LostID(p.id, p.attempts+1)] {
 						p.attempts++
 					}
@@ -183,14 +194,19 @@ func (r Runner) Run(ctx context.Context) (result Result, err error) {
 	if err != nil {
 		return result, err
 	}
-	money.Blind = 0 // the price may have been set since
 	total, lostInRow := result.Remaining(), 0
 	for _, pair := range pairs {
 		for i, p := range pair {
 			if result.Stopped = money.refusal(r.MaxCost, len(pair)-i); result.Stopped != "" {
 				return result, nil
 			}
+			if r.MaxCost.Known {
+				p.Budget = skilleval.Some(r.MaxCost.Value - money.Spent)
+			}
 			t, err := r.trial(ctx, p, money)
+			if r.MaxCost.Known {
+				result.Unpriced, result.OverCap = money.unpriced, max(0, money.Spent-r.MaxCost.Value)
+			}
 			if t.RunID == "" {
 				return result, err
 			}

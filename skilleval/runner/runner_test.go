@@ -167,7 +167,7 @@ func TestATimeoutEndsTheWholeTree(t *testing.T) {
 
 func TestTheCostCapHoldsAcrossRunsAndOpensNextDay(t *testing.T) {
 	r := setup(t, shell(costs), 5, nil)
-	now := time.Date(2026, 1, 1, 4, 0, 0, 0, time.UTC)
+	now := sampleDay()
 	r.MaxCost, r.Now = skilleval.Some(3*skilleval.Dollar/2), func() time.Time { return now }
 	require.NoError(t, os.CopyFS(r.Dir, os.DirFS("testdata"))) // $0.90 is spent, so one pair fits
 	result := run(t, r)
@@ -176,10 +176,6 @@ func TestTheCostCapHoldsAcrossRunsAndOpensNextDay(t *testing.T) {
 	require.Zero(t, run(t, r).Ran)
 	now = now.AddDate(0, 0, 1)
 	require.Equal(t, 4, run(t, r).Ran, "a fifth would fit, but not its partner")
-
-	blind := setup(t, shell(learner), 5, nil)
-	blind.MaxCost = r.MaxCost
-	require.Contains(t, run(t, blind).Stopped, "reports no cost")
 }
 
 // standIn puts a script on PATH under the name of a real program.

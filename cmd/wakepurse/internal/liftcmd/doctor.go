@@ -32,7 +32,7 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 		}
 		limit := "no cost cap"
 		if r.MaxCost.Known {
-			limit = "at most $" + r.MaxCost.Value.String() + " a day"
+			limit = "a cap of $" + r.MaxCost.Value.String() + " a day, which one trial can pass"
 		}
 		return fmt.Sprintf("%d tasks for %s, %s", len(r.Tasks), r.Backend.Name(), limit), r.Backend.Check(ctx)
 	})

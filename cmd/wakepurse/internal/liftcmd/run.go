@@ -28,6 +28,8 @@ type runOptions struct {
 	unisolated, dryRun bool
 }
 
+const noCostFix = "if it reports tokens, pass --token-price INPUT/OUTPUT in dollars a million; otherwise set no cap"
+
 type runResult struct {
 	runner.Result
 	Remaining int        `json:"remaining"`
@@ -180,6 +182,9 @@ func run(ctx context.Context, a *app.App, o runOptions) (result runResult, err e
 	}
 	defer s.Close()
 	r.Store, r.Progress = s, progress(a)
+	if r.MaxCost.Known {
+		a.Warnf("The cost cap is $%s a day. A cost is known only once it is spent, so one trial can pass it; for a hard limit, set one on the model's key.\n", r.MaxCost.Value)
+	}
 	if o.dryRun {
 		result.Result, err = r.Plan(ctx)
 	} else {
@@ -192,6 +197,8 @@ func run(ctx context.Context, a *app.App, o runOptions) (result runResult, err e
 	switch {
 	case errors.Is(err, runner.ErrNoSandbox):
 		err = fmt.Errorf("%w; install it, or pass --no-isolation to let the agent see all that you can", err)
+	case errors.Is(err, runner.ErrNoCost):
+		err = fmt.Errorf("%w: %s", err, noCostFix)
 	case err == nil && result.Lost > 0 && result.Lost == result.Ran:
 		err = fmt.Errorf("every trial was lost, the last to %s", result.LastLoss)
 	}
@@ -205,8 +212,17 @@ func run(ctx context.Context, a *app.App, o runOptions) (result runResult, err e
 	if result.Planned == 0 {
 		a.Warnf("warning: no task of this shard is for a role that has a bundle\n")
 	}
+	if result.Stopped == runner.ErrNoCost.Error() {
+		result.Stopped += ": " + noCostFix
+	}
 	if result.Stopped != "" {
 		a.Warnf("Stopped: %s.\n", result.Stopped)
+	}
+	if result.Unpriced > 0 {
+		a.Warnf("warning: %d of these trials reported no cost; the cap counts each as the day's dearest, which may be too little\n", result.Unpriced)
+	}
+	if result.OverCap > 0 {
+		a.Warnf("warning: the cost cap was passed by $%s\n", result.OverCap)
 	}
 	return result, err
 }
