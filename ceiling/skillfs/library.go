@@ -96,7 +96,7 @@ func Open(ctx context.Context, dir string, cfg Config) (*Library, error) {
 	return l, nil
 }
 
-// Close releases the library. It saves nothing.
+// Close releases the library. It saves nothing, and may be called again.
 func (l *Library) Close() {
 	_ = l.root.Close() // only ever read through
 	l.unlock()

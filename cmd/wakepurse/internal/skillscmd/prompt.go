@@ -20,9 +20,17 @@ import (
 // errQuit ends the questions. What was answered so far is already saved.
 var errQuit = errors.New("quit")
 
+// What another command may have done while a question was open.
+var (
+	errGone      = errors.New("another command has changed these folders meanwhile, so the answer is not recorded: audit again")
+	errRedrafted = errors.New("another command has changed the draft meanwhile: read it above, and answer again")
+)
+
 // ask puts the items that refs name to the owner, or with no refs all that are
 // open. The questions go to stderr, so that --json keeps stdout to itself.
+// It releases the library first: the owner may take hours, and a wake must not wait.
 func (s *session) ask(ctx context.Context, items []ceiling.Item, refs []string) (choices []choice, err error) {
+	s.Close()
 	var asked []ceiling.Item
 	for _, ref := range refs {
 		it, err := s.find(items, ref)
@@ -87,14 +95,50 @@ func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item
 				display()
 			}
 		case parseAnswer(reply) != "":
-			if err = s.Memory.Decide(it, parseAnswer(reply), draft, s.now()); err == nil {
-				return parseAnswer(reply), s.Save()
+			switch refusal, failure := s.record(ctx, it, shown, parseAnswer(reply), draft); {
+			case failure != nil:
+				return "", failure
+			case refusal == nil:
+				return parseAnswer(reply), nil
+			case errors.Is(refusal, errGone):
+				s.a.Warnf("%s: %v\n", it.ID, refusal)
+				return "", nil
+			case errors.Is(refusal, errRedrafted):
+				shown, err = s.Memory.Review(it), refusal
+				display()
+			default:
+				err = refusal
 			}
 		}
 		if err != nil {
 			s.a.Warnf("%v\n", err)
 		}
 	}
+}
+
+// record takes the lock for one answer, and adds it to the Memory as it is by
+// now. shown is the item as the owner read it.
+func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer ceiling.Status, draft string) (refusal, failure error) {
+	held, err := open(ctx, s.a, s.Dir())
+	if err != nil {
+		return nil, err
+	}
+	defer held.Close()
+	s.Memory = held.Memory
+	changes := held.Changes()
+	for _, change := range changes[min(len(s.Changes()), len(changes)):] {
+		if slices.ContainsFunc(change.Removed, func(folder string) bool { return slices.Contains(it.Folders, folder) }) {
+			return errGone, nil
+		}
+	}
+	if answer == ceiling.Approved && draft == "" && it.Draft != nil && held.Memory.Review(it).Draft.Text != shown.Draft.Text {
+		return errRedrafted, nil
+	}
+	if err := held.Memory.Decide(it, answer, draft, s.now()); err != nil {
+		return err, nil
+	}
+	s.Memory = held.Memory
+	return nil, held.Save()
 }
 
 // edit opens text in the owner's editor. An edit that cannot be used is left
