@@ -1,30 +1,21 @@
 package skillfs
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
 
 const (
-	maxSkillBytes = 1 << 20 // the largest real file seen is under 300 KB
-	// runtimeBytes is the size past which OpenClaw skips a skill file.
-	runtimeBytes = 256_000
-	maxDepth     = 6       // of category folders
-	maxFolders   = 200_000 // read in search of skills
+	maxDepth   = 6       // of category folders
+	maxFolders = 200_000 // read in search of skills
 )
 
 func hidden(name string) bool   { return strings.HasPrefix(name, ".") }
@@ -45,14 +36,12 @@ type scanner struct {
 	visited map[string]bool // real paths, and whether a skill was found there
 	later   []string        // folders that are links, or hold nothing but one
 	links   []string
-	// Files are parsed while the walk goes on.
-	parsers errgroup.Group
-	parsed  map[int]*ceiling.Skill
+	readers *readers
 }
 
 // Scan reads the library as it is now. What cannot be read becomes a warning.
 func (l *Library) Scan() (ceiling.Library, error) {
-	s := &scanner{dir: l.dir, skillAt: map[string]int{}, visited: map[string]bool{}, parsed: map[int]*ceiling.Skill{},
+	s := &scanner{dir: l.dir, skillAt: map[string]int{}, visited: map[string]bool{},
 		ours: []string{resolveExisting(l.cfg.State), resolveExisting(l.cfg.Backups)}}
 	entries, err := os.ReadDir(l.dir)
 	if err != nil {
@@ -64,16 +53,12 @@ func (l *Library) Scan() (ceiling.Library, error) {
 	if Interrupted(l.dir) {
 		s.warn(workDir, "interrupted", false, "an apply or restore was interrupted, so the count may be off; run it again")
 	}
-	s.parsers.SetLimit(16)
+	s.readers = startReaders()
 	s.children("", l.dir, entries)
 	for i := 0; i < len(s.later); i++ {
 		s.follow(s.later[i])
 	}
-	_ = s.parsers.Wait() // parsing never fails
-	for at, skill := range s.parsed {
-		skill.Outside, skill.Aliases = s.lib.Skills[at].Outside, s.lib.Skills[at].Aliases
-		s.lib.Skills[at] = *skill
-	}
+	lone := s.readers.finish(&s.lib)
 	if len(s.visited) > maxFolders {
 		return ceiling.Library{}, fmt.Errorf("%s holds over %d folders: is it a skill library?", l.dir, maxFolders)
 	}
@@ -88,7 +73,17 @@ func (l *Library) Scan() (ceiling.Library, error) {
 		}
 	}
 	slices.SortFunc(s.lib.Skills, func(a, b ceiling.Skill) int { return strings.Compare(a.Folder, b.Folder) })
-	s.lib.Files = func(folder string) ([]ceiling.File, error) { return inventoryAt(filepath.Join(l.dir, folder)) }
+	s.lib.Files = func(folder string) ([]ceiling.File, error) {
+		dir := filepath.Join(l.dir, folder)
+		// Most folders hold just the file that has been read. Should that change,
+		// the check before a deletion finds it.
+		if file, ok := lone[folder]; ok {
+			if info, err := os.Stat(dir); err == nil {
+				return []ceiling.File{{Path: ".", Mode: info.Mode() & keptModeBits}, file}, nil
+			}
+		}
+		return inventoryAt(dir)
+	}
 	return s.lib, nil
 }
 
@@ -174,7 +169,7 @@ func (s *scanner) visit(folder, dir string) bool {
 		s.links, s.later = append(s.links, filepath.Join(dir, file.Name())), append(s.later, path.Join(folder, file.Name()))
 	default:
 		s.links = appendLinks(s.links, dir, entries, maxTreeDepth)
-		s.read(folder, dir, file.Name())
+		s.read(folder, dir, file.Name(), len(entries) == 1 && file.Type().IsRegular())
 	}
 	return s.visited[dir]
 }
@@ -196,7 +191,7 @@ func (s *scanner) follow(link string) {
 	_, loops := within(target, s.dir)
 	switch {
 	case isFile:
-		s.read(folder, filepath.Join(s.dir, folder), path.Base(link))
+		s.read(folder, filepath.Join(s.dir, folder), path.Base(link), false)
 	case err != nil:
 		s.warn(link, "broken-link", true, "a link that dangles or loops; not counted")
 	case loops:
@@ -206,50 +201,7 @@ func (s *scanner) follow(link string) {
 	}
 }
 
-func (s *scanner) read(folder, dir, name string) {
-	data, err := readFile(filepath.Join(dir, name))
-	if err != nil {
-		code := "unreadable"
-		if errors.Is(err, errOversized) {
-			code = "oversized"
-		}
-		s.add(ceiling.Skill{Folder: folder}, dir)
-		s.warn(folder, code, true, fmt.Sprintf("%s is counted and not compared: %v", name, err))
-		return
-	}
+func (s *scanner) read(folder, dir, name string, lone bool) {
+	s.readers.add(&reading{folder: folder, file: filepath.Join(dir, name), lone: lone, skillAt: len(s.lib.Skills), warningsAt: len(s.lib.Warnings)})
 	s.add(ceiling.Skill{Folder: folder}, dir)
-	parsed := new(ceiling.Skill)
-	s.parsed[len(s.lib.Skills)-1] = parsed
-	s.parsers.Go(func() error {
-		*parsed = ceiling.NewSkill(folder, data)
-		return nil
-	})
-	if name != skillmd.FileName {
-		s.warn(folder, "file-name-case", true, "the skill file is named "+name+"; most runtimes look for "+skillmd.FileName)
-	}
-	if len(data) > runtimeBytes {
-		s.warn(folder, "large-file", true, fmt.Sprintf("%s has %d bytes; some runtimes skip a file over %d", name, len(data), runtimeBytes))
-	}
-}
-
-var errOversized = fmt.Errorf("it is too large: the limit is %d bytes", maxSkillBytes)
-
-// readFile never waits on a pipe.
-func readFile(name string) ([]byte, error) {
-	f, err := os.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil || !info.Mode().IsRegular() {
-		return nil, errors.Join(err, errors.New("it is not a regular file"))
-	}
-	buffer := bytes.NewBuffer(make([]byte, 0, min(info.Size(), maxSkillBytes)+2*bytes.MinRead))
-	if n, err := buffer.ReadFrom(io.LimitReader(f, maxSkillBytes+1)); err != nil {
-		return nil, err
-	} else if n > maxSkillBytes {
-		return nil, errOversized
-	}
-	return buffer.Bytes(), nil
 }

@@ -11,6 +11,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -49,7 +50,7 @@ func inventory(root *os.Root, dir string) ([]ceiling.File, error) {
 		case rel == ".":
 			err = fmt.Errorf("%s is not a folder", name)
 		case info.Mode().IsRegular():
-			f.Sum, err = hashFile(root, name, info.Size())
+			f.Sum, err = hashFile(root, name)
 		case info.Mode()&fs.ModeSymlink != 0:
 			f.Mode = fs.ModeSymlink
 			f.Sum, err = root.Readlink(name)
@@ -87,14 +88,17 @@ func names(root *os.Root, dir string) ([]string, error) {
 	return list, err
 }
 
-func hashFile(root *os.Root, name string, size int64) (string, error) {
+var hashBuffers = sync.Pool{New: func() any { return new([32 << 10]byte) }}
+
+func hashFile(root *os.Root, name string) (string, error) {
 	f, err := root.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return "", err
 	}
 	defer f.Close()
-	h := sha256.New()
-	_, err = io.CopyBuffer(h, io.LimitReader(f, maxTreeBytes), make([]byte, min(size+1, 64<<10)))
+	h, buffer := sha256.New(), hashBuffers.Get().(*[32 << 10]byte)
+	defer hashBuffers.Put(buffer)
+	_, err = io.CopyBuffer(h, io.LimitReader(f, maxTreeBytes), buffer[:])
 	return hex.EncodeToString(h.Sum(nil)), err
 }
 
