@@ -3,16 +3,11 @@ package ceiling
 import (
 	"slices"
 	"strings"
-	"sync"
-
-	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/parser"
-	"github.com/yuin/goldmark/text"
 
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
 
-type blockKind int
+type blockKind uint8
 
 const (
 	prose blockKind = iota
@@ -24,28 +19,20 @@ const (
 // block is a heading, a paragraph, a list item with all that is nested in it,
 // a code block, a table, a quote or a piece of HTML, as it was written.
 type block struct {
-	kind    blockKind
-	level   int // of a heading
 	text    string
 	key     string // equal for blocks that say the same in the same words
 	wordSet []word
-	tight   bool   // no blank line came before it
-	from    string // folder
+	from    string   // folder
+	home    *section // where the draft had it before this version
+	after   []*block // what other versions add after it
 	// echoedBy is the last version that has this block anywhere, and seenBy the
 	// last that has been matched to it.
-	echoedBy, seenBy int
+	echoedBy, seenBy int16
+	kind             blockKind
+	level            uint8 // of a heading
+	tight            bool  // no blank line came before it
 	shared           bool
-	after            []*block // what other versions add after it
 }
-
-// maxNesting is the deepest indentation, in bytes, that is parsed. A body that
-// goes deeper is one block, because the parser's work grows with the square.
-const maxNesting = 200
-
-// blocksOnly is a CommonMark parser that leaves the inside of paragraphs alone.
-var blocksOnly = sync.OnceValue(func() parser.Parser {
-	return parser.NewParser(parser.WithBlockParsers(parser.DefaultBlockParsers()...))
-})
 
 // splitBlocks cuts body at the lines where CommonMark starts a top-level block
 // or list item. Every line that is not blank lands in exactly one block.
@@ -53,52 +40,20 @@ func splitBlocks(body, folder string) []*block {
 	if strings.TrimSpace(body) == "" {
 		return nil
 	}
-	type cut struct {
-		at   int
-		node ast.Node
-	}
-	cuts := []cut{{}}
-	add := func(n ast.Node) {
-		if n.Pos() < 0 || n.Pos() >= len(body) {
-			return
-		}
-		at, last := strings.LastIndexByte(body[:n.Pos()], '\n')+1, &cuts[len(cuts)-1]
-		if at > last.at {
-			cuts = append(cuts, cut{at, n})
-		} else if last.node == nil {
-			last.node = n
-		}
-	}
-	if !tooDeep(body) {
-		for n := blocksOnly().Parse(text.NewReader([]byte(body))).FirstChild(); n != nil; n = n.NextSibling() {
-			if n.Kind() != ast.KindList {
-				add(n)
-				continue
-			}
-			for item := n.FirstChild(); item != nil; item = item.NextSibling() {
-				add(item)
-			}
-		}
-	}
-	var blocks []*block
+	cuts := cutsOf(body)
+	store, blocks := make([]block, len(cuts)), make([]*block, 0, len(cuts))
 	for i, c := range cuts {
 		end := len(body)
 		if i+1 < len(cuts) {
 			end = cuts[i+1].at
 		}
-		b := &block{text: strings.TrimRight(body[c.at:end], " \t\n"), from: folder, tight: !strings.HasSuffix(body[:c.at], "\n\n")}
+		b := &store[i]
+		*b = block{text: strings.TrimRight(body[c.at:end], " \t\n"), kind: c.kind, level: c.level, from: folder, tight: !strings.HasSuffix(body[:c.at], "\n\n")}
 		if b.text == "" {
 			continue
 		}
-		switch n := c.node.(type) {
-		case *ast.Heading:
-			b.kind, b.level = heading, n.Level
-		case *ast.ListItem:
-			b.kind = listItem
-		case *ast.CodeBlock:
-			b.kind = code
-		case *ast.FencedCodeBlock:
-			b.kind, b.text = code, closeFence(b.text)
+		if c.fenced {
+			b.text = closeFence(b.text)
 		}
 		b.key = b.normal()
 		blocks = append(blocks, b)
@@ -118,19 +73,6 @@ func (b *block) words() []word {
 		b.wordSet = set(b.wordSet)
 	}
 	return b.wordSet
-}
-
-func tooDeep(body string) bool {
-	for line := range strings.Lines(body) {
-		if len(line) <= maxNesting/4 {
-			continue
-		}
-		rest := strings.TrimLeft(line, " \t>-+*0123456789.)")
-		if prefix := line[:len(line)-len(rest)]; strings.Count(prefix, " ")+4*strings.Count(prefix, "\t")+strings.Count(prefix, ">") > maxNesting {
-			return true
-		}
-	}
-	return false
 }
 
 // closeFence ends a code block that ran to the end of its file, so that it
@@ -183,10 +125,14 @@ type section struct {
 	head     *block
 	blocks   []*block // the first is an empty anchor
 	children []*section
-	seenBy   int
+	name     string
+	parent   *section // in the draft before this version
+	seenBy   int16
 }
 
-func newSection(head *block) *section { return &section{head: head, blocks: []*block{{}}} }
+func newSection(head *block) *section {
+	return &section{head: head, name: head.caption(), blocks: []*block{{}}}
+}
 
 // outline nests blocks under their headings. A title does not nest, so a
 // version that has one lines up with a version that has none.
@@ -218,15 +164,19 @@ func (s *section) walk(visit func(*section)) {
 	}
 }
 
-func (s *section) name() string {
-	if s.head == nil {
+// caption is a heading without its marks, and "" for none.
+func (b *block) caption() string {
+	if b == nil {
 		return ""
 	}
-	return strings.Trim(skillmd.Collapse(s.head.text), "#=- ")
+	return strings.Trim(skillmd.Collapse(b.text), "#=- ")
 }
 
 // settle moves what was added after each block into the section's own list.
 func (s *section) settle() {
+	if !slices.ContainsFunc(s.blocks, func(b *block) bool { return len(b.after) > 0 }) {
+		return
+	}
 	var list []*block
 	for _, b := range s.blocks {
 		list = append(append(list, b), b.after...)

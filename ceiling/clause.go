@@ -22,10 +22,6 @@ const fewWords = 3
 // relate compares two similar blocks. For a dispute it says why, and whether so
 // little else differs that one of the two is enough.
 func relate(held, other *block) (r relation, why string, slight bool) {
-	a, b := words(held.key), words(other.key)
-	onlyA, onlyB := without(a, b), without(b, a)
-	spansA, spansB := codeSpans(held.key), codeSpans(other.key)
-	slight = len(onlyA) <= fewWords && len(onlyB) <= fewWords
 	switch {
 	case extends(held.key, other.key):
 		return covered, "", false
@@ -33,11 +29,17 @@ func relate(held, other *block) (r relation, why string, slight bool) {
 		return covers, "", false
 	case held.kind == code:
 		return disputes, "the code differs", false
+	}
+	a, b := words(held.key), words(other.key)
+	onlyA, onlyB := unshared(a, b)
+	spansA, spansB := unshared(codeSpans(held.key), codeSpans(other.key))
+	slight = len(onlyA) <= fewWords && len(onlyB) <= fewWords
+	switch {
 	case slices.ContainsFunc(onlyA, negates) != slices.ContainsFunc(onlyB, negates):
 		return disputes, "one has a negation that the other lacks", slight
 	case slices.ContainsFunc(onlyA, isNumber) && slices.ContainsFunc(onlyB, isNumber):
 		return disputes, "the numbers differ", slight
-	case len(without(spansA, spansB)) > 0 && len(without(spansB, spansA)) > 0:
+	case len(spansA) > 0 && len(spansB) > 0:
 		return disputes, "the commands differ", slight
 	case slices.ContainsFunc(onlyA, restricts) != slices.ContainsFunc(onlyB, restricts):
 		return disputes, "one has a condition that the other lacks", slight
@@ -69,18 +71,29 @@ func extends(long, short string) bool {
 	return ok && (strings.HasPrefix(rest, ". ") || strings.HasPrefix(rest, "。"))
 }
 
-// without is a less one occurrence of each word of b.
-func without(a, b []string) (rest []string) {
-	left := make(map[string]int, len(b))
-	for _, w := range b {
-		left[w]++
+// unshared is what is left of a and of b, in no order, once equal words are paired off.
+func unshared(a, b []string) (onlyA, onlyB []string) {
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
 	}
-	for _, w := range a {
-		if left[w]--; left[w] < 0 {
-			rest = append(rest, w)
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	a, b = slices.Clone(a), slices.Clone(b)
+	slices.Sort(a)
+	slices.Sort(b)
+	onlyA, onlyB = a[:0], b[:0]
+	for len(a) > 0 && len(b) > 0 {
+		switch {
+		case a[0] < b[0]:
+			onlyA, a = append(onlyA, a[0]), a[1:]
+		case a[0] > b[0]:
+			onlyB, b = append(onlyB, b[0]), b[1:]
+		default:
+			a, b = a[1:], b[1:]
 		}
 	}
-	return rest
+	return append(onlyA, a...), append(onlyB, b...)
 }
 
 // inOrder reports whether long is short with words put in.

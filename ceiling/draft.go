@@ -85,7 +85,7 @@ func newDraft(versions, all []original) *Draft {
 	}
 	d.carry(all)
 	d.Keys = otherKeys(doc)
-	d.Name, d.Description, d.Body, d.Text = doc.Name, doc.Description, doc.Body, string(doc.Format())
+	d.Name, d.Description, d.Body, d.Text = doc.Name, doc.Description, doc.Body, doc.Format()
 	d.Folder = versions[0].Folder
 	if at := slices.IndexFunc(versions, func(o original) bool { return path.Base(o.Folder) == d.Name }); at >= 0 && !versions[0].pinned() {
 		d.Folder = versions[at].Folder
@@ -282,7 +282,7 @@ func clauses(doc skillmd.Doc, folder string) (list []Clause) {
 	where := ""
 	for _, b := range splitBlocks(doc.Body, folder) {
 		if b.kind == heading {
-			where = newSection(b).name()
+			where = b.caption()
 		}
 		list = append(list, Clause{Folder: folder, Where: where, Text: b.text})
 	}

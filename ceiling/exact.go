@@ -15,13 +15,27 @@ type copies []Skill
 
 // groupCopies puts each skill that has any text in a group, most of them alone.
 func groupCopies(skills []Skill) []copies {
-	var groups []copies
-	at := map[string]int{}
-	for _, s := range skills {
-		if strings.TrimSpace(s.Body()) == "" && s.Name() == "" {
-			continue
+	skills = slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return strings.TrimSpace(s.Body()) == "" && s.Name() == "" })
+	type identity struct{ name, description, body string }
+	keys, firstBody, varies := make([]identity, len(skills)), make(map[identity]string, len(skills)), map[identity]bool{}
+	for i, s := range skills {
+		keys[i] = identity{name: skillmd.Collapse(s.Name()), description: skillmd.Collapse(s.Description())}
+		if body, ok := firstBody[keys[i]]; !ok {
+			firstBody[keys[i]] = s.Body()
+		} else if body != s.Body() {
+			varies[keys[i]] = true
 		}
-		key := hashOf(skillmd.Collapse(s.Name()), skillmd.Collapse(s.Description()), string(s.body[:]))
+	}
+	// A body is hashed only where it has to be told from another.
+	inParallel(len(skills), func(i int) {
+		if varies[keys[i]] {
+			keys[i].body = hashOf(skillmd.Collapse(skills[i].Body()))
+		}
+	})
+	var groups []copies
+	at := make(map[identity]int, len(skills))
+	for n, s := range skills {
+		key := keys[n]
 		if i, ok := at[key]; ok {
 			groups[i] = append(groups[i], s)
 		} else {

@@ -241,9 +241,7 @@ func (s Skill) whyPinned() string {
 
 func textDifferences(versions []original, d *Draft) (list []string) {
 	differ := func(part func(Skill) string) bool {
-		return slices.ContainsFunc(versions, func(o original) bool {
-			return skillmd.Collapse(part(o.Skill)) != skillmd.Collapse(part(versions[0].Skill))
-		})
+		return slices.ContainsFunc(versions[1:], func(o original) bool { return !skillmd.SameText(part(o.Skill), part(versions[0].Skill)) })
 	}
 	for _, v := range versions {
 		if differ(Skill.Name) {
@@ -253,14 +251,16 @@ func textDifferences(versions []original, d *Draft) (list []string) {
 			list = append(list, fmt.Sprintf("%s is described as: %s", v.Folder, skillmd.Collapse(v.Description())))
 		}
 	}
-	if !slices.ContainsFunc(versions, func(o original) bool { return o.body != versions[0].body }) {
+	if !differ(Skill.Body) {
 		return append(list, "The bodies are the same.")
 	}
 	for _, v := range versions {
 		own := 0
-		for _, c := range slices.Concat(d.Kept, d.Dropped) {
-			if c.Folder == v.Folder && c.Where != frontMatter {
-				own++
+		for _, clauses := range [][]Clause{d.Kept, d.Dropped} {
+			for _, c := range clauses {
+				if c.Folder == v.Folder && c.Where != frontMatter {
+					own++
+				}
 			}
 		}
 		list = append(list, fmt.Sprintf("Blocks of the body that are particular to %s: %d.", v.Folder, own))

@@ -25,15 +25,13 @@ type weaver struct {
 	draft   *Draft
 	title   *block
 	root    *section
-	version int
+	version int16
 	effort  int
 
 	// The draft as it stood before this version.
 	all      []*block
-	home     map[*block]*section
 	byKey    map[string][]*block
 	byHead   map[string][]*section
-	parent   map[*section]*section
 	incoming map[string]int // the keys of this version
 }
 
@@ -59,15 +57,17 @@ func mergeBodies(d *Draft, versions []original) string {
 }
 
 func (w *weaver) begin(blocks []*block) {
-	w.version, w.effort, w.all = w.version+1, mergeEffort, nil
-	w.home, w.byKey, w.incoming = map[*block]*section{}, map[string][]*block{}, map[string]int{}
-	w.byHead, w.parent = map[string][]*section{}, map[*section]*section{}
+	sections, held := 0, 0
+	w.root.walk(func(s *section) { sections, held = sections+1, held+len(s.blocks)-1 })
+	w.version, w.effort, w.all = w.version+1, mergeEffort, make([]*block, 0, held)
+	w.byKey, w.byHead = make(map[string][]*block, held), make(map[string][]*section, sections)
+	w.incoming = make(map[string]int, len(blocks))
 	w.root.walk(func(s *section) {
 		for _, child := range s.children {
-			w.byHead[child.head.key], w.parent[child] = append(w.byHead[child.head.key], child), s
+			w.byHead[child.head.key], child.parent = append(w.byHead[child.head.key], child), s
 		}
 		for _, b := range s.blocks[1:] {
-			w.all, w.home[b], w.byKey[b.key] = append(w.all, b), s, append(w.byKey[b.key], b)
+			w.all, b.home, w.byKey[b.key] = append(w.all, b), s, append(w.byKey[b.key], b)
 		}
 	})
 	for _, b := range blocks {
@@ -91,7 +91,7 @@ func (w *weaver) fold(into, from *section) {
 	anchor, matched := into.blocks[0], false
 	for _, b := range from.blocks[1:] {
 		held, keep := w.place(into, b)
-		if held != nil && w.home[held] == into {
+		if held != nil && held.home == into {
 			anchor, matched = held, true
 		}
 		if keep {
@@ -107,9 +107,9 @@ func (w *weaver) fold(into, from *section) {
 	for _, child := range from.children {
 		if twin := w.counterpart(into, child); twin != nil {
 			twin.seenBy = w.version
-			w.repeat(twin.head, child.head, child.name(), "the draft has this section under another heading")
+			w.repeat(twin.head, child.head, child.name, "the draft has this section under another heading")
 			w.fold(twin, child)
-			if w.parent[twin] == into {
+			if twin.parent == into {
 				previous = twin
 			}
 			continue
@@ -117,7 +117,7 @@ func (w *weaver) fold(into, from *section) {
 		fresh := newSection(child.head)
 		w.fold(fresh, child)
 		if len(fresh.blocks[0].after)+len(fresh.children) == 0 && len(child.blocks)+len(child.children) > 1 {
-			w.drop(child.head, child.name(), "all that stood under it is elsewhere in the draft, or dropped")
+			w.drop(child.head, child.name, "all that stood under it is elsewhere in the draft, or dropped")
 			continue
 		}
 		added[previous] = append(added[previous], fresh)
@@ -143,14 +143,14 @@ func (w *weaver) counterpart(parent, s *section) *section {
 		return nil
 	}
 	for _, twin := range named {
-		if twin.seenBy != w.version && (w.parent[twin] == parent || len(named) == 1 && w.incoming[s.head.key] == 1) {
+		if twin.seenBy != w.version && (twin.parent == parent || len(named) == 1 && w.incoming[s.head.key] == 1) {
 			return twin
 		}
 	}
 	votes := map[*section]int{}
 	for _, b := range s.blocks[1:] {
 		if held := w.byKey[b.key]; len(held) == 1 && len(b.words()) > fewWords {
-			twin := w.home[held[0]]
+			twin := held[0].home
 			if votes[twin]++; 2*votes[twin] > len(s.blocks)-1 && twin.head != nil && twin.seenBy != w.version && w.incoming[twin.head.key] == 0 {
 				return twin
 			}
@@ -163,12 +163,12 @@ func (w *weaver) counterpart(parent, s *section) *section {
 // the draft that b repeats or answers, if any, and whether b goes in as well.
 func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 	if same := w.byKey[b.key]; w.spend(len(same)) {
-		at := slices.IndexFunc(same, func(h *block) bool { return w.home[h] == s && h.seenBy != w.version })
+		at := slices.IndexFunc(same, func(h *block) bool { return h.home == s && h.seenBy != w.version })
 		if at < 0 && len(b.words()) >= distinctive && w.incoming[b.key] <= len(same) {
 			at = 0
 		}
 		if at >= 0 {
-			w.repeat(same[at], b, s.name(), "the draft says the same, laid out another way")
+			w.repeat(same[at], b, s.name, "the draft says the same, laid out another way")
 			return same[at], false
 		}
 	}
@@ -181,21 +181,21 @@ func (w *weaver) place(s *section, b *block) (held *block, keep bool) {
 	held.seenBy = w.version
 	r, why, slight := relate(held, b)
 	// Under another heading a block may speak of another case, so both stay.
-	here := w.home[held] == s
+	here := held.home == s
 	switch {
 	case r == covered && here:
-		w.drop(b, s.name(), "the draft says this and more")
+		w.drop(b, s.name, "the draft says this and more")
 		return held, false
 	case r == covers && here && held.kind == b.kind:
-		w.drop(held, s.name(), "the draft says this and more")
+		w.drop(held, s.name, "the draft says this and more")
 		held.text, held.key, held.wordSet, held.from, held.shared = b.text, b.key, b.wordSet, b.from, false
 		return held, false
 	case r == disputes:
 		both := !slight || !here
 		w.draft.Conflicts = append(w.draft.Conflicts, Conflict{Why: why, BothKept: both,
-			First: Clause{Folder: held.from, Where: w.home[held].name(), Text: held.text}, Second: Clause{Folder: b.from, Where: s.name(), Text: b.text}})
+			First: Clause{Folder: held.from, Where: held.home.name, Text: held.text}, Second: Clause{Folder: b.from, Where: s.name, Text: b.text}})
 		if !both {
-			w.drop(b, s.name(), "it conflicts with a clause that is kept")
+			w.drop(b, s.name, "it conflicts with a clause that is kept")
 		}
 		return held, both
 	}
@@ -226,7 +226,7 @@ func (w *weaver) likest(blocks []*block, b *block, least float64) (best *block) 
 // text is listed as dropped.
 func (w *weaver) repeat(held, b *block, where, why string) {
 	held.seenBy, held.shared = w.version, true
-	if held.text != b.text && skillmd.Collapse(held.text) != skillmd.Collapse(b.text) {
+	if !skillmd.SameText(held.text, b.text) {
 		w.drop(b, where, why)
 	} else {
 		w.draft.Repeated++
@@ -237,29 +237,38 @@ func (w *weaver) drop(b *block, where, why string) { w.draft.drop(b.from, where,
 
 // render writes the draft, and lists as kept each block that one version alone has.
 func (w *weaver) render() string {
+	size, own := 0, 0
+	w.each(func(b *block, _ *section) { size, own = size+len(b.text)+len("\n\n"), own+oneIf(!b.shared) })
+	w.draft.Kept = slices.Grow(w.draft.Kept, own)
 	var out strings.Builder
+	out.Grow(size)
 	var last *block
-	write := func(b *block, where string) {
-		if b == nil || b.text == "" {
-			return
-		}
+	w.each(func(b *block, s *section) {
 		// Blocks stay as close as they were written, but only items of a list
 		// can touch without one running into the other.
 		if last == nil || !b.tight || b.kind != listItem || last.kind != listItem {
 			out.WriteString("\n")
 		}
-		out.WriteString(b.text + "\n")
+		out.WriteString(b.text)
+		out.WriteString("\n")
 		if last = b; !b.shared {
-			w.draft.keep(b.from, where, b.text)
-		}
-	}
-	write(w.title, "")
-	w.root.walk(func(s *section) {
-		where := s.name()
-		write(s.head, where)
-		for _, b := range s.blocks {
-			write(b, where)
+			w.draft.keep(b.from, s.name, b.text)
 		}
 	})
 	return out.String()
+}
+
+// each visits the blocks of the draft in reading order.
+func (w *weaver) each(visit func(*block, *section)) {
+	if w.title != nil {
+		visit(w.title, w.root)
+	}
+	w.root.walk(func(s *section) {
+		if s.head != nil {
+			visit(s.head, s)
+		}
+		for _, b := range s.blocks[1:] {
+			visit(b, s)
+		}
+	})
 }

@@ -86,23 +86,32 @@ const (
 	maxVersions   = 12 // in one proposal
 )
 
+// sample is the phrases of body that are indexed.
+func sample(body []word) []word {
+	if len(body)-2 <= shortBody {
+		return runs(nil, body, 3)
+	}
+	list := make([]word, 0, len(body)/sampleEvery+shortBody/2)
+	for i := range len(body) - 2 {
+		if w := run(body[i : i+3]); w%sampleEvery == 0 {
+			list = append(list, w)
+		}
+	}
+	return list
+}
+
 // candidates calls visit once for each pair worth comparing: those that share
 // a name, and those that share the most phrases, rare ones counting for more.
 // profiles are in name order.
 func candidates(profiles []*profile, visit func(i, j int)) {
 	total := 0
 	for _, p := range profiles {
-		total += len(p.text)/sampleEvery + shortBody/4
+		total += len(p.sample)
 	}
 	index := make([]uint64, 0, total) // phrase in the high half, holder in the low
 	sampled := make([]int, len(profiles))
-	var scratch []word
 	for i, p := range profiles {
-		scratch = runs(scratch[:0], p.body(), 3)
-		if len(scratch) > shortBody {
-			scratch = slices.DeleteFunc(scratch, func(w word) bool { return w%sampleEvery != 0 })
-		}
-		for _, w := range scratch {
+		for _, w := range p.sample {
 			index = append(index, uint64(w)<<32|uint64(i))
 		}
 	}
@@ -116,7 +125,13 @@ func candidates(profiles []*profile, visit func(i, j int)) {
 		from, to int32
 		weight   float32
 	}
-	spans := make([][]span, len(profiles))
+	spans, room := make([][]span, len(profiles)), make([]int, len(profiles))
+	for at := 1; at < len(index); at++ {
+		room[uint32(index[at-1])] += oneIf(index[at]>>32 == index[at-1]>>32)
+	}
+	for i, n := range room {
+		spans[i] = make([]span, 0, n)
+	}
 	for from, to := 0, 0; from < len(index); from = to {
 		for to < len(index) && index[to]>>32 == index[from]>>32 {
 			to++

@@ -21,40 +21,48 @@ func unspaced(r rune) bool {
 	return r >= 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai)
 }
 
+// folded holds each ASCII letter and digit in lower case, and 0 for any other byte.
+var folded = sync.OnceValue(func() (table *[256]byte) {
+	table = new([256]byte)
+	for _, c := range "abcdefghijklmnopqrstuvwxyz0123456789" {
+		table[c], table[unicode.ToUpper(c)] = byte(c), byte(c)
+	}
+	return table
+})
+
 // eachWord calls yield with each word of text, as written and as a hash.
 func eachWord(text string, yield func(string, word)) {
 	const basis, prime = 2166136261, 16777619 // FNV-1a, by rune
-	start, hash := -1, word(basis)
-	flush := func(end int) {
-		if start >= 0 {
-			yield(text[start:end], hash)
-			start, hash = -1, basis
+	ascii, start, hash := folded(), 0, word(basis)
+	for at := 0; at <= len(text); {
+		for ; at < len(text) && ascii[text[at]] != 0; at++ {
+			hash = (hash ^ word(ascii[text[at]])) * prime
 		}
+		var alone rune // a character that is a word by itself
+		next := at + 1
+		if at < len(text) && text[at] >= utf8.RuneSelf {
+			r, size := utf8.DecodeRuneInString(text[at:])
+			switch next = at + size; {
+			case !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
+			case unspaced(r):
+				alone = r
+			default:
+				hash, at = (hash^word(unicode.ToLower(r)))*prime, next
+				continue
+			}
+		}
+		if at > start {
+			yield(text[start:at], hash)
+		}
+		if alone != 0 {
+			yield(text[at:next], (basis^word(alone))*prime)
+		}
+		start, at, hash = next, next, basis
 	}
-	for i, r := range text {
-		switch {
-		case 'a' <= r && r <= 'z' || '0' <= r && r <= '9':
-		case 'A' <= r && r <= 'Z':
-			r += 'a' - 'A'
-		case r < utf8.RuneSelf || !unicode.In(r, unicode.Letter, unicode.Number, unicode.Mark):
-			flush(i)
-			continue
-		case unspaced(r):
-			flush(i)
-			yield(text[i:i+utf8.RuneLen(r)], (basis^word(r))*prime)
-			continue
-		default:
-			r = unicode.ToLower(r)
-		}
-		if start < 0 {
-			start = i
-		}
-		hash = (hash ^ word(r)) * prime
-	}
-	flush(len(text))
 }
 
-func words(text string) (list []string) {
+func words(text string) []string {
+	list := make([]string, 0, len(text)/6+1)
 	eachWord(text, func(w string, _ word) { list = append(list, strings.ToLower(w)) })
 	return list
 }
@@ -75,39 +83,43 @@ func set(list []word) []word {
 
 // radixSort orders list, stably and in place, by the 32 bits from bit low up.
 // On hashes it is several times as fast as a sort that compares.
-func radixSort[T word | uint64](list []T, low int) []T {
-	spare := make([]T, len(list))
+func radixSort[T word | uint64](list []T, low uint) []T {
+	var small [2048]T // on the stack, and enough for most bodies
+	spare := slices.Grow(small[:0], len(list))[:len(list)]
+	from := list
 	for shift := low; shift < low+32; shift += 8 {
-		var next [256]int
-		for _, v := range list {
+		var next [256]int32
+		for _, v := range from {
 			next[byte(v>>shift)]++
 		}
-		at := 0
+		at := int32(0)
 		for digit, n := range next {
 			next[digit], at = at, at+n
 		}
-		for _, v := range list {
-			spare[next[byte(v>>shift)]] = v
-			next[byte(v>>shift)]++
+		for _, v := range from {
+			to := &next[byte(v>>shift)]
+			spare[*to], *to = v, *to+1
 		}
-		list, spare = spare, list
+		from, spare = spare, from
 	}
-	return list
+	return list // after an even number of passes
 }
 
 // shared counts what two sets have in common.
 func shared(a, b []word) (n int) {
 	for i, j := 0, 0; i < len(a) && j < len(b); {
-		switch {
-		case a[i] < b[j]:
-			i++
-		case a[i] > b[j]:
-			j++
-		default:
-			n, i, j = n+1, i+1, j+1
-		}
+		// Sums, not branches: on hashes a processor cannot guess which side is next.
+		x, y := oneIf(a[i] <= b[j]), oneIf(a[i] >= b[j])
+		n, i, j = n+x&y, i+x, j+y
 	}
 	return n
+}
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
 }
 
 // overlap gives what two sets share as a part of the smaller and of the larger.
@@ -123,14 +135,18 @@ func overlap(a, b []word) (ofSmaller, ofLarger float64) {
 func runs(dst, text []word, n int) []word {
 	n = min(n, len(text))
 	for i := 0; n > 0 && i+n <= len(text); i++ {
-		var h uint64
-		for _, w := range text[i : i+n] {
-			h = (h + uint64(w)) * 0x9E3779B97F4A7C15
-			h ^= h >> 32
-		}
-		dst = append(dst, word(h))
+		dst = append(dst, run(text[i:i+n]))
 	}
 	return dst
+}
+
+func run(text []word) word {
+	var h uint64
+	for _, w := range text {
+		h = (h + uint64(w)) * 0x9E3779B97F4A7C15
+		h ^= h >> 32
+	}
+	return word(h)
 }
 
 // maxLabel bounds the words taken from a name or a title, and maxBlurb those
@@ -151,6 +167,7 @@ type profile struct {
 	bodyAt         int
 	proseAt        int // where the body goes on after its title
 	unspaced       bool
+	sample         []word // of the phrases, by which candidates finds the skill
 	// phrases is the set of the body's three-word runs.
 	phrases func() []word
 }
@@ -183,6 +200,7 @@ func newProfile(s Skill) *profile {
 	})
 	p.unspaced = ideographs*4 > len(text)-p.bodyAt
 	p.text = append(text, edge, edge)
+	p.sample = sample(p.body())
 	p.phrases = sync.OnceValue(func() []word { return set(runs(make([]word, 0, len(p.text)), p.body(), 3)) })
 	return p
 }

@@ -90,7 +90,7 @@ func (ref reference) find(t *testing.T, folders []string, edit func(*skillmd.Doc
 		if edit != nil {
 			doc := skillmd.Parse(file)
 			edit(&doc)
-			file = doc.Format()
+			file = []byte(doc.Format())
 		}
 		name := fmt.Sprintf("s%03d", n)
 		lib.Skills, was[name] = append(lib.Skills, ceiling.NewSkill(name, file)), folders[i]

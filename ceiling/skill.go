@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -25,16 +26,14 @@ type Skill struct {
 	// library. It is never changed.
 	Outside bool
 
-	doc  skillmd.Doc
-	sum  string            // of the skill file's bytes
-	body [sha256.Size]byte // of the body, with its white space collapsed
+	doc skillmd.Doc
+	sum string // of the skill file's bytes
 }
 
-// NewSkill is the skill in folder whose SKILL.md holds file.
+// NewSkill is the skill in folder whose SKILL.md holds file, which it does not keep.
 func NewSkill(folder string, file []byte) Skill {
 	sum := sha256.Sum256(file)
-	doc := skillmd.Parse(file)
-	return Skill{Folder: folder, doc: doc, sum: hex.EncodeToString(sum[:]), body: sha256.Sum256([]byte(skillmd.Collapse(doc.Body)))}
+	return Skill{Folder: folder, doc: skillmd.Parse(file), sum: hex.EncodeToString(sum[:])}
 }
 
 // Name is the name in the front matter, or "".
@@ -79,9 +78,14 @@ func Digest(files []File) string {
 
 // hashOf hashes a list so that no other list has the same bytes.
 func hashOf(parts ...string) string {
-	h := sha256.New()
+	h, piece := sha256.New(), make([]byte, 512)
 	for _, p := range parts {
-		fmt.Fprintf(h, "%d:%s", len(p), p)
+		h.Write(append(strconv.AppendInt(piece[:0], int64(len(p)), 10), ':'))
+		for p != "" { // in pieces, as a part may be a whole file
+			n := copy(piece, p)
+			h.Write(piece[:n])
+			p = p[n:]
+		}
 	}
 	return hex.EncodeToString(h.Sum(nil))
 }

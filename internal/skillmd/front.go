@@ -95,12 +95,14 @@ func readYAML(text string) ([]Field, bool) {
 	for pair := range slices.Chunk(top.Content, 2) {
 		f := Field{Key: pair[0].Value, Value: flatten(pair[1])}
 		// Most entries never start the encoder, which costs more than the parse.
-		if f.Key == "name" || f.Key == "description" {
-			f.YAML = f.Key + ": " + strconv.Quote(f.Value) + "\n"
-		} else if top.Style == 0 && plain(pair[0]) && plain(pair[1]) {
+		switch {
+		case f.Key == "name" || f.Key == "description": // Parse takes them out
+		case top.Style == 0 && plain(pair[0]) && plain(pair[1]):
 			f.YAML = f.Key + ": " + pair[1].Value + "\n"
-		} else if f.YAML = encode(pair[0], pair[1]); f.YAML == "" {
-			return nil, false
+		default:
+			if f.YAML = encode(pair[0], pair[1]); f.YAML == "" {
+				return nil, false
+			}
 		}
 		fields = append(fields, f)
 	}
@@ -158,24 +160,25 @@ func flatten(n *yaml.Node) string {
 	return "{" + strings.Join(parts, ", ") + "}"
 }
 
-// encode writes one entry, or "" if YAML cannot hold it.
-func encode(key, value *yaml.Node) string {
+// encode writes keys and their values, or "" if YAML cannot hold them.
+func encode(pairs ...*yaml.Node) string {
 	var b strings.Builder
 	e := yaml.NewEncoder(&b)
 	e.SetIndent(2)
-	if e.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{key, value}}) != nil || e.Close() != nil {
+	if e.Encode(&yaml.Node{Kind: yaml.MappingNode, Content: pairs}) != nil || e.Close() != nil {
 		return ""
 	}
 	return b.String()
 }
 
-func textField(key, value string) Field {
-	text := func(s string) *yaml.Node {
-		n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(s, "\uFFFD")}
-		if strings.Contains(s, "\n") {
-			n.Style = yaml.DoubleQuotedStyle
-		}
-		return n
+func textNode(s string) *yaml.Node {
+	n := &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Value: strings.ToValidUTF8(s, "\uFFFD")}
+	if strings.Contains(s, "\n") {
+		n.Style = yaml.DoubleQuotedStyle
 	}
-	return Field{Key: key, Value: value, YAML: encode(text(key), text(value))}
+	return n
+}
+
+func textField(key, value string) Field {
+	return Field{Key: key, Value: value, YAML: encode(textNode(key), textNode(value))}
 }

@@ -5,6 +5,7 @@
 package skillmd
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -86,6 +87,8 @@ func Parse(data []byte) Doc {
 			doc.Name = strings.TrimSpace(f.Value)
 		case key == "description" && doc.Description == "":
 			doc.Description = strings.TrimSpace(f.Value)
+		case f.YAML == "" && (f.Key == "name" || f.Key == "description"): // set twice
+			doc.Fields = append(doc.Fields, Field{f.Key, f.Value, f.Key + ": " + strconv.Quote(f.Value) + "\n"})
 		default:
 			doc.Fields = append(doc.Fields, f)
 		}
@@ -135,14 +138,36 @@ func isFence(line string) bool {
 }
 
 // Format writes d as a clean skill file.
-func (d Doc) Format() []byte {
-	var b strings.Builder
-	b.WriteString("---\n" + textField("name", d.Name).YAML + textField("description", d.Description).YAML)
+func (d Doc) Format() string {
+	parts := []string{"---\n", encode(textNode("name"), textNode(d.Name), textNode("description"), textNode(d.Description))}
 	for _, f := range d.Fields {
-		b.WriteString(f.YAML)
+		parts = append(parts, f.YAML)
 	}
-	b.WriteString("---\n" + d.Body)
-	return []byte(b.String())
+	return strings.Join(append(parts, "---\n", d.Body), "")
+}
+
+// SameText reports whether a and b are equal once collapsed. It copies neither,
+// and stops at the first word that differs.
+func SameText(a, b string) bool {
+	if a == b {
+		return true
+	}
+	for a != "" || b != "" {
+		var x, y string
+		x, a = cutWord(a)
+		if y, b = cutWord(b); x != y {
+			return false
+		}
+	}
+	return true
+}
+
+func cutWord(s string) (word, rest string) {
+	s = strings.TrimLeftFunc(s, unicode.IsSpace)
+	if end := strings.IndexFunc(s, unicode.IsSpace); end >= 0 {
+		return s[:end], s[end:]
+	}
+	return s, ""
 }
 
 // Collapse trims s and turns each run of white space into one space.
@@ -151,8 +176,9 @@ func Collapse(s string) string {
 	var out strings.Builder
 	done := 0 // s[:done] is in out
 	for i := 0; i < len(s); i++ {
-		// Most text is ASCII with single spaces, and passes in one piece.
-		if c := s[i]; c < utf8.RuneSelf && (c > ' ' || c == ' ' && s[i+1] > ' ' && s[i+1] < utf8.RuneSelf) {
+		// Most text is printable ASCII with single spaces, and passes in one
+		// piece. The test does not branch on a space, which cannot be foreseen.
+		if c, next := s[i], s[min(i+1, len(s)-1)]; c-' ' < 0x60 && next-' ' < 0x60 && c|next != ' ' {
 			continue
 		}
 		gap := len(s) - i - len(strings.TrimLeftFunc(s[i:], unicode.IsSpace))

@@ -1,6 +1,7 @@
 package skillmd_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -48,6 +49,9 @@ func TestRealFilesReadAsCleanOnes(t *testing.T) {
 
 func TestProseIsNeverFrontMatter(t *testing.T) {
 	for _, text := range []string{"", "---", body, "---\nSome words.\n---\nMore.\n", "---\n# Title\n---\nMore.\n"} {
+		a, b := text[:len(text)/2], text[len(text)/2:]
+		require.Equal(t, slices.Equal(strings.Fields(a), strings.Fields(b)), skillmd.SameText(a, b))
+		require.True(t, skillmd.SameText(text, skillmd.Collapse(text)))
 		d := skillmd.Parse([]byte(text))
 		require.Equal(t, skillmd.Doc{Body: text}, d)
 		require.True(t, d.Problems()[0].Skipped)
@@ -64,7 +68,7 @@ func TestFieldsCompareByMeaningAndSurviveFormat(t *testing.T) {
 	b := skillmd.Parse([]byte("---\nmetadata: {x: [\"p\", q], y: 1}\n---\n"))
 	require.Equal(t, "{x: [p, q], y: 1}", a.Get("metadata"))
 	require.Equal(t, a.Get("metadata"), b.Get("metadata"))
-	require.Equal(t, a, skillmd.Parse(a.Format()))
+	require.Equal(t, a, skillmd.Parse([]byte(a.Format())))
 }
 
 func TestProblems(t *testing.T) {
@@ -77,15 +81,24 @@ func TestProblems(t *testing.T) {
 	require.Equal(t, "a-b", skillmd.Slug("../-A_b/"))
 }
 
+func TestAKeySetTwiceKeepsItsEntry(t *testing.T) {
+	d := skillmd.Parse([]byte("---\nname: a\nname: b\n---\n"))
+	require.Equal(t, []skillmd.Field{{Key: "name", Value: "b", YAML: "name: \"b\"\n"}}, d.Fields)
+}
+
 func FuzzFormatKeepsWhatParseRead(f *testing.F) {
 	f.Add(clean)
+	f.Add("a \tb  c \u00a0d \x00 é\n")
 	f.Add("---\nname: a: b\nx: &a [*a]\n---\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		text = strings.ToValidUTF8(text, "?")
 		require.Equal(t, strings.Join(strings.Fields(text), " "), skillmd.Collapse(text))
+		a, b := text[:len(text)/2], text[len(text)/2:]
+		require.Equal(t, slices.Equal(strings.Fields(a), strings.Fields(b)), skillmd.SameText(a, b))
+		require.True(t, skillmd.SameText(text, skillmd.Collapse(text)))
 		d := skillmd.Parse([]byte(text))
 		d.Fields = nil
-		again := skillmd.Parse(d.Format())
+		again := skillmd.Parse([]byte(d.Format()))
 		require.Equal(t, d.Body, again.Body)
 		require.Equal(t, strings.ToValidUTF8(d.Description, "\uFFFD"), again.Description)
 	})
