@@ -7,6 +7,7 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"runtime"
 	"runtime/debug"
 	"slices"
 	"syscall"
@@ -26,7 +27,10 @@ import (
 // version is set when a release archive is built.
 var version string
 
-func main() { os.Exit(run(os.Args[1:])) }
+func main() {
+	runtime.MemProfileRate = 0 // a dependency links the profiler, which nothing reads
+	os.Exit(run(os.Args[1:]))
+}
 
 // systems lists the parts of the program in the order that a wake runs them.
 func systems() []app.System {

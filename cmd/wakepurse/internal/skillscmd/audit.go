@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -39,7 +38,7 @@ func auditCommand(a *app.App) *cobra.Command {
 			return s.audit(cmd.Context(), func(r auditResult) error {
 				switch {
 				case a.JSON:
-					return app.Emit(a, r)
+					return app.EmitLarge(a, r)
 				case routine && !r.Changed:
 					return nil
 				}
@@ -63,11 +62,7 @@ func write(a *app.App, to io.Writer, text string) error {
 // audit runs one audit and hands it to show. If show fails, nothing is
 // remembered; a notice counts as sent only if the channel took it as well.
 func (s *session) audit(ctx context.Context, show func(auditResult) error) error {
-	// Never touched, so it costs no memory. It spares a library of the usual
-	// size the half-dozen collections that a heap makes while it is small.
-	headroom := make([]byte, 16<<20)
-	defer runtime.KeepAlive(headroom)
-
+	delayCollection()
 	lib, err := s.Scan()
 	if err != nil {
 		return err
@@ -99,13 +94,20 @@ func (s *session) audit(ctx context.Context, show func(auditResult) error) error
 		return errors.Join(err, undelivered)
 	}
 	s.Memory = next
-	if err := s.Save(); err != nil {
-		return fmt.Errorf("save the snapshot: %w", err)
+	noted := make(chan error)
+	go func() { noted <- s.noteLast() }() // the two files wait for the disk together
+	if err = s.Save(); err != nil {
+		err = fmt.Errorf("save the snapshot: %w", err)
 	}
+	return errors.Join(err, <-noted, undelivered)
+}
+
+// noteLast makes this the library that a command with no folder means.
+func (s *session) noteLast() error {
 	if last, _, err := disk.LoadState[lastAudited](lastPath(s.a), lastVersion); err != nil || last.Library == s.Dir() {
-		return errors.Join(err, undelivered)
+		return err
 	}
-	return errors.Join(disk.SaveState(lastPath(s.a), lastVersion, lastAudited{s.Dir()}), undelivered)
+	return disk.SaveState(lastPath(s.a), lastVersion, lastAudited{s.Dir()})
 }
 
 func (s *session) notify(ctx context.Context, kind notify.Kind, event, text string) error {
