@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -82,7 +83,10 @@ func (f *diskFile) Append(data []byte) error {
 			return err
 		}
 	}
-	_, err := f.Write(data)
+	err := checkpoint.Append(f.log.Path, f.File, len(data), func() error {
+		_, err := f.Write(data)
+		return err
+	})
 	if err == nil {
 		err = f.Sync()
 	}

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -21,28 +22,63 @@ import (
 const maxLineBytes = 16 << 20
 
 // span is where a key's last record is, and where its first was.
-type span struct{ first, offset, length int64 }
+type span struct {
+	First  int64 `json:"first"`
+	Offset int64 `json:"offset"`
+	Length int64 `json:"length"`
+}
 
-// account is what memory keeps of one account: the unfinished records whole,
-// and of the finished ones only where they are and what they add up to.
+// name is a key within an account. Holds and memos each have their own keys.
+type name struct {
+	kind kind
+	key  string
+}
+
+type kind string
+
+const (
+	holdKind kind = "hold"
+	memoKind kind = "memo"
+)
+
+func (r Record) name() (chain.Account, name) {
+	if r.Hold != nil {
+		return r.Hold.Account, name{holdKind, r.Hold.Key}
+	}
+	return r.Memo.Account, name{memoKind, r.Memo.Key}
+}
+
+// totals is the sum of the spend.Usage of an account's holds, but for Spent.
+type totals struct {
+	Held      decimal.Decimal            `json:"held"`
+	HeldBy    map[string]decimal.Decimal `json:"held_by_source"`
+	Paid      decimal.Decimal            `json:"paid"`
+	Floating  decimal.Decimal            `json:"floating"`
+	NextNonce uint64                     `json:"next_nonce"`
+}
+
+// account is what memory keeps of one account: its totals, the unfinished
+// records whole, and where to find those that the checkpoint does not cover.
 type account struct {
-	holdAt, memoAt map[string]span
-	holds          map[string]spend.Hold
-	memos          map[string]spend.Memo
+	id chain.Account
+	totals
+	spans map[name]span
+	holds map[string]spend.Hold
+	memos map[string]spend.Memo
 
-	held, paid, floating decimal.Decimal
-	heldBy               map[string]decimal.Decimal // by source
-	spent                []spent                    // in order of time
-	nextNonce            uint64
+	savedSpent decimal.Decimal // by the holds in the checkpoint
+	spent      []spent         // by those since, in order of time
 }
 
 type spent struct {
-	at    time.Time
+	at    string          // a moment
 	total decimal.Decimal // of this and all before it
 }
 
 // index is the journal up to an offset.
 type index struct {
+	saved    checkpoint.Checkpoint
+	started  int64 // the journal's size when saved was opened
 	accounts map[chain.Account]*account
 	size     int64
 	lines    int
@@ -54,10 +90,8 @@ type index struct {
 func (x *index) account(id chain.Account) *account {
 	a := x.accounts[id]
 	if a == nil {
-		a = &account{
-			holdAt: map[string]span{}, memoAt: map[string]span{},
-			holds: map[string]spend.Hold{}, memos: map[string]spend.Memo{}, heldBy: map[string]decimal.Decimal{},
-		}
+		a = &account{id: id, spans: map[name]span{}, holds: map[string]spend.Hold{}, memos: map[string]spend.Memo{}}
+		a.HeldBy = map[string]decimal.Decimal{}
 		if x.accounts == nil {
 			x.accounts = map[chain.Account]*account{}
 		}
@@ -66,37 +100,64 @@ func (x *index) account(id chain.Account) *account {
 	return a
 }
 
-func place(spans map[string]span, key string, offset, length int64) {
-	s, known := spans[key]
-	if !known {
-		s.first = offset
+// keep makes r the last record of its key.
+func (a *account) keep(r Record, at span) {
+	_, n := r.name()
+	switch a.spans[n] = at; {
+	case r.Hold != nil && r.Hold.Final:
+		delete(a.holds, n.key)
+	case r.Hold != nil:
+		a.holds[n.key] = *r.Hold
+	case r.Memo.Open:
+		a.memos[n.key] = r.Memo.Memo
+	default:
+		delete(a.memos, n.key)
 	}
-	spans[key] = span{s.first, offset, length}
+}
+
+func (a *account) unfinished() (spans []span) {
+	for key := range a.holds {
+		spans = append(spans, a.spans[name{holdKind, key}])
+	}
+	for key := range a.memos {
+		spans = append(spans, a.spans[name{memoKind, key}])
+	}
+	return spans
+}
+
+// replaced finds the record that r would replace, and refuses a final hold.
+func (x *index) replaced(r Record) (a *account, last span, known bool, err error) {
+	id, n := r.name()
+	a = x.account(id)
+	last, known, err = x.find(a, n)
+	if _, unfinished := a.holds[n.key]; known && r.Hold != nil && !unfinished {
+		err = fmt.Errorf("hold %s is final, and cannot change", n.key)
+	}
+	return a, last, known, err
 }
 
 // apply takes in the record at offset.
 func (x *index) apply(r Record, offset, length int64) error {
-	if m := r.Memo; m != nil {
-		a := x.account(m.Account)
-		place(a.memoAt, m.Key, offset, length)
-		if a.memos[m.Key] = m.Memo; !m.Open {
-			delete(a.memos, m.Key)
-		}
-	}
-	h := r.Hold
-	if h == nil {
+	if r.Hold == nil && r.Memo == nil {
 		return nil
 	}
-	a := x.account(h.Account)
-	old, unfinished := a.holds[h.Key]
-	if _, known := a.holdAt[h.Key]; known && !unfinished {
-		return fmt.Errorf("hold %s changes after it was final", h.Key)
+	a, last, known, err := x.replaced(r)
+	if err != nil {
+		return err
 	}
-	place(a.holdAt, h.Key, offset, length)
-	if a.holds[h.Key] = *h; h.Final {
-		delete(a.holds, h.Key)
+	if !known {
+		last.First = offset
 	}
-	was, is := old.Usage(), h.Usage()
+	if r.Hold != nil {
+		a.count(*r.Hold)
+	}
+	a.keep(r, span{last.First, offset, length})
+	return nil
+}
+
+// count moves the totals from the last state of a hold to h.
+func (a *account) count(h spend.Hold) {
+	was, is := a.holds[h.Key].Usage(), h.Usage()
 	shift := func(total, was, is decimal.Decimal) decimal.Decimal {
 		if was.Equal(is) {
 			return total
@@ -104,17 +165,17 @@ func (x *index) apply(r Record, offset, length int64) error {
 		return total.Sub(was).Add(is)
 	}
 	source := ledger.SourceKey(h.Source)
-	a.held, a.heldBy[source] = shift(a.held, was.Held, is.Held), shift(a.heldBy[source], was.Held, is.Held)
-	a.paid, a.floating = shift(a.paid, was.Paid, is.Paid), shift(a.floating, was.Floating, is.Floating)
-	a.nextNonce = max(a.nextNonce, is.NextNonce)
+	a.Held, a.HeldBy[source] = shift(a.Held, was.Held, is.Held), shift(a.HeldBy[source], was.Held, is.Held)
+	a.Paid, a.Floating = shift(a.Paid, was.Paid, is.Paid), shift(a.Floating, was.Floating, is.Floating)
+	a.NextNonce = max(a.NextNonce, is.NextNonce)
 	if !is.Spent.IsZero() {
-		i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at.After(h.ClosedAt) })
-		a.spent = slices.Insert(a.spent, i, spent{h.ClosedAt, a.spentBefore(i)})
+		at := moment(h.ClosedAt)
+		i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at > at })
+		a.spent = slices.Insert(a.spent, i, spent{at, a.spentBefore(i)})
 		for ; i < len(a.spent); i++ {
 			a.spent[i].total = a.spent[i].total.Add(is.Spent)
 		}
 	}
-	return nil
 }
 
 func (a *account) spentBefore(i int) decimal.Decimal {
@@ -124,10 +185,15 @@ func (a *account) spentBefore(i int) decimal.Decimal {
 	return a.spent[i-1].total
 }
 
+func (a *account) firstSince(at string) int {
+	return sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at >= at })
+}
+
 // spentSince includes the moment itself, and anything dated in the future.
-func (a *account) spentSince(t time.Time) decimal.Decimal {
-	i := sort.Search(len(a.spent), func(i int) bool { return !a.spent[i].at.Before(t) })
-	return a.spentBefore(len(a.spent)).Sub(a.spentBefore(i))
+func (x *index) spentSince(a *account, t time.Time) (decimal.Decimal, error) {
+	at := moment(t)
+	before, err := x.savedBefore(a, at)
+	return a.savedSpent.Sub(before).Add(a.spentBefore(len(a.spent))).Sub(a.spentBefore(a.firstSince(at))), err
 }
 
 // catchUp reads the records after x.size.
@@ -168,14 +234,16 @@ func (x *index) catchUp(f File) error {
 	return lines.Err()
 }
 
+var errMoved = errors.New("a record moved: the journal was edited while in use")
+
 func load(f File, s span) (Record, error) {
-	line := make([]byte, s.length)
-	if _, err := f.ReadAt(line, s.offset); err != nil {
+	line := make([]byte, s.Length)
+	if _, err := f.ReadAt(line, s.Offset); err != nil {
 		return Record{}, err
 	}
 	r, err := Decode(line)
 	if err == nil && r.Version == 0 {
-		err = errors.New("a record moved: the journal was edited while in use")
+		err = errMoved
 	}
 	return r, err
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -66,11 +67,22 @@ func (s *Store) locked(ctx context.Context, create bool, do func(File) error) er
 	if !f.Continues() {
 		s.index = index{}
 	}
-	if err := s.catchUp(f); err != nil {
-		s.index = index{}
-		return s.wrap(err)
-	}
-	return do(f)
+	// A checkpoint can fail only before anything is written, so do may run again.
+	return checkpoint.Retry(func(afresh bool) (err error) {
+		if onDisk, ok := f.(*diskFile); ok && (s.size == 0 || checkpoint.Outgrown(s.started, f.Size())) {
+			err = s.start(onDisk, afresh)
+		} else {
+			err = s.catchUp(f)
+		}
+		if err != nil {
+			s.index = index{}
+			return s.wrap(err)
+		}
+		if err = do(f); errors.Is(err, checkpoint.ErrStale) {
+			s.index = index{}
+		}
+		return err
+	})
 }
 
 func (s *Store) wrap(err error) error { return fmt.Errorf("spend journal %s: %w", s.Log, err) }
@@ -126,11 +138,8 @@ func (s *Store) write(f File, records []Record) (err error) {
 		if ends[i] = len(data); ends[i]-start >= maxLineBytes {
 			return s.wrap(errors.New("a record is over 16 MiB"))
 		}
-		if h := r.Hold; h != nil {
-			a := s.account(h.Account)
-			if _, unfinished := a.holds[h.Key]; !unfinished && a.holdAt[h.Key].length > 0 {
-				return s.wrap(fmt.Errorf("hold %s is final", h.Key))
-			}
+		if _, _, _, err := s.replaced(r); err != nil {
+			return s.wrap(err)
 		}
 	}
 	base, start := f.Size(), len(s.ending)
@@ -162,20 +171,16 @@ func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, er
 		}
 		if h, unfinished := a.holds[key]; unfinished {
 			v.Holds[key] = h
-		} else if at, known := a.holdAt[key]; known {
-			r, err := load(f, at)
-			if err != nil {
-				return v, s.wrap(err)
-			}
+		} else if r, err := s.last(f, a, name{holdKind, key}); err != nil {
+			return v, err
+		} else if r.Hold != nil {
 			v.Holds[key] = *r.Hold
 		}
 	}
 	for _, key := range q.Memos {
-		if at, known := a.memoAt[key]; known {
-			r, err := load(f, at)
-			if err != nil {
-				return v, s.wrap(err)
-			}
+		if r, err := s.last(f, a, name{memoKind, key}); err != nil {
+			return v, err
+		} else if r.Memo != nil {
 			v.Memos[key] = r.Memo.Memo
 		}
 	}
@@ -183,17 +188,38 @@ func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, er
 		maps.Copy(v.Holds, a.holds)
 		maps.Copy(v.Memos, a.memos)
 	}
-	if v.NextNonce = a.nextNonce; !q.Standing {
+	if v.NextNonce = a.NextNonce; !q.Standing {
 		return v, nil
 	}
+	spent, err := s.spentSince(a, v.Now.Add(-q.Window))
+	if err != nil {
+		return v, s.wrap(err)
+	}
 	v.Standing = guard.Standing{
-		Wallet: q.Account.Wallet, Held: a.held, SourceHeld: a.heldBy[ledger.SourceKey(q.Source)], Paid: a.paid,
-		InWindow: a.floating.Add(a.spentSince(v.Now.Add(-q.Window))),
+		Wallet: q.Account.Wallet, Held: a.Held, SourceHeld: a.HeldBy[ledger.SourceKey(q.Source)], Paid: a.Paid,
+		InWindow: a.Floating.Add(spent),
 	}
 	if v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx); v.StandingErr == nil && !q.Unbooked {
 		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
 	}
 	return v, nil
+}
+
+// last is the last record of a key, or the zero Record.
+func (s *Store) last(f File, a *account, n name) (r Record, err error) {
+	at, known, err := s.find(a, n)
+	if known {
+		r, err = load(f, at)
+	}
+	if known && err == nil {
+		if id, found := r.name(); id != a.id || found != n {
+			err = errMoved
+		}
+	}
+	if err != nil {
+		return Record{}, s.wrap(err)
+	}
+	return r, nil
 }
 
 // heal settles an open call whose cost reached the ledger just before a crash.
@@ -225,22 +251,24 @@ func (s *Store) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error
 func (s *Store) Records(ctx context.Context, all bool) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		var spans []span
-		err := s.locked(ctx, false, func(File) error {
-			for _, a := range s.accounts {
+		err := s.locked(ctx, false, func(f File) error {
+			x := &s.index
+			if all && x.saved.Size() > 0 { // every line is read, and so checked
+				x = &index{}
+				if err := x.catchUp(f); err != nil {
+					return s.wrap(err)
+				}
+			}
+			for _, a := range x.accounts {
 				if all {
-					spans = slices.AppendSeq(slices.AppendSeq(spans, maps.Values(a.holdAt)), maps.Values(a.memoAt))
-					continue
-				}
-				for key := range a.holds {
-					spans = append(spans, a.holdAt[key])
-				}
-				for key := range a.memos {
-					spans = append(spans, a.memoAt[key])
+					spans = slices.AppendSeq(spans, maps.Values(a.spans))
+				} else {
+					spans = append(spans, a.unfinished()...)
 				}
 			}
 			return nil
 		})
-		slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.first, b.first) })
+		slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.First, b.First) })
 		for batch := range slices.Chunk(spans, 1024) {
 			records := make([]Record, len(batch))
 			err = s.locked(ctx, false, func(f File) (err error) {

@@ -222,6 +222,39 @@ func (t *Tally) Nets() iter.Seq2[Scope, decimal.Decimal] {
 	}
 }
 
+// Saved is a Whole tally, as it is stored.
+type Saved struct {
+	Lines  int64          `json:"lines"`
+	Faults []ledger.Fault `json:"faults"`
+	Nets   []SavedNet     `json:"nets"`
+}
+
+// SavedNet is the sum of one scope.
+type SavedNet struct {
+	Wallet string          `json:"wallet"`
+	Source string          `json:"source"`
+	Net    decimal.Decimal `json:"net"`
+}
+
+// Save gives what Restore needs.
+func (t *Tally) Save() Saved {
+	s := Saved{Lines: t.Lines, Faults: t.Faults}
+	for scope, net := range t.Nets() {
+		s.Nets = append(s.Nets, SavedNet{scope.Wallet, scope.Source, net})
+	}
+	return s
+}
+
+// Restore is NewTally for the lines after those that s counts.
+func Restore(s Saved, pinned map[Scope]bool) *Tally {
+	t := NewTally(pinned)
+	t.Lines, t.Faults = s.Lines, slices.Clone(s.Faults)
+	for _, n := range s.Nets {
+		t.sums.of[Scope{n.Wallet, n.Source}] = &sum{rest: &n.Net}
+	}
+	return t
+}
+
 // Summary answers for a scope that was tracked.
 func (t *Tally) Summary(scope Scope) ledger.Summary {
 	net := func(scope Scope) decimal.Decimal {

@@ -4,20 +4,21 @@
 // Earlier bytes never change. An append takes a lock on the file that holds
 // across processes, and is synced before it returns. A Store remembers what it
 // has read, so in a long-lived host each call costs only the new lines; a file
-// that was replaced or shortened is read again from the start.
+// that was replaced or shortened is read again from the start. A long ledger
+// gets an index beside it, which does the same for a new process.
 package jsonl
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"iter"
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -28,19 +29,19 @@ const lockWait = time.Minute
 
 // Store is a [ledger.Store] in one file. It keeps no file open between calls.
 type Store struct {
-	path  string
-	seeds [2]maphash.Seed
+	path string
 
 	mu     sync.Mutex
 	reader ledgerline.Reader
 	pinned map[ledgerline.Scope]bool
 	cache
+	considered int64 // the file's size when a checkpoint was last found due, or first found not to be
 }
 
 // New is the ledger at path. A missing file is an empty ledger, and the first
 // append creates it and its folder.
 func New(path string) *Store {
-	return &Store{path: path, seeds: [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}, pinned: map[ledgerline.Scope]bool{}}
+	return &Store{path: path, pinned: map[ledgerline.Scope]bool{}}
 }
 
 // lock is on the ledger itself, so it holds under every name the file has.
@@ -84,6 +85,9 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 		return booked, false, err
 	}
 	defer v.close()
+	if unlessID != "" {
+		s.saveIfDue(ctx, v)
+	}
 	if prior, found, err := s.find(ctx, v, unlessID); err != nil || found {
 		return prior, false, err
 	}
@@ -96,7 +100,8 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 			return booked, false, err
 		}
 	}
-	if err := disk.AppendLines(s.path, append(line, '\n')); err != nil {
+	line = append(line, '\n')
+	if err := checkpoint.Append(s.path, v.f, len(line), func() error { return disk.AppendLines(s.path, line) }); err != nil {
 		return booked, false, fmt.Errorf("append to the ledger: %w", err)
 	}
 	return e, true, nil

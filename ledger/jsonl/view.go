@@ -4,10 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"hash/maphash"
 	"io"
 	"os"
 
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -31,12 +31,15 @@ func (v view) close() {
 type cache struct {
 	mark disk.Mark
 
+	saved      checkpoint.Checkpoint
+	savedTally ledgerline.Saved
+
 	tally   *ledgerline.Tally
 	tallied int64
 
-	// ids holds the offset of the first line of each ID, under a 128-bit
-	// hash. It is built only when something looks an ID up.
-	ids     map[[2]uint64]int64
+	// ids holds the offset of the first line of each ID beyond the checkpoint,
+	// under its checkpoint.Key. It is filled only when something looks an ID up.
+	ids     map[string]int64
 	indexed int64
 }
 
@@ -50,9 +53,6 @@ func (s *Store) open(ctx context.Context, locked bool) (view, error) {
 		return view{}, err
 	}
 	continues, err := s.mark.Move(f, info)
-	if !continues {
-		s.cache = cache{mark: s.mark}
-	}
 	v := view{f: f, whole: info.Size(), size: info.Size()}
 	if err == nil && !s.mark.EndsInNewline() {
 		v.whole, err = lineStart(f, 0, v.size)
@@ -61,6 +61,9 @@ func (s *Store) open(ctx context.Context, locked bool) (view, error) {
 		s.cache = cache{}
 		v.close()
 		return view{}, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	if !continues {
+		s.restore(v, false)
 	}
 	if v.whole == v.size || locked {
 		return v, nil
@@ -77,7 +80,7 @@ func (s *Store) open(ctx context.Context, locked bool) (view, error) {
 // totals is the tally of every line in v.
 func (s *Store) totals(ctx context.Context, v view) (*ledgerline.Tally, error) {
 	if s.tally == nil {
-		s.tally, s.tallied = ledgerline.NewTally(s.pinned), 0
+		s.tally, s.tallied = ledgerline.Restore(s.savedTally, s.pinned), s.saved.Size()
 	}
 	t := s.tally
 	err := tallyRange(ctx, t, v.f, s.tallied, v.whole)
@@ -92,8 +95,20 @@ func (s *Store) totals(ctx context.Context, v view) (*ledgerline.Tally, error) {
 	return t, nil
 }
 
-func (s *Store) hash(id string) [2]uint64 {
-	return [2]uint64{maphash.String(s.seeds[0], id), maphash.String(s.seeds[1], id)}
+func (s *Store) indexUpTo(ctx context.Context, v view) error {
+	err := scan(ctx, v.f, s.indexed, v.whole, func(line rawLine) error {
+		if id := s.reader.ID(line.bytes); id != "" {
+			key := checkpoint.Key(id)
+			if _, seen := s.ids[key]; !seen {
+				s.ids[key] = line.offset
+			}
+		}
+		return nil
+	})
+	if err == nil {
+		s.indexed = v.whole
+	}
+	return err
 }
 
 // find is the first entry in v with the given ID.
@@ -101,23 +116,21 @@ func (s *Store) find(ctx context.Context, v view, id string) (e ledger.Entry, fo
 	if id == "" {
 		return e, false, nil
 	}
-	if s.ids == nil {
-		s.ids = map[[2]uint64]int64{}
-	}
-	err = scan(ctx, v.f, s.indexed, v.whole, func(line rawLine) error {
-		if id := s.reader.ID(line.bytes); id != "" {
-			key := s.hash(id)
-			if _, seen := s.ids[key]; !seen {
-				s.ids[key] = line.offset
-			}
+	var offset int64
+	var indexed, again bool
+	err = checkpoint.Retry(func(afresh bool) error {
+		if again {
+			s.restore(v, afresh)
 		}
-		return nil
+		again = true
+		if err = s.indexUpTo(ctx, v); err == nil {
+			offset, indexed, err = s.offsetOf(id)
+		}
+		return err
 	})
 	if err != nil {
 		return e, false, fmt.Errorf("read %s: %w", s.path, err)
 	}
-	s.indexed = v.whole
-	offset, indexed := s.ids[s.hash(id)]
 	if !indexed {
 		offset = v.whole
 	}

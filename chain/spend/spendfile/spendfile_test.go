@@ -3,12 +3,10 @@ package spendfile_test
 import (
 	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/require"
@@ -19,8 +17,6 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend/spendtest"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
-	"github.com/wakepurse/wakepurse/internal/disk"
-	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ledger/jsonl"
 )
@@ -120,57 +116,4 @@ func TestReadingCreatesNothing(t *testing.T) {
 	f := folder(filepath.Join(t.TempDir(), "new"))
 	require.Equal(t, "0", f.held(t))
 	require.NoDirExists(t, string(f))
-}
-
-// BenchmarkReserveAndSettle times a paid call beside its three bare fsyncs, in
-// turns, with few and with many settled holds in the window.
-func BenchmarkReserveAndSettle(b *testing.B) {
-	var engines []*spend.Engine
-	for _, settled := range []int{100, 100_000} {
-		f := funded(b)
-		e := f.engine()
-		e.Policy = guard.Policy{WindowCap: decimal.NewNullDecimal(decimal.NewFromInt(1e9)), Window: time.Hour}
-		var records, lines []byte
-		for n := range settled {
-			h := spend.Hold{Account: e.Account, Request: spend.Request{Key: fmt.Sprint("old/", n), Amount: one}, Kind: spend.Call, State: spend.Reserved, CreatedAt: time.Now()}
-			records, _ = journal.Encode(records, journal.Record{Hold: &h})
-			h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, one, time.Now()
-			records, _ = journal.Encode(records, journal.Record{Hold: &h})
-			line, _ := ledger.Entry{Time: h.ClosedAt, Wallet: wallet, Cost: one, Net: one.Neg(), Hold: h.Key}.MarshalJSON()
-			lines = append(append(lines, line...), '\n')
-		}
-		require.NoError(b, disk.AppendLines(f.journal(), records))
-		require.NoError(b, disk.AppendLines(filepath.Join(string(f), "ledger"), lines))
-		engines = append(engines, e)
-	}
-	calls := 0
-	call := func(e *spend.Engine) time.Duration {
-		calls++
-		start, key := time.Now(), fmt.Sprint(calls)
-		_, _, err := e.Reserve(b.Context(), spend.Request{Key: key, Amount: one})
-		require.NoError(b, err)
-		_, err = e.Settle(b.Context(), key, one)
-		require.NoError(b, err)
-		return time.Since(start)
-	}
-	var files [2]*os.File
-	for i := range files {
-		files[i], _ = os.CreateTemp(b.TempDir(), "bare")
-		defer files[i].Close()
-	}
-	call(engines[0])
-	first := call(engines[1])
-	var bare, few, many time.Duration
-	for b.Loop() {
-		start := time.Now()
-		for _, f := range []*os.File{files[0], files[1], files[0]} {
-			_, err := f.Write(make([]byte, 280))
-			require.NoError(b, errors.Join(err, f.Sync()))
-		}
-		bare, few, many = bare+time.Since(start), few+call(engines[0]), many+call(engines[1])
-	}
-	b.ReportMetric(float64(bare.Microseconds())/float64(b.N), "fsyncs-µs")
-	b.ReportMetric(float64(few)/float64(bare), "×fsyncs")
-	b.ReportMetric(float64(many)/float64(few), "100k/100")
-	b.ReportMetric(float64(first.Milliseconds()), "first-call-100k-ms")
 }

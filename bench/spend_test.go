@@ -1,0 +1,124 @@
+package bench_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/shopspring/decimal"
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ledger/jsonl"
+)
+
+var (
+	spender = chain.USDC(chain.Base, "0xabababababababababababababababababababab")
+	oneUSDC = decimal.NewFromInt(1)
+)
+
+// books is a state folder, and how many calls were paid from it.
+type books struct {
+	dir   string
+	calls int
+}
+
+func (k *books) ledger() string  { return filepath.Join(k.dir, "earn-ledger.jsonl") }
+func (k *books) journal() string { return filepath.Join(k.dir, "spend-journal.jsonl") }
+
+// settledBooks has that many settled calls, all in the cap's window, and no index yet.
+func settledBooks(b *testing.B, settled int) *books {
+	k := &books{dir: b.TempDir()}
+	require.NoError(b, jsonl.New(k.ledger()).Append(b.Context(), ledger.Entry{Wallet: spender.Wallet, Net: decimal.NewFromInt(1e9), Capital: true}))
+	var records, lines []byte
+	for n := range settled {
+		h := spend.Hold{Account: spender, Request: spend.Request{Key: fmt.Sprint("old/", n), Amount: oneUSDC}, Kind: spend.Call, State: spend.Reserved, CreatedAt: time.Now()}
+		records, _ = journal.Encode(records, journal.Record{Hold: &h})
+		h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, oneUSDC, time.Now()
+		records, _ = journal.Encode(records, journal.Record{Hold: &h})
+		line, _ := ledger.Entry{Time: h.ClosedAt, Wallet: spender.Wallet, Cost: oneUSDC, Net: oneUSDC.Neg(), Hold: h.Key}.MarshalJSON()
+		lines = append(append(lines, line...), '\n')
+	}
+	require.NoError(b, errors.Join(disk.AppendLines(k.journal(), records), disk.AppendLines(k.ledger(), lines)))
+	return k
+}
+
+func (k *books) engine() *spend.Engine {
+	return &spend.Engine{
+		Store:   spendfile.New(k.journal(), jsonl.New(k.ledger()), killswitch.File{Path: filepath.Join(k.dir, "KILL")}, nil),
+		Account: spender, Policy: guard.Policy{WindowCap: decimal.NewNullDecimal(decimal.NewFromInt(1e9)), Window: time.Hour},
+	}
+}
+
+func (k *books) call(b *testing.B, e *spend.Engine) time.Duration {
+	k.calls++
+	start, key := time.Now(), fmt.Sprint(k.calls)
+	_, _, err := e.Reserve(b.Context(), spend.Request{Key: key, Amount: oneUSDC})
+	require.NoError(b, err)
+	_, err = e.Settle(b.Context(), key, oneUSDC)
+	require.NoError(b, err)
+	return time.Since(start)
+}
+
+// BenchmarkSpendInAHost times a paid call beside its three bare fsyncs, in
+// turns, with few and with many settled holds.
+func BenchmarkSpendInAHost(b *testing.B) {
+	small, large := settledBooks(b, 100), settledBooks(b, 100_000)
+	smallEngine, largeEngine := small.engine(), large.engine()
+	var files [2]*os.File
+	for i := range files {
+		files[i], _ = os.CreateTemp(b.TempDir(), "bare")
+		defer files[i].Close()
+	}
+	small.call(b, smallEngine)
+	indexing := large.call(b, largeEngine)
+	var bare, few, many time.Duration
+	for b.Loop() {
+		start := time.Now()
+		for _, f := range []*os.File{files[0], files[1], files[0]} {
+			_, err := f.Write(make([]byte, 280))
+			require.NoError(b, errors.Join(err, f.Sync()))
+		}
+		bare, few, many = bare+time.Since(start), few+small.call(b, smallEngine), many+large.call(b, largeEngine)
+	}
+	b.ReportMetric(float64(bare.Microseconds())/float64(b.N), "fsyncs-µs")
+	b.ReportMetric(float64(few)/float64(bare), "×fsyncs")
+	b.ReportMetric(float64(many)/float64(few), "100k/100")
+	b.ReportMetric(indexing.Seconds(), "s-to-index-100k")
+}
+
+// BenchmarkSpendByCommand runs `spend reserve` and `spend settle`, each a new
+// process. It gives means, so that the runs which renew an index count.
+func BenchmarkSpendByCommand(b *testing.B) {
+	binary := testpeer.Binary(b)
+	call := func(k *books) (took time.Duration) {
+		k.calls++
+		for _, verb := range []string{"reserve", "settle"} {
+			cmd := exec.Command(binary, "spend", verb, fmt.Sprint(k.calls), "1", "--dir", k.dir)
+			cmd.Env = []string{"HOME=" + k.dir, "WAKEPURSE_WALLET=" + spender.Wallet}
+			took += measure(b, cmd).wall
+		}
+		return took
+	}
+	small, large := settledBooks(b, 100), settledBooks(b, 100_000)
+	call(small)
+	call(large)
+	var few, many time.Duration
+	for b.Loop() {
+		few, many = few+call(small), many+call(large)
+	}
+	b.ReportMetric(1000*many.Seconds()/float64(b.N), "ms-at-100k")
+	b.ReportMetric(float64(many)/float64(few), "100k/100")
+}

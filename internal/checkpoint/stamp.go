@@ -1,0 +1,61 @@
+package checkpoint
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+// stamp is a digest of a file's identity, size and times. Any write changes it,
+// since no program can set the time of the last change. A checkpoint opens with
+// the stamp that its file had when the two were last known to agree.
+type stamp struct {
+	digest [stampBytes]byte
+	coarse bool // times kept to the second could hide an edit, so it is not believed
+}
+
+const stampBytes = 16
+
+func stat(f *os.File) (info unix.Stat_t, err error) {
+	err = unix.Fstat(int(f.Fd()), &info)
+	return info, err
+}
+
+func stampOf(info unix.Stat_t) stamp {
+	digest := sha256.Sum256(fmt.Append(nil, info.Dev, info.Ino, info.Size, info.Mtim.Nano(), info.Ctim.Nano()))
+	return stamp{[stampBytes]byte(digest[:]), info.Ctim.Nsec == 0}
+}
+
+func (s stamp) isOn(checkpoint *os.File) bool {
+	var found [stampBytes]byte
+	_, err := checkpoint.ReadAt(found[:], 0)
+	return err == nil && found == s.digest && !s.coarse
+}
+
+// putOn stamps the checkpoint at path, if it is the one that is meant. A stamp
+// that is lost or torn only makes the next process check the file's checksum.
+func (s stamp) putOn(path string, meant func(*os.File) bool) {
+	f, err := os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return
+	}
+	defer f.Close()
+	if meant(f) {
+		_, _ = f.WriteAt(s.digest[:], 0)
+	}
+}
+
+// Append runs write, which adds n bytes to the end of f, the file at path. If
+// its checkpoint was known to be good, it stays so. The caller holds the lock.
+func Append(path string, f *os.File, n int, write func() error) error {
+	before, statErr := stat(f)
+	if err := write(); err != nil || statErr != nil || before.Size < minBytes {
+		return err
+	}
+	if after, err := stat(f); err == nil && after.Size == before.Size+int64(n) {
+		stampOf(after).putOn(path+Suffix, stampOf(before).isOn)
+	}
+	return nil
+}

@@ -1,0 +1,177 @@
+package journal
+
+import (
+	"encoding/binary"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
+)
+
+// A journal's checkpoint has each account's totals in its state. Its rows are
+// the span of every key, and for each moment at which a hold closed, what the
+// account had spent before it.
+type savedState struct {
+	Lines    int            `json:"lines"`
+	Accounts []savedAccount `json:"accounts"`
+}
+
+type savedAccount struct {
+	Account    chain.Account   `json:"account"`
+	Totals     totals          `json:"totals"`
+	Spent      decimal.Decimal `json:"spent"`
+	Unfinished []span          `json:"unfinished"`
+}
+
+// The first byte of a row's key.
+const (
+	spanRow  = "k"
+	spentRow = "s"
+)
+
+func (a *account) spanKey(n name) string {
+	return spanRow + checkpoint.Key(a.id.Chain, a.id.Asset, a.id.Wallet, string(n.kind), n.key)
+}
+
+func (a *account) spentPrefix() string {
+	return spentRow + checkpoint.Key(a.id.Chain, a.id.Asset, a.id.Wallet)
+}
+
+// moment sorts as t does.
+func moment(t time.Time) string {
+	seconds := binary.BigEndian.AppendUint64(nil, uint64(t.Unix())^1<<63)
+	return string(binary.BigEndian.AppendUint32(seconds, uint32(t.Nanosecond())))
+}
+
+func (s span) value() string {
+	return string(binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(nil, s.First), s.Offset), s.Length))
+}
+
+func parseSpan(value string) (s span) {
+	r := strings.NewReader(value)
+	for _, field := range []*int64{&s.First, &s.Offset, &s.Length} {
+		*field, _ = binary.ReadVarint(r) // the page passed its checksum
+	}
+	return s
+}
+
+// find is where a key's last record is.
+func (x *index) find(a *account, n name) (s span, known bool, err error) {
+	if s, known = a.spans[n]; known || x.saved.Size() == 0 {
+		return s, known, nil
+	}
+	value, known, err := x.saved.Get(a.spanKey(n))
+	if known {
+		s = parseSpan(value)
+	}
+	return s, known, err
+}
+
+// savedBefore is what the checkpoint has a spending before a moment.
+func (x *index) savedBefore(a *account, at string) (decimal.Decimal, error) {
+	if a.savedSpent.IsZero() {
+		return a.savedSpent, nil
+	}
+	prefix := a.spentPrefix()
+	for row, err := range x.saved.From(prefix + at) {
+		if err != nil {
+			return decimal.Zero, err
+		}
+		if !strings.HasPrefix(row.Key, prefix) {
+			break
+		}
+		return decimal.NewFromString(row.Value)
+	}
+	return a.savedSpent, nil
+}
+
+// spentRows gives the rows that the holds since the checkpoint add or change.
+func (x *index) spentRows(a *account) (rows []checkpoint.Row, err error) {
+	if len(a.spent) == 0 {
+		return nil, nil
+	}
+	var moments []string
+	for _, s := range a.spent {
+		moments = append(moments, s.at)
+	}
+	prefix := a.spentPrefix()
+	for row, err := range x.saved.From(prefix + moments[0]) {
+		at, ours := strings.CutPrefix(row.Key, prefix)
+		if err != nil {
+			return nil, err
+		} else if !ours {
+			break
+		}
+		moments = append(moments, at)
+	}
+	slices.Sort(moments)
+	for _, at := range slices.Compact(moments) {
+		before, err := x.savedBefore(a, at)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, checkpoint.Row{Key: prefix + at, Value: before.Add(a.spentBefore(a.firstSince(at))).String()})
+	}
+	return rows, nil
+}
+
+func (x *index) save(f *diskFile) error {
+	state := savedState{Lines: x.lines}
+	var rows []checkpoint.Row
+	for _, a := range x.accounts {
+		spent, err := x.spentRows(a)
+		if err != nil {
+			return err
+		}
+		rows = append(rows, spent...)
+		for n, s := range a.spans {
+			rows = append(rows, checkpoint.Row{Key: a.spanKey(n), Value: s.value()})
+		}
+		maps.DeleteFunc(a.HeldBy, func(_ string, held decimal.Decimal) bool { return held.IsZero() })
+		state.Accounts = append(state.Accounts, savedAccount{a.id, a.totals, a.savedSpent.Add(a.spentBefore(len(a.spent))), a.unfinished()})
+	}
+	return checkpoint.Save(&x.saved, f.File, x.size, state, rows)
+}
+
+// restore sets x to the checkpoint of f.
+func (x *index) restore(f *diskFile, afresh bool) error {
+	saved, state := checkpoint.Open[savedState](f.log.Path, f.File, afresh)
+	*x = index{saved: saved, size: saved.Size(), lines: state.Lines, started: f.size}
+	for _, s := range state.Accounts {
+		a := x.account(s.Account)
+		a.totals, a.savedSpent = s.Totals, s.Spent
+		for _, at := range s.Unfinished {
+			r, err := load(f, at)
+			if err != nil {
+				return errors.Join(checkpoint.ErrStale, err)
+			}
+			a.keep(r, at)
+		}
+	}
+	return nil
+}
+
+// start reads f as a new process does: the checkpoint, and then the rest. If
+// that was much, it leaves a new checkpoint.
+func (x *index) start(f *diskFile, afresh bool) error {
+	err := x.restore(f, afresh)
+	if err == nil {
+		err = x.catchUp(f)
+	}
+	if err != nil || !x.saved.Due(x.size) {
+		return err
+	}
+	switch err := x.save(f); {
+	case errors.Is(err, checkpoint.ErrStale):
+		return err
+	case err == nil && !afresh:
+		return errors.Join(x.restore(f, false), x.catchUp(f))
+	}
+	return nil // a checkpoint that could not be written only costs time
+}
