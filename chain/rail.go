@@ -46,7 +46,7 @@ type Order struct {
 	Replaces *Attempt
 	// Otherwise the nonce must be at least MinNonce and none of Taken.
 	MinNonce uint64
-	Taken    []uint64
+	Taken    []uint64 // in rising order
 }
 
 // Attempt is one signed transaction.

@@ -33,13 +33,15 @@ type Chain struct {
 	// Finality is what Receipt and the rails believe. The default is latest.
 	Finality chain.Finality
 
-	mu      sync.Mutex
-	blocks  []block
-	final   int // the highest block that was ever final
-	waiting []transaction
-	blocked map[string]bool
-	minFee  uint64
-	serial  int
+	mu       sync.Mutex
+	blocks   []block
+	balances map[string]chain.Units // after the last block
+	minedIn  map[string]int         // the block of each transaction
+	final    int                    // the highest block that was ever final
+	waiting  []transaction
+	blocked  map[string]bool
+	minFee   uint64
+	serial   int
 }
 
 type transaction struct {
@@ -57,12 +59,11 @@ func (t transaction) encode() []byte {
 	return fmt.Appendln(nil, t.From, t.To, t.Amount, t.Nonce, t.Fee, t.Outside)
 }
 
-// block holds the whole state after it, which makes a reorg a truncation.
 type block struct {
-	hash     string
-	txs      []mined
-	balances map[string]chain.Units
-	nonces   map[string]uint64
+	hash   string
+	txs    []mined
+	nonces map[string]uint64      // after it
+	undo   map[string]chain.Units // the balances that it changed, as they were
 }
 
 type mined struct {
@@ -75,8 +76,8 @@ type mined struct {
 func (c *Chain) lock() (unlock func()) {
 	c.mu.Lock()
 	if c.blocks == nil {
-		c.blocks = []block{{balances: map[string]chain.Units{}, nonces: map[string]uint64{}}}
-		c.blocked = map[string]bool{}
+		c.blocks = []block{{nonces: map[string]uint64{}}}
+		c.balances, c.minedIn, c.blocked = map[string]chain.Units{}, map[string]int{}, map[string]bool{}
 	}
 	return c.mu.Unlock
 }
@@ -116,22 +117,27 @@ func (c *Chain) Mine() {
 
 func (c *Chain) mine() {
 	c.serial++
-	b := block{hash: fmt.Sprintf("0x%064x", c.serial), balances: maps.Clone(c.tip().balances), nonces: maps.Clone(c.tip().nonces)}
+	b := block{hash: fmt.Sprintf("0x%064x", c.serial), nonces: maps.Clone(c.tip().nonces), undo: map[string]chain.Units{}}
 	for {
 		i := slices.IndexFunc(c.waiting, func(t transaction) bool { return t.Nonce == b.nonces[t.From] && t.Fee >= c.minFee })
 		if i < 0 {
 			break
 		}
 		t := c.waiting[i]
-		ok := !c.blocked[t.From] && !c.blocked[t.To] && (t.Outside || b.balances[t.From] >= t.Amount)
+		for _, wallet := range []string{t.From, t.To} {
+			if _, noted := b.undo[wallet]; !noted {
+				b.undo[wallet] = c.balances[wallet]
+			}
+		}
+		ok := !c.blocked[t.From] && !c.blocked[t.To] && (t.Outside || c.balances[t.From] >= t.Amount)
 		if ok && !t.Outside {
-			b.balances[t.From] -= t.Amount
+			c.balances[t.From] -= t.Amount
 		}
 		if ok && (!t.Outside || t.From != t.To) {
-			b.balances[t.To] += t.Amount
+			c.balances[t.To] += t.Amount
 		}
 		b.nonces[t.From]++
-		b.txs = append(b.txs, mined{t, t.id(), ok})
+		b.txs, c.minedIn[t.id()] = append(b.txs, mined{t, t.id(), ok}), len(c.blocks)
 		c.waiting = slices.DeleteFunc(c.waiting, func(w transaction) bool { return w.From == t.From && w.Nonce == t.Nonce })
 	}
 	c.blocks = append(c.blocks, b)
@@ -150,9 +156,13 @@ func (c *Chain) Reorg() {
 	defer c.lock()()
 	undone, waiting := slices.Clone(c.blocks[c.final+1:]), c.waiting
 	c.blocks, c.waiting = c.blocks[:c.final+1], nil
+	for _, b := range slices.Backward(undone) {
+		maps.Copy(c.balances, b.undo)
+	}
 	for _, b := range undone {
 		c.mine()
 		for _, t := range b.txs {
+			delete(c.minedIn, t.hash)
 			waiting = append(waiting, t.transaction)
 		}
 	}
@@ -179,19 +189,18 @@ func (c *Chain) head(level chain.Finality) uint64 {
 }
 
 func (c *Chain) receipt(tx string, level chain.Finality) (chain.Receipt, error) {
-	for number, b := range slices.Backward(c.blocks[:c.head(level)+1]) {
-		for _, t := range b.txs {
-			if !strings.EqualFold(t.hash, tx) {
-				continue
-			}
-			r := chain.Receipt{Success: t.success, Block: uint64(number), BlockHash: b.hash, Fee: decimal.NewFromUint64(t.Fee)}
-			if t.success {
-				r.Transfers = []chain.Transfer{{From: t.From, To: t.To, Amount: t.Amount}}
-			}
-			return r, nil
-		}
+	tx = strings.ToLower(tx)
+	number, found := c.minedIn[tx]
+	if !found || uint64(number) > c.head(level) {
+		return chain.Receipt{}, chain.ErrPending
 	}
-	return chain.Receipt{}, chain.ErrPending
+	b := c.blocks[number]
+	t := b.txs[slices.IndexFunc(b.txs, func(t mined) bool { return t.hash == tx })]
+	r := chain.Receipt{Success: t.success, Block: uint64(number), BlockHash: b.hash, Fee: decimal.NewFromUint64(t.Fee)}
+	if t.success {
+		r.Transfers = []chain.Transfer{{From: t.From, To: t.To, Amount: t.Amount}}
+	}
+	return r, nil
 }
 
 // Receipt implements [chain.Reader].
@@ -206,5 +215,5 @@ func (c *Chain) Balance(_ context.Context, wallet string, notBefore uint64) (cha
 	if head := c.head(chain.Latest); head < notBefore {
 		return 0, fmt.Errorf("the chain is at block %d, before block %d", head, notBefore)
 	}
-	return c.tip().balances[strings.ToLower(wallet)], nil
+	return c.balances[strings.ToLower(wallet)], nil
 }

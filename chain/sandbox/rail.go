@@ -46,7 +46,7 @@ func (r rail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error
 		t.Fee = max(t.Fee, old.Fee+1)
 	case r.c.blocked[t.From] || r.c.blocked[t.To]:
 		return chain.Attempt{}, fmt.Errorf("%w: account is blacklisted", chain.ErrRejected)
-	case r.c.tip().balances[t.From] < t.Amount:
+	case r.c.balances[t.From] < t.Amount:
 		return chain.Attempt{}, fmt.Errorf("%w: transfer amount exceeds balance", chain.ErrRejected)
 	}
 	return chain.Attempt{ID: t.id(), Raw: t.encode(), Nonce: new(t.Nonce)}, nil

@@ -23,12 +23,8 @@ const (
 // act signs what is reserved, and resends or reprices what has not landed. Only
 // a failure of the store is an error; the rest is noted against its hold.
 func (r *run) act(ctx context.Context, l look) error {
-	var taken []uint64
 	work := false
 	for _, h := range l.holds {
-		if nonce, ok := h.nonce(); ok {
-			taken = append(taken, nonce)
-		}
 		work = work || h.Open() || l.evidence[h.Key].Outcome == chain.Absent
 	}
 	if !work {
@@ -45,16 +41,14 @@ func (r *run) act(ctx context.Context, l look) error {
 		return nil
 	}
 
+	r.claims = claimsOf(l)
 	for i, h := range l.holds {
 		if h.Final || r.blocked[h.Key] {
 			continue
 		}
 		var attempt *chain.Attempt
 		if h.State == Reserved {
-			attempt, err = r.sign(ctx, h, chain.Order{MinNonce: l.nextNonce, Taken: taken})
-			if attempt != nil && attempt.Nonce != nil {
-				taken = append(taken, *attempt.Nonce)
-			}
+			attempt, err = r.sign(ctx, h, chain.Order{MinNonce: l.nextNonce, Taken: slices.Clip(r.claims.nonces)})
 		} else if e := l.evidence[h.Key]; e.Outcome == chain.Absent {
 			attempt, err = r.revive(ctx, h, e, l)
 		}
@@ -164,10 +158,10 @@ func (r *run) sign(ctx context.Context, h Hold, order chain.Order) (*chain.Attem
 	}
 
 	q := r.withStanding(r.query(h.Key), h.Source)
-	q.Unfinished, q.Unbooked = true, q.Unbooked || order.Replaces != nil
+	q.Unbooked = q.Unbooked || order.Replaces != nil
 	err = r.Store.Update(ctx, q, func(v View) (Change, error) {
 		current := v.Holds[h.Key]
-		if !unchanged(h, current) || current.expired(v.Now) || order.Replaces == nil && clashes(attempt, v) {
+		if !unchanged(h, current) || current.expired(v.Now) || order.Replaces == nil && !r.claims.free(attempt, v) {
 			return Change{}, errWait
 		}
 		verdict := switchVerdict(v)
@@ -189,22 +183,11 @@ func (r *run) sign(ctx context.Context, h Hold, order chain.Order) (*chain.Attem
 	} else if err != nil {
 		return nil, err
 	}
+	r.claims.add(attempt)
+	r.claims.attempts++
 	delete(r.problems, h.Key)
 	r.progress++
 	return &attempt, nil
-}
-
-// clashes reports whether another hold has the attempt's nonce, or its very
-// bytes. Two holds on one transaction would both settle on one payment.
-func clashes(attempt chain.Attempt, v View) bool {
-	for _, other := range v.Holds {
-		nonce, ok := other.nonce()
-		if ok && attempt.Nonce != nil && nonce == *attempt.Nonce ||
-			slices.ContainsFunc(other.Attempts, func(a chain.Attempt) bool { return !a.Dead && a.ID == attempt.ID }) {
-			return true
-		}
-	}
-	return attempt.Nonce != nil && *attempt.Nonce < v.NextNonce
 }
 
 func (r *run) broadcast(ctx context.Context, key string, attempt chain.Attempt) error {

@@ -135,11 +135,12 @@ type Usage struct {
 	// a Final hold has it, or a NextNonce.
 	Spent     decimal.Decimal
 	NextNonce uint64
+	Attempts  int64 // how many transactions were ever signed for the hold
 }
 
 // Usage is h's share of the totals.
 func (h Hold) Usage() Usage {
-	var u Usage
+	u := Usage{Attempts: int64(len(h.Attempts))}
 	switch {
 	case h.Open(), h.State == Reverted && !h.Final: // a reorg can make it succeed after all
 		u.Held, u.Floating = h.Amount, h.Amount

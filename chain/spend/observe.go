@@ -19,7 +19,8 @@ type look struct {
 	holds     []Hold // in the order to act on them
 	evidence  map[string]chain.Evidence
 	nextNonce uint64
-	resolved  bool // an open hold was closed
+	attempts  int64 // View.Attempts
+	resolved  bool  // an open hold was closed
 }
 
 // observe asks the chain about every unfinished transfer and stores the
@@ -30,7 +31,7 @@ func (r *run) observe(ctx context.Context) (look, error) {
 		return look{}, err
 	}
 	maps.DeleteFunc(v.Holds, func(_ string, h Hold) bool { return h.Kind != Transfer })
-	l := look{now: v.Now, holds: slices.SortedFunc(maps.Values(v.Holds), r.order), evidence: map[string]chain.Evidence{}, nextNonce: v.NextNonce}
+	l := look{now: v.Now, holds: slices.SortedFunc(maps.Values(v.Holds), r.order), evidence: map[string]chain.Evidence{}, nextNonce: v.NextNonce, attempts: v.Attempts}
 
 	var keys []string
 	var payments [][]chain.Attempt

@@ -38,7 +38,7 @@ func (e *Engine) Send(ctx context.Context, requests ...Request) ([]Hold, error) 
 		return nil, err
 	}
 	for _, request := range requests {
-		r.wanted = append(r.wanted, request.Key)
+		r.want(request.Key)
 	}
 	holds, err := r.finish(ctx)
 	for _, h := range holds {
@@ -63,7 +63,7 @@ func (e *Engine) Resume(ctx context.Context) ([]Hold, error) {
 	r.all = true
 	for _, h := range slices.SortedFunc(maps.Values(v.Holds), r.order) {
 		if h.Open() {
-			r.wanted = append(r.wanted, h.Key)
+			r.want(h.Key)
 		}
 	}
 	return r.finish(ctx)
@@ -72,9 +72,11 @@ func (e *Engine) Resume(ctx context.Context) ([]Hold, error) {
 // run is one call of Send or Resume. Nothing in it needs to survive a crash.
 type run struct {
 	*Engine
-	wanted []string // the keys that the caller waits for
-	all    bool     // also wait for holds that a reorg reopens
+	wanted []string       // the keys that the caller waits for
+	place  map[string]int // of each in wanted, from 1
+	all    bool           // also wait for holds that a reorg reopens
 
+	claims   claims // of the current round
 	slept    time.Duration
 	sent     map[string]time.Duration // when, in slept, a node took each attempt
 	blocked  map[string]bool          // keys that are not worth another try in this run
@@ -86,7 +88,14 @@ type run struct {
 }
 
 func (e *Engine) newRun() *run {
-	return &run{Engine: e, sent: map[string]time.Duration{}, blocked: map[string]bool{}, problems: map[string]error{}}
+	return &run{Engine: e, place: map[string]int{}, sent: map[string]time.Duration{}, blocked: map[string]bool{}, problems: map[string]error{}}
+}
+
+func (r *run) want(key string) {
+	if r.place[key] == 0 {
+		r.wanted = append(r.wanted, key)
+		r.place[key] = len(r.wanted)
+	}
 }
 
 // order puts signed holds first, by nonce, then the rest as they were asked for.
@@ -102,7 +111,7 @@ func (r *run) order(a, b Hold) int {
 	if c := cmp.Or(classA-classB, cmp.Compare(nonceA, nonceB), a.CreatedAt.Compare(b.CreatedAt)); c != 0 {
 		return c
 	}
-	return cmp.Or(slices.Index(r.wanted, a.Key)-slices.Index(r.wanted, b.Key), cmp.Compare(a.Key, b.Key))
+	return cmp.Or(r.place[a.Key]-r.place[b.Key], cmp.Compare(a.Key, b.Key))
 }
 
 // finish drives the run, and then reports on the wanted holds.
@@ -176,11 +185,10 @@ func (r *run) waiting(l look) (waiting bool) {
 		if !h.Open() {
 			continue
 		}
-		wanted := slices.Contains(r.wanted, h.Key)
-		if r.all && !wanted {
-			r.wanted, wanted = append(r.wanted, h.Key), true
+		if r.all {
+			r.want(h.Key)
 		}
-		waiting = waiting || wanted && !r.blocked[h.Key]
+		waiting = waiting || r.place[h.Key] > 0 && !r.blocked[h.Key]
 	}
 	return waiting
 }

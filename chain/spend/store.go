@@ -51,6 +51,9 @@ type View struct {
 	Memos map[string]Memo
 	// NextNonce is the greatest Usage.NextNonce of the account.
 	NextNonce uint64
+	// Attempts is the sum of Usage.Attempts. Only its changes matter: while it
+	// stays the same, nobody has signed for the account.
+	Attempts int64
 
 	Standing guard.Standing
 	// StandingErr says why the ledger or the kill switch could not be read.

@@ -124,3 +124,50 @@ func TestAHoldThatCannotBeTracedHoldsUpNoOther(t *testing.T) {
 	require.Equal(t, []spend.State{spend.Signed, spend.Settled}, []spend.State{holds[0].State, holds[1].State})
 	c.requirePaidOnce(t)
 }
+
+// overtaken lets another process run between its first signature and the journal.
+type overtaken struct {
+	chain.Rail
+	other func()
+}
+
+func (r *overtaken) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error) {
+	attempt, err := r.Rail.Sign(ctx, order)
+	if other := r.other; other != nil {
+		r.other = nil
+		other()
+	}
+	return attempt, err
+}
+
+func TestTwoLikePaymentsSignedAtOnceAreNotOneTransaction(t *testing.T) {
+	c := newSlowChain()
+	request := spend.Request{Key: "b", Payee: receiver, Amount: decimal.NewFromInt(1)}
+	first := *c.engine
+	first.Rail = &overtaken{c.engine.Rail, func() {
+		// The other process finds "b" reserved, and cannot sign it.
+		c.engine.Rail = only{c.engine.Rail, "a"}
+		c.pause, c.engine.Wait = func() {}, time.Nanosecond
+		_, err := c.engine.Send(t.Context(), spend.Request{Key: "a", Payee: receiver, Amount: request.Amount, Data: []byte("a")})
+		require.ErrorIs(t, err, spend.ErrOpen)
+		c.pause = c.Mine
+	}}
+	_, err := first.Send(t.Context(), request)
+	require.NoError(t, err)
+	balance, err := c.Balance(t.Context(), receiver, 0)
+	require.NoError(t, err)
+	require.EqualValues(t, 2_000_000, balance)
+}
+
+// only signs nothing but the order with its data.
+type only struct {
+	chain.Rail
+	data string
+}
+
+func (r only) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error) {
+	if string(order.Data) != r.data {
+		return chain.Attempt{}, chain.ErrRejected
+	}
+	return r.Rail.Sign(ctx, order)
+}

@@ -55,6 +55,7 @@ type totals struct {
 	Paid      decimal.Decimal            `json:"paid"`
 	Floating  decimal.Decimal            `json:"floating"`
 	NextNonce uint64                     `json:"next_nonce"`
+	Attempts  int64                      `json:"attempts"`
 }
 
 // account is what memory keeps of one account: its totals, the unfinished
@@ -167,7 +168,7 @@ func (a *account) count(h spend.Hold) {
 	source := ledger.SourceKey(h.Source)
 	a.Held, a.HeldBy[source] = shift(a.Held, was.Held, is.Held), shift(a.HeldBy[source], was.Held, is.Held)
 	a.Paid, a.Floating = shift(a.Paid, was.Paid, is.Paid), shift(a.Floating, was.Floating, is.Floating)
-	a.NextNonce = max(a.NextNonce, is.NextNonce)
+	a.NextNonce, a.Attempts = max(a.NextNonce, is.NextNonce), a.Attempts+is.Attempts-was.Attempts
 	if !is.Spent.IsZero() {
 		at := moment(h.ClosedAt)
 		i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at > at })

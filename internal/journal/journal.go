@@ -188,7 +188,7 @@ func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, er
 		maps.Copy(v.Holds, a.holds)
 		maps.Copy(v.Memos, a.memos)
 	}
-	if v.NextNonce = a.NextNonce; !q.Standing {
+	if v.NextNonce, v.Attempts = a.NextNonce, a.Attempts; !q.Standing {
 		return v, nil
 	}
 	spent, err := s.spentSince(a, v.Now.Add(-q.Window))

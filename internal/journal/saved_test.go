@@ -69,7 +69,7 @@ func (m model) step(rng *rand.Rand, account chain.Account) (change spend.Change)
 
 func describe(v spend.View) string {
 	var text strings.Builder
-	fmt.Fprintln(&text, v.Standing.Held, v.Standing.SourceHeld, v.Standing.Paid, v.Standing.InWindow, v.NextNonce)
+	fmt.Fprintln(&text, v.Standing.Held, v.Standing.SourceHeld, v.Standing.Paid, v.Standing.InWindow, v.NextNonce, v.Attempts)
 	for _, key := range slices.Sorted(maps.Keys(v.Holds)) {
 		fmt.Fprintln(&text, key, v.Holds[key].State, v.Holds[key].Final, v.Holds[key].ClosedAt.Unix())
 	}
@@ -86,6 +86,7 @@ func (m model) answer(q spend.Query) spend.View {
 	for _, h := range m.holds {
 		u, s := h.Usage(), &v.Standing
 		s.Held, s.Paid, s.InWindow, v.NextNonce = s.Held.Add(u.Held), s.Paid.Add(u.Paid), s.InWindow.Add(u.Floating), max(v.NextNonce, u.NextNonce)
+		v.Attempts += u.Attempts
 		if h.Source == q.Source {
 			s.SourceHeld = s.SourceHeld.Add(u.Held)
 		}

@@ -36,10 +36,8 @@ func Pick(ctx context.Context, node Node, order chain.Order) (uint64, error) {
 	}
 	nonce, err := node.PendingCount(ctx)
 	nonce = max(nonce, order.MinNonce)
-	for _, taken := range slices.Sorted(slices.Values(order.Taken)) {
-		if taken == nonce {
-			nonce++
-		}
+	for i, _ := slices.BinarySearch(order.Taken, nonce); i < len(order.Taken) && order.Taken[i] == nonce; i++ {
+		nonce++
 	}
 	return nonce, err
 }

@@ -32,7 +32,7 @@ func accountKey(a chain.Account) string { return fmt.Sprintf("%q %q %q", a.Chain
 // selectView is one statement, and so one snapshot. It reads the wallet $1 and
 // source $2 of the ledger, and the account $3.
 const selectView = `SELECT clock_timestamp(), ` + summaryColumns + `, ` + switchColumn + `,
-	coalesce(u.held, 0)::text, coalesce(u.paid, 0)::text, coalesce(u.next_nonce, 0)::text,
+	coalesce(u.held, 0)::text, coalesce(u.paid, 0)::text, coalesce(u.next_nonce, 0)::text, coalesce(u.attempts, 0),
 	coalesce(u.floating + u.spent - coalesce((SELECT total FROM wakepurse.spent
 		WHERE account = $3 AND at < (SELECT clock_timestamp() - $4::interval) ORDER BY at DESC LIMIT 1), 0), 0)::text,
 	coalesce((SELECT held FROM wakepurse.usage WHERE account = $3 AND source = $2), 0)::text,
@@ -60,7 +60,7 @@ func (h holds) queueView(ctx context.Context, batch *pgx.Batch, q spend.Query, v
 		var note *[]byte
 		var nonce string
 		var lines [][]byte
-		err := row.Scan(&v.Now, &books.wallet, &books.source, &books.faults, &note, &s.Held, &s.Paid, &nonce, &s.InWindow, &s.SourceHeld, &lines)
+		err := row.Scan(&v.Now, &books.wallet, &books.source, &books.faults, &note, &s.Held, &s.Paid, &nonce, &v.Attempts, &s.InWindow, &s.SourceHeld, &lines)
 		if err != nil {
 			return err
 		}
@@ -129,9 +129,10 @@ const (
 	insertRecord = `INSERT INTO wakepurse.records (account, is_memo, key, unfinished, line) VALUES ($1, $2, $3, $4, $5)`
 	upsertRecord = insertRecord + ` ON CONFLICT (account, is_memo, key) DO UPDATE SET unfinished = $4, line = $5`
 	addUsage     = `INSERT INTO wakepurse.usage AS u
-		VALUES ($1, $2, $3::text::numeric, $4::text::numeric, $5::text::numeric, $6::text::numeric, $7::text::numeric)
+		VALUES ($1, $2, $3::text::numeric, $4::text::numeric, $5::text::numeric, $6::text::numeric, $7::text::numeric, $8)
 		ON CONFLICT (account, source) DO UPDATE SET held = u.held + excluded.held, paid = u.paid + excluded.paid,
-		floating = u.floating + excluded.floating, spent = u.spent + excluded.spent, next_nonce = greatest(u.next_nonce, excluded.next_nonce)`
+		floating = u.floating + excluded.floating, spent = u.spent + excluded.spent, next_nonce = greatest(u.next_nonce, excluded.next_nonce),
+		attempts = u.attempts + excluded.attempts`
 )
 
 // put queues a record. A hold takes the place of before, which is the zero Hold
@@ -154,9 +155,9 @@ func (t *tx) put(r journal.Record, before spend.Hold) error {
 	was, is := before.Usage(), h.Usage()
 	held := is.Held.Sub(was.Held).String()
 	t.batch.Queue(addUsage, account, "", held, is.Paid.Sub(was.Paid).String(), is.Floating.Sub(was.Floating).String(),
-		is.Spent.String(), strconv.FormatUint(is.NextNonce, 10))
+		is.Spent.String(), strconv.FormatUint(is.NextNonce, 10), is.Attempts-was.Attempts)
 	if source := ledgerline.ScopeOf("", h.Source).Source; source != "" {
-		t.batch.Queue(addUsage, account, source, held, "0", "0", "0", "0")
+		t.batch.Queue(addUsage, account, source, held, "0", "0", "0", "0", 0)
 	}
 	if !is.Spent.IsZero() {
 		t.addSpent(account, h.ClosedAt, is.Spent)

@@ -34,7 +34,7 @@ var usdc = decimal.RequireFromString
 // fixture shares a tenth between alice and bob.
 type fixture struct {
 	*payout.Payer
-	t     *testing.T
+	t     testing.TB
 	chain *sandbox.Chain
 	books earn.Books
 	terms ubi.Terms
@@ -42,7 +42,7 @@ type fixture struct {
 	log   string
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t testing.TB) *fixture {
 	now := func() time.Time { return time.Unix(1_800_000_000, 0) }
 	b := sandbox.NewBooks(now)
 	f := &fixture{
@@ -278,4 +278,23 @@ func TestEveryBadHumanIsNamed(t *testing.T) {
 		_, err = payout.ReadHumans(write(t, text))
 		require.ErrorContains(t, err, "file", text)
 	}
+}
+
+// BenchmarkRecipients pays 1,000 and 10,000 recipients, with the chain and the books in memory.
+func BenchmarkRecipients(b *testing.B) {
+	took := map[int]time.Duration{}
+	for b.Loop() {
+		for _, n := range []int{1000, 10_000} {
+			f := newFixture(b)
+			f.terms.Recipients = make([]string, n)
+			for i := range n {
+				f.terms.Recipients[i] = fmt.Sprintf("0x%040d", i+1)
+			}
+			start := time.Now()
+			require.Equal(b, "done", f.one(f.Share(b.Context(), f.book("w1"))))
+			took[n] += time.Since(start)
+		}
+	}
+	b.ReportMetric(took[10_000].Seconds()/float64(b.N), "s-for-10k")
+	b.ReportMetric(float64(took[10_000])/float64(took[1000]), "growth")
 }

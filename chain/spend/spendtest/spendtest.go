@@ -232,6 +232,7 @@ func transfers(t *testing.T, s Subject) {
 	v, err := e.Store.Read(t.Context(), spend.Query{Account: e.Account, Unfinished: true})
 	require.NoError(t, err)
 	require.EqualValues(t, 5, v.NextNonce)
+	require.EqualValues(t, 5, v.Attempts)
 	require.Empty(t, v.Holds)
 	var keys []string
 	for h, err := range e.Store.Holds(t.Context(), true) {
