@@ -1,9 +1,9 @@
 package journal
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
@@ -18,26 +18,18 @@ const lockWait = time.Minute
 // DiskLog is a Log in a file, for one Store.
 type DiskLog struct {
 	Path string
-	mark disk.Mark
+	// Moving is set by the one that called BeginMove.
+	Moving bool
+	mark   disk.Mark
 }
 
 func (l *DiskLog) String() string { return l.Path }
 
-const movedSuffix = ".moved"
-
-// Retire marks the journal at path as no longer the truth. It cannot know what
-// is paid from now on, and would finish an open payout a second time.
-func Retire(path string) error {
-	return disk.WriteFile(path+movedSuffix, []byte("This journal was imported into a database. While this file exists, it is not used.\n"), 0o600)
-}
-
 func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
-	if _, err := os.Lstat(l.Path + movedSuffix); err == nil {
-		return nil, fmt.Errorf("%s was imported into a database, as %s notes: use that database, or an export of it", l.Path, filepath.Base(l.Path)+movedSuffix)
-	}
 	if info, err := os.Lstat(l.Path); err != nil || !info.Mode().IsRegular() {
 		f, _, err := disk.OpenRegular(l.Path)
-		if err != nil || f == nil && !create {
+		if err = cmp.Or(err, l.usable()); err != nil || f == nil && !create {
+			f.Close()
 			return nil, err
 		}
 		f.Close()
@@ -46,6 +38,10 @@ func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
 	defer cancel()
 	unlock, err := disk.Lock(ctx, l.Path)
 	if err != nil {
+		return nil, err
+	}
+	if err := l.usable(); err != nil { // under the lock, so that nothing is written after a copy was read
+		unlock()
 		return nil, err
 	}
 	f, err := os.OpenFile(l.Path, os.O_RDWR|os.O_APPEND, 0)

@@ -20,10 +20,13 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
 	"github.com/wakepurse/wakepurse/chain/spend/spendtest"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/guard/killswitch"
 	"github.com/wakepurse/wakepurse/internal/pgpeer"
 	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ledger/jsonl"
 	"github.com/wakepurse/wakepurse/ledger/ledgertest"
 	"github.com/wakepurse/wakepurse/ledger/postgres"
 )
@@ -67,6 +70,36 @@ func TestOnPostgres(t *testing.T) {
 		require.NoError(t, err)
 		require.True(t, standing.Switch.On)
 		require.Equal(t, "7.75", e.Policy.Spendable(standing).String()) // 8.75 net, less 0.5 paid and 0.5 held
+	})
+	t.Run("the files are closed whenever an import may have committed", func(t *testing.T) {
+		url, dir := server.NewDatabase(), t.TempDir()
+		db, files := open(t, url), postgres.Files{Ledger: dir + "/ledger", UBILedger: dir, Journals: []string{dir + "/journal"}}
+		books := jsonl.New(files.Ledger)
+		require.NoError(t, books.Append(t.Context(), ledger.Entry{Wallet: wallet, Net: decimal.NewFromInt(9), Capital: true}))
+		e := spend.Engine{Store: spendfile.New(files.Journals[0], books, killswitch.File{Path: dir + "/KILL"}, nil), Account: chain.USDC(chain.Base, wallet)}
+		reserve := func(key string) error {
+			_, _, err := e.Reserve(t.Context(), spend.Request{Key: key, Amount: decimal.NewFromInt(1)})
+			return err
+		}
+		_, err := db.Import(t.Context(), files)
+		require.ErrorContains(t, err, "not a regular file")
+		require.NoError(t, reserve("after a sure failure"))
+
+		files.UBILedger = dir + "/ubi"
+		require.NoError(t, server.Exec(url, `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE ''at commit''; END';
+			CREATE CONSTRAINT TRIGGER fail AFTER INSERT ON wakepurse.records INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION fail()`))
+		_, err = db.Import(t.Context(), files)
+		require.ErrorContains(t, err, "at commit")
+		require.ErrorContains(t, reserve("in doubt"), "has not ended")
+
+		require.NoError(t, server.Exec(url, `DROP FUNCTION fail CASCADE`))
+		moved, err := db.Import(t.Context(), files)
+		require.NoError(t, err)
+		require.Equal(t, postgres.Moved{LedgerLines: 1, Records: 1}, moved)
+		require.ErrorContains(t, reserve("afterwards"), "was imported")
+		_, err = open(t, server.NewDatabase()).Import(t.Context(), files)
+		require.ErrorContains(t, err, "was imported", "the files are out of date")
+		require.ErrorContains(t, reserve("still"), "was imported")
 	})
 	t.Run("racing migrations, and a later schema", func(t *testing.T) {
 		url := server.NewDatabase()

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -45,9 +46,10 @@ func (m *Moved) scan(row pgx.Row) error { return row.Scan(&m.LedgerLines, &m.UBI
 // ledgers byte for byte, unreadable lines included, and each hold and memo as
 // it stands. A missing file is empty. Stop whatever writes the files first.
 //
-// The files are not changed, but each journal is then marked as moved, and
-// nothing can be spent from it any more.
+// The files are not changed, but each journal is marked, and nothing can be
+// spent from it any more. If the import surely failed, the marks are taken away.
 func (db *DB) Import(ctx context.Context, from Files) (moved Moved, err error) {
+	var undo []func() error
 	err = db.transact(ctx, func(t *tx) error {
 		t.batch.Queue(`SET LOCAL idle_in_transaction_session_timeout = 0`)
 		t.batch.Queue(`LOCK wakepurse.records, wakepurse.ubi_lines IN EXCLUSIVE MODE`)
@@ -58,23 +60,37 @@ func (db *DB) Import(ctx context.Context, from Files) (moved Moved, err error) {
 		if err != nil {
 			return err
 		}
-		if moved != (Moved{}) {
+		if moved != (Moved{}) && slices.ContainsFunc(from.Journals, journal.IsMoving) {
+			return errors.New("the database has books already; an import of these files was interrupted, so unless another machine wrote them, that import is complete")
+		} else if moved != (Moved{}) {
 			return errors.New("the database has books already, and an import would count them twice")
 		}
-		if err := errors.Join(t.importLines(ctx, from.Ledger, ledger.add), t.importLines(ctx, from.UBILedger, t.addUBILines)); err != nil {
-			return err
+		for _, path := range from.Journals {
+			unmark, err := journal.BeginMove(path)
+			if err != nil {
+				return err
+			}
+			undo = append(undo, unmark)
 		}
+		// The journals go first: reading one waits for whoever is settling in it.
 		for _, path := range from.Journals {
 			if err := t.importJournal(ctx, path, from.Ledger); err != nil {
 				return err
 			}
 		}
+		if err := errors.Join(t.importLines(ctx, from.Ledger, ledger.add), t.importLines(ctx, from.UBILedger, t.addUBILines)); err != nil {
+			return err
+		}
 		t.batch.Queue(selectMoved).QueryRow(moved.scan)
+		undo = nil // a commit that fails may have taken effect
 		return nil
 	})
+	for _, unmark := range undo {
+		err = errors.Join(err, unmark())
+	}
 	for i := 0; i < len(from.Journals) && err == nil; i++ {
-		if err = journal.Retire(from.Journals[i]); err != nil {
-			err = fmt.Errorf("the books are imported, but their files could not be marked as moved, so never run on them again: %w", err)
+		if err = journal.EndMove(from.Journals[i]); err != nil {
+			err = fmt.Errorf("the books are imported, but the mark beside their journal still says that the import has not ended: %w", err)
 		}
 	}
 	return moved, err
@@ -108,7 +124,7 @@ func (t *tx) importLines(ctx context.Context, path string, add func([][]byte) er
 }
 
 func (t *tx) importJournal(ctx context.Context, path, ledgerPath string) error {
-	file := &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: jsonl.New(ledgerPath), Now: time.Now}
+	file := &journal.Store{Log: &journal.DiskLog{Path: path, Moving: true}, Ledger: jsonl.New(ledgerPath), Now: time.Now}
 	for r, err := range file.Records(ctx, true) {
 		if h := r.Hold; err == nil && h != nil && h.Kind == spend.Call && h.Open() {
 			// Asking for it by key settles it, if a crash left its cost in the ledger.
