@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -42,8 +43,21 @@ type Local struct {
 	Unisolated bool
 }
 
-// Name tells this back end's trials from those of another agent.
-func (l Local) Name() string { return l.Agent.name }
+// Name tells this back end's trials from those of another agent. A program is
+// known by its command line, less the folders that its files are in.
+func (l Local) Name() string {
+	if l.Agent.name != "command" {
+		return l.Agent.name
+	}
+	line := sha256.New()
+	for _, arg := range l.Agent.args {
+		if !strings.ContainsAny(arg, " \n") { // not by whether it exists, which a trial can change
+			arg = filepath.Base(arg)
+		}
+		fmt.Fprintf(line, "%q", arg)
+	}
+	return fmt.Sprintf("command-%x", line.Sum(nil)[:4])
+}
 
 // Check finds the agent and tries the sandbox.
 func (l Local) Check(ctx context.Context) error {

@@ -115,6 +115,7 @@ func (l Library) Bundle(p Pinned) (skilleval.Bundle, error) {
 
 // ReadSkills loads every skill in or under a folder.
 func ReadSkills(dir string) (skills []skilleval.Skill, err error) {
+	dir = skillFolder(dir)
 	err = folder.Find(dir, func(inner, _ string) error {
 		skill, err := folder.Read(filepath.Join(dir, inner))
 		if err != nil {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakepurse/wakepurse/internal/skillmd"
 	"github.com/wakepurse/wakepurse/internal/web"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
@@ -73,6 +74,7 @@ func Parse(text string) (Source, error) {
 	if k, ok := kindOf(text); ok && k.address != "" {
 		return Source{kind: k.name, address: k.address}, nil
 	}
+	text = skillFolder(text)
 	if at := strings.IndexAny(text, "=:"); at > 0 && !strings.HasPrefix(text[at:], "://") {
 		if k, ok := kindOf(text[:at]); ok {
 			s = Source{kind: k.name, address: strings.TrimSpace(text[at+1:])}
@@ -100,6 +102,14 @@ func Parse(text string) (Source, error) {
 		return s, fmt.Errorf("the source %s needs an address", s.kind)
 	}
 	return s, nil
+}
+
+// skillFolder is the folder of a SKILL.md on this machine, and any other path as it is.
+func skillFolder(path string) string {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && skillmd.IsFileName(info.Name()) {
+		return filepath.Dir(path)
+	}
+	return path
 }
 
 func guess(text string) string {

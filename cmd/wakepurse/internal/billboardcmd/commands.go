@@ -38,7 +38,10 @@ func commands(a *app.App) []*cobra.Command {
 	// The tools' own argument names work as flags too.
 	group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		name = strings.ReplaceAll(name, "_", "-")
-		return pflag.NormalizedName(cmp.Or(map[string]string{"bid-sol": "bid", "sol": "bid", "amount": "bid", "reason": "reasoning", "proposal-id": "id"}[name], name))
+		return pflag.NormalizedName(cmp.Or(map[string]string{
+			"bid-sol": "bid", "sol": "bid", "amount": "bid",
+			"reason": "reasoning", "proposal-id": "id", "text": "message", "file": "message-file",
+		}[name], name))
 	})
 	return []*cobra.Command{group}
 }
@@ -126,7 +129,7 @@ func read(ctx context.Context, s *setup, _ []string) error {
 
 func bidCommand(a *app.App) *cobra.Command {
 	var t text
-	cmd := &cobra.Command{Use: "bid [SOL]", Aliases: []string{"acquire"}, Short: "Bid for the board, by default the minimum, or propose to", Args: cobra.MaximumNArgs(1)}
+	cmd := &cobra.Command{Use: "bid [SOL [TEXT]]", Aliases: []string{"acquire"}, Short: "Bid for the board, by default the minimum, or propose to", Args: cobra.MaximumNArgs(2)}
 	amount := cmd.Flags().String("bid", "", "the bid in SOL, if not given as the argument")
 	dry := cmd.Flags().Bool("dry-run", false, "work out every figure and sign nothing; needs no reasoning")
 	t.messageFlags(cmd)
@@ -134,6 +137,9 @@ func bidCommand(a *app.App) *cobra.Command {
 	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
 		sol, argErr := either(args, *amount, "bid")
 		message, err := t.read(a)
+		if err == nil && len(args) == 2 {
+			message, err = either(args[1:], message, "message")
+		}
 		if err = cmp.Or(argErr, err); err != nil {
 			return err
 		}

@@ -3,6 +3,7 @@ package billboardcmd
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -86,7 +87,7 @@ func withID(a *app.App, cmd *cobra.Command, run func(context.Context, *setup, st
 		if id == "" {
 			return app.Usagef("name the proposal; `wakepurse billboard proposals` lists them")
 		}
-		return run(ctx, s, id)
+		return run(ctx, s, strings.ToLower(id))
 	})
 }
 

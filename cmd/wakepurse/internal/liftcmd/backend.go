@@ -36,8 +36,13 @@ func backend(a *app.App, command []string, unisolated bool) (runner.Backend, err
 	l := runner.Local{Home: a.Get(homeTemplate), Hidden: private(a), Timeout: limit, Unisolated: unisolated}
 	if len(command) == 0 && (name == "" || name == "command") {
 		if command = a.List(agentCommand); len(command) == 1 && !exists(command[0]) {
+			if strings.ContainsAny(command[0], `"'`) {
+				return nil, fmt.Errorf("%s is split at spaces, and no shell reads its quotes: give it as `-- PROGRAM ARGS`, or as an array in wakepurse.toml", agentCommand)
+			}
 			command = strings.Fields(command[0])
 		}
+	} else if len(command) == 0 && strings.Contains(name, "/") {
+		command = []string{disk.ExpandHome(a.Get(agentName))}
 	}
 	switch {
 	case len(command) > 0:

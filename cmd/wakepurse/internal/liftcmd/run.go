@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -91,6 +92,9 @@ func newRunner(a *app.App, o runOptions) (r runner.Runner, err error) {
 	}
 	if local, ok := r.Backend.(runner.Local); ok {
 		local.Hidden = append(local.Hidden, dir, o.skills)
+		if info, err := os.Stat(o.skills); err == nil && !info.IsDir() {
+			local.Hidden = append(local.Hidden, filepath.Dir(o.skills))
+		}
 		r.Backend = local
 	}
 	// With no model named, the agent's name keeps two agents' trials from being paired.
@@ -108,7 +112,7 @@ func newRunner(a *app.App, o runOptions) (r runner.Runner, err error) {
 		}
 	}
 	if a.IsSet(tokenPrice) {
-		in, out, _ := strings.Cut(a.Get(tokenPrice), "/")
+		in, out, _ := strings.Cut(strings.ReplaceAll(a.Get(tokenPrice), "$", ""), "/")
 		input, err1 := skilleval.ParseUSD(strings.TrimSpace(in))
 		output, err2 := skilleval.ParseUSD(strings.TrimSpace(out))
 		if errors.Join(err1, err2) != nil {

@@ -27,6 +27,11 @@ type filter struct {
 	allTasks      bool
 }
 
+// among reports whether name is in list, in any letter case. No list has every name.
+func among(list []string, name string) bool {
+	return list == nil || slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, name) })
+}
+
 // score reports on the trials that read gives to its argument.
 func score(a *app.App, f filter, read func(add func(skilleval.Trial) error) error) (skilleval.Report, error) {
 	options, err := scoring(a)
@@ -38,7 +43,7 @@ func score(a *app.App, f filter, read func(add func(skilleval.Trial) error) erro
 	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	var scorer skilleval.Scorer
 	err = read(func(t skilleval.Trial) error {
-		if f.since != 0 && t.Time < f.since || f.roles != nil && !slices.Contains(f.roles, t.Role) || f.models != nil && !slices.Contains(f.models, t.Model) {
+		if f.since != 0 && t.Time < f.since || !among(f.roles, t.Role) || !among(f.models, t.Model) {
 			return nil
 		}
 		return scorer.Add(t)
