@@ -201,7 +201,16 @@ func nearSets(groups []copies) [][]copies {
 		likeness
 	}
 	var pairs []pair
-	candidates(profiles, func(i, j int) { pairs = append(pairs, pair{i: i, j: j}) })
+	// While one processor finds the pairs, the others get namesakes ready, as
+	// those are sure to be compared.
+	inParallel(len(profiles), func(at int) {
+		if at == 0 {
+			candidates(profiles, func(i, j int) { pairs = append(pairs, pair{i: i, j: j}) })
+		} else if a, b := profiles[at-1], profiles[at]; a.key != "" && a.key == b.key {
+			a.phrases()
+			b.phrases()
+		}
+	})
 	inParallel(len(pairs), func(at int) { pairs[at].likeness = compare(profiles[pairs[at].i], profiles[pairs[at].j]) })
 	pairs = slices.DeleteFunc(pairs, func(p pair) bool { return !p.near })
 	slices.SortStableFunc(pairs, func(a, b pair) int { return cmp.Compare(b.score, a.score) })

@@ -64,11 +64,12 @@ func commands(a *app.App) []*cobra.Command {
 	a.Flag(group, "manifests", manifests)
 	a.Flag(group, "backups", backups)
 	group.AddCommand(auditCommand(a), showCommand(a), decideCommand(a), applyCommand(a), restoreCommand(a), landedCommand(a))
+	aliases := map[string]string{
+		"backup": "backups", "backup-dir": "backups", "backups-dir": "backups", "agents-dir": "agents", "tz": "timezone", "quiet": "routine",
+		"expected": "expect", "skills": "expect", "expected-file": "expect-file", "file": "expect-file", "agent": "bot",
+	}
 	group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-		return pflag.NormalizedName(cmp.Or(map[string]string{
-			"backup": "backups", "backup-dir": "backups", "backups-dir": "backups", "agents-dir": "agents", "tz": "timezone", "quiet": "routine",
-			"expected": "expect", "skills": "expect", "expected-file": "expect-file", "file": "expect-file", "agent": "bot",
-		}[name], name))
+		return pflag.NormalizedName(cmp.Or(aliases[name], name))
 	})
 	return []*cobra.Command{group}
 }
