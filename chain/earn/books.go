@@ -104,6 +104,9 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	if err == nil {
 		err = b.admit(e)
 	}
+	if err == nil && e.Repairs != "" && e.Earn.IsPositive() {
+		err = b.checkUnbooked(ctx, e)
+	}
 	if err != nil {
 		return Result{}, err
 	}
@@ -114,9 +117,8 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 		err = b.Ledger.Append(ctx, e)
 	}
 	if err == nil && !added && e.Repairs != "" {
-		// Income whose line was torn may have been presented again since.
-		if booked.Earn.IsPositive() {
-			return Result{}, fmt.Errorf("%s is booked already, on another line, with earn %s and cost %s; repair this one with amounts of 0", e.ID(), booked.Earn, booked.Cost)
+		if booked.Earn.IsPositive() { // presented again since the check
+			return Result{}, errBooked(e.ID(), "another line", booked)
 		}
 		booked, added, err = e, true, b.Ledger.Append(ctx, e) // what was found is the unreadable line itself
 	}
