@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -41,7 +42,7 @@ func (r *run) act(ctx context.Context, l look) error {
 		return nil
 	}
 
-	r.claims = claimsOf(l)
+	r.claims = claimsOf(slices.Values(l.holds), l.attempts)
 	for i, h := range l.holds {
 		if h.Final || r.blocked[h.Key] {
 			continue
@@ -158,8 +159,11 @@ func (r *run) sign(ctx context.Context, h Hold, order chain.Order) (*chain.Attem
 	}
 
 	q := r.withStanding(r.query(h.Key), h.Source)
-	q.Unbooked = q.Unbooked || order.Replaces != nil
+	q.Unfinished, q.Unbooked = !r.claims.counted, q.Unbooked || order.Replaces != nil
 	err = r.Store.Update(ctx, q, func(v View) (Change, error) {
+		if q.Unfinished {
+			r.claims = claimsOf(maps.Values(v.Holds), v.Attempts)
+		}
 		current := v.Holds[h.Key]
 		if !unchanged(h, current) || current.expired(v.Now) || order.Replaces == nil && !r.claims.free(attempt, v) {
 			return Change{}, errWait

@@ -1,6 +1,7 @@
 package spend
 
 import (
+	"iter"
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -14,11 +15,14 @@ type claims struct {
 	// attempts is what View.Attempts is for as long as no other process signs,
 	// and so for as long as this knows every claim.
 	attempts int64
+	// counted is false if View.Attempts was zero, as it always is in a Store
+	// that does not count. Then only the holds show what others have signed.
+	counted bool
 }
 
-func claimsOf(l look) claims {
-	c := claims{ids: map[string]bool{}, attempts: l.attempts}
-	for _, h := range l.holds {
+func claimsOf(holds iter.Seq[Hold], attempts int64) claims {
+	c := claims{ids: map[string]bool{}, attempts: attempts, counted: attempts != 0}
+	for h := range holds {
 		for _, a := range h.live() {
 			c.add(a)
 		}

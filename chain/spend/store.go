@@ -52,7 +52,8 @@ type View struct {
 	// NextNonce is the greatest Usage.NextNonce of the account.
 	NextNonce uint64
 	// Attempts is the sum of Usage.Attempts. Only its changes matter: while it
-	// stays the same, nobody has signed for the account.
+	// stays the same, nobody has signed for the account. A Store that leaves it
+	// at zero is asked for every unfinished hold at each signature instead.
 	Attempts int64
 
 	Standing guard.Standing

@@ -141,7 +141,32 @@ func (r *overtaken) Sign(ctx context.Context, order chain.Order) (chain.Attempt,
 }
 
 func TestTwoLikePaymentsSignedAtOnceAreNotOneTransaction(t *testing.T) {
+	signTwoAtOnce(t, newSlowChain())
+}
+
+func TestAStoreThatCountsNoAttemptsStillKeepsPaymentsApart(t *testing.T) {
 	c := newSlowChain()
+	c.engine.Store = uncounted{c.engine.Store}
+	signTwoAtOnce(t, c)
+}
+
+// uncounted is a Store that leaves View.Attempts at zero.
+type uncounted struct{ spend.Store }
+
+func (s uncounted) Read(ctx context.Context, q spend.Query) (spend.View, error) {
+	v, err := s.Store.Read(ctx, q)
+	v.Attempts = 0
+	return v, err
+}
+
+func (s uncounted) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) error {
+	return s.Store.Update(ctx, q, func(v spend.View) (spend.Change, error) {
+		v.Attempts = 0
+		return decide(v)
+	})
+}
+
+func signTwoAtOnce(t *testing.T, c *slowChain) {
 	request := spend.Request{Key: "b", Payee: receiver, Amount: decimal.NewFromInt(1)}
 	first := *c.engine
 	first.Rail = &overtaken{c.engine.Rail, func() {
