@@ -109,6 +109,11 @@ func (s *Store) Update(ctx context.Context, q spend.Query, decide func(spend.Vie
 		if err != nil {
 			return err
 		}
+		for _, r := range records { // the checkpoint must fail now, if it is going to
+			if _, _, _, err := s.replaced(r); err != nil {
+				return s.wrap(err)
+			}
+		}
 		// The ledger goes first. If the journal then misses the news, the cost
 		// counts twice until view finds the line, which errs on the safe side.
 		if change.Cost != nil {

@@ -21,6 +21,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 var (
@@ -188,4 +189,29 @@ func TestAnIndexThatCannotBeWrittenStopsNothing(t *testing.T) {
 	require.NoError(t, os.Remove(path+checkpoint.Suffix))
 	require.NoError(t, os.Mkdir(path+checkpoint.Suffix, 0o700))
 	require.Equal(t, "1000", paid(t, path))
+}
+
+func TestAChangeIsNotDecidedAgainOnceItsCostIsBooked(t *testing.T) {
+	path, _ := indexed(t)
+	s, call := open(path), spend.Hold{Account: accounts[0], Kind: spend.Call, State: spend.Reserved}
+	call.Key = "call"
+	require.NoError(t, put(t, s, accounts[0], spend.Change{Holds: []spend.Hold{call}}))
+	require.NoError(t, os.Remove(path+checkpoint.Suffix)) // s finds out when it looks for a new key
+
+	var memos []spend.Memo
+	for n := range 20 {
+		memos = append(memos, spend.Memo{Key: fmt.Sprint(n), Open: true, Body: jsontext.Value("1")})
+	}
+	require.NoError(t, s.Update(t.Context(), spend.Query{Account: accounts[0], Keys: []string{call.Key}}, func(v spend.View) (spend.Change, error) {
+		h := v.Holds[call.Key]
+		if h.Final {
+			return spend.Change{}, nil
+		}
+		h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, decimal.NewFromInt(1), now
+		cost, err := ledger.Entry{Wallet: h.Wallet, Cost: h.Cost, Hold: h.Key}.Complete(now)
+		return spend.Change{Holds: []spend.Hold{h}, Memos: memos, Cost: &cost}, err
+	}))
+	v, err := open(path).Read(t.Context(), spend.Query{Account: accounts[0], Unfinished: true})
+	require.NoError(t, err)
+	require.Len(t, v.Memos, len(memos))
 }
