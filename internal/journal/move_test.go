@@ -1,0 +1,42 @@
+package journal_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/journal"
+)
+
+func TestAMoveClosesAJournalUnderItsLinkToo(t *testing.T) {
+	for moved := range 2 {
+		names := []string{filepath.Join(t.TempDir(), "journal"), filepath.Join(t.TempDir(), "link")}
+		require.NoError(t, os.WriteFile(names[0], nil, 0o600))
+		require.NoError(t, os.Symlink(names[0], names[1]))
+		requireClosed := func(why string) {
+			for _, name := range names {
+				require.ErrorContains(t, put(t, open(name), accounts[0], spend.Change{}), why)
+			}
+		}
+		_, err := journal.BeginMove(names[moved])
+		require.NoError(t, err)
+		requireClosed("has not ended")
+		require.NoError(t, journal.EndMove(names[moved]))
+		requireClosed("was imported")
+	}
+}
+
+// The second import waits for the first, which fails and takes the mark away.
+func TestAMoveEndsMarkedThoughAnEarlierOneIsUndone(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	undo, err := journal.BeginMove(path)
+	require.NoError(t, err)
+	_, err = journal.BeginMove(path)
+	require.NoError(t, err)
+	require.NoError(t, undo())
+	require.NoError(t, journal.EndMove(path))
+	require.ErrorContains(t, put(t, open(path), accounts[0], spend.Change{}), "was imported")
+}
