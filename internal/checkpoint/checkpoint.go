@@ -8,6 +8,8 @@
 package checkpoint
 
 import (
+	"bufio"
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
@@ -154,7 +156,7 @@ func Save[State any](c *Checkpoint, f *os.File, size int64, state State, added [
 	if now, err := stat(f); err != nil || stampOf(now) != c.opened {
 		return errors.Join(errors.New("the file changed while it was read"), err)
 	}
-	return disk.Stream(c.path, 0o600, func(w io.Writer) error {
+	return replace(c.path, func(w io.Writer) error {
 		if _, err := w.Write(c.opened.digest[:]); err != nil {
 			return err
 		}
@@ -168,6 +170,23 @@ func Save[State any](c *Checkpoint, f *os.File, size int64, state State, added [
 		}
 		return err
 	})
+}
+
+// replace writes under one fixed name, so that kills leave no heap of drafts.
+// It syncs nothing: what a power cut spoils fails its checksum.
+func replace(path string, write func(io.Writer) error) error {
+	draft := path + ".new"
+	_ = os.Remove(draft)
+	f, err := os.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	w := bufio.NewWriterSize(f, 64*pageBytes)
+	if err := cmp.Or(write(w), w.Flush(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(draft, path)
 }
 
 // Retry runs attempt again each time that it fails with ErrStale: first for it

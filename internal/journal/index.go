@@ -235,7 +235,7 @@ func (x *index) catchUp(f File) error {
 	return lines.Err()
 }
 
-var errMoved = errors.New("a record moved: the journal was edited while in use")
+var errEdited = errors.New("a record moved: the journal was edited while in use")
 
 func load(f File, s span) (Record, error) {
 	line := make([]byte, s.Length)
@@ -244,7 +244,7 @@ func load(f File, s span) (Record, error) {
 	}
 	r, err := Decode(line)
 	if err == nil && r.Version == 0 {
-		err = errMoved
+		err = errEdited
 	}
 	return r, err
 }

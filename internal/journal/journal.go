@@ -218,7 +218,7 @@ func (s *Store) last(f File, a *account, n name) (r Record, err error) {
 	}
 	if known && err == nil {
 		if id, found := r.name(); id != a.id || found != n {
-			err = errMoved
+			err = errEdited
 		}
 	}
 	if err != nil {

@@ -18,6 +18,9 @@ const (
 	movedSuffix  = ".moved"
 )
 
+// ErrMoved means a journal is no longer the truth.
+var ErrMoved = errors.New("was imported into a database")
+
 // markPath is beside the journal itself, so the mark holds under a link's name too.
 func markPath(path, suffix string) string {
 	if _, err := os.Readlink(path); err == nil {
@@ -44,7 +47,7 @@ func (l *DiskLog) usable() error {
 		return fmt.Errorf("an import of %s into a database began and has not ended, as %s notes: run `wakepurse ledger import` again",
 			l.Path, filepath.Base(markPath(l.Path, movingSuffix)))
 	case marked(l.Path, movedSuffix):
-		return fmt.Errorf("%s was imported into a database, as %s notes: use that database, or an export of it", l.Path, filepath.Base(markPath(l.Path, movedSuffix)))
+		return fmt.Errorf("%s %w, as %s notes: use that database, or an export of it", l.Path, ErrMoved, filepath.Base(markPath(l.Path, movedSuffix)))
 	}
 	return nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
@@ -159,7 +160,7 @@ func (s *setup) walletJournal(ctx context.Context, books *stores.Set, claim bool
 	if err != nil || books.DB != nil {
 		return store, err
 	}
-	if _, err := store.Read(ctx, spend.Query{Account: chain.SOL(s.Wallet)}); err != nil && strings.Contains(err.Error(), "imported into a database") {
+	if _, err := store.Read(ctx, spend.Query{Account: chain.SOL(s.Wallet)}); errors.Is(err, journal.ErrMoved) {
 		pointer := filepath.Join(filepath.Dir(s.LockPath), s.Wallet+".journal-path")
 		return nil, fmt.Errorf("%w. For this wallet to use the folder that `ledger export FOLDER` wrote, remove %s and run `billboard proposals --dir FOLDER` before any other billboard command", err, pointer)
 	}
