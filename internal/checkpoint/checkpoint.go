@@ -55,6 +55,7 @@ type Checkpoint struct {
 	summary summary
 	pages   map[int]page // those read so far
 	buffer  []byte
+	absent  string // the last key that was not found: a new one is asked for several times
 }
 
 // Size is how many bytes of the file are covered.
@@ -182,7 +183,7 @@ func replace(path string, write func(io.Writer) error) error {
 		return err
 	}
 	defer os.Remove(draft)
-	w := bufio.NewWriterSize(f, 64*pageBytes)
+	w := bufio.NewWriterSize(f, 16*pageBytes)
 	if err := cmp.Or(write(w), w.Flush(), f.Close()); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func Key(parts ...string) string {
 
 // A page is a checksum and then rows, each text after a byte with its length.
 const (
-	pageBytes = 1024
+	pageBytes = 4096
 	sumBytes  = 4
 )
 
@@ -100,11 +100,18 @@ func (c *Checkpoint) From(key string) iter.Seq2[Row, error] {
 	}
 }
 
-// Get is the value of key. Asking for the same key again cannot fail.
+// Get is the value of key.
 func (c *Checkpoint) Get(key string) (value string, found bool, err error) {
-	for row, err := range c.From(key) {
-		return row.Value, err == nil && row.Key == key, err
+	if key == c.absent {
+		return "", false, nil
 	}
+	for row, err := range c.From(key) {
+		if err != nil || row.Key == key {
+			return row.Value, err == nil, err
+		}
+		break
+	}
+	c.absent = key
 	return "", false, nil
 }
 
@@ -133,7 +140,7 @@ func (c *Checkpoint) writePages(w io.Writer, s *summary, added []Row) (err error
 	slices.SortFunc(added, func(a, b Row) int { return strings.Compare(a.Key, b.Key) })
 	old, _ := os.Open(c.path) // without it, any read fails
 	defer old.Close()
-	r := bufio.NewReaderSize(io.NewSectionReader(old, stampBytes, int64(c.summary.Pages)*pageBytes), 64*pageBytes)
+	r := bufio.NewReaderSize(io.NewSectionReader(old, stampBytes, int64(c.summary.Pages)*pageBytes), 16*pageBytes)
 	for number := 0; number < c.summary.Pages && err == nil; number++ {
 		var p page
 		_, err = io.ReadFull(r, c.buffer)

@@ -126,30 +126,36 @@ func (a *account) unfinished() (spans []span) {
 	return spans
 }
 
-// replaced finds the record that r would replace, and refuses a final hold.
-func (x *index) replaced(r Record) (a *account, last span, known bool, err error) {
-	id, n := r.name()
-	a = x.account(id)
-	last, known, err = x.find(a, n)
-	if _, unfinished := a.holds[n.key]; known && r.Hold != nil && !unfinished {
-		err = fmt.Errorf("hold %s is final, and cannot change", n.key)
+func errFinal(key string) error { return fmt.Errorf("hold %s is final, and cannot change", key) }
+
+// admit refuses a record that would replace a final hold.
+func (x *index) admit(r Record) error {
+	if r.Hold == nil {
+		return nil
 	}
-	return a, last, known, err
+	a, key := x.account(r.Hold.Account), r.Hold.Key
+	_, known, err := x.find(a, name{holdKind, key})
+	if _, unfinished := a.holds[key]; known && !unfinished {
+		return errFinal(key)
+	}
+	return err
 }
 
-// apply takes in the record at offset.
+// apply takes in the record at offset. It does not consult the checkpoint.
 func (x *index) apply(r Record, offset, length int64) error {
 	if r.Hold == nil && r.Memo == nil {
 		return nil
 	}
-	a, last, known, err := x.replaced(r)
-	if err != nil {
-		return err
-	}
+	id, n := r.name()
+	a := x.account(id)
+	last, known := a.spans[n]
 	if !known {
 		last.First = offset
 	}
 	if r.Hold != nil {
+		if _, unfinished := a.holds[n.key]; known && !unfinished {
+			return errFinal(n.key)
+		}
 		a.count(*r.Hold)
 	}
 	a.keep(r, span{last.First, offset, length})
@@ -232,7 +238,17 @@ func (x *index) catchUp(f File) error {
 		}
 		x.size, x.lines = x.size+int64(len(line)), x.lines+1
 	}
-	return lines.Err()
+	if err := lines.Err(); err != nil {
+		return err
+	}
+	for _, a := range x.accounts {
+		for key := range a.holds {
+			if _, _, err := x.find(a, name{holdKind, key}); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 var errEdited = errors.New("a record moved: the journal was edited while in use")

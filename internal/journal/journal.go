@@ -110,7 +110,7 @@ func (s *Store) Update(ctx context.Context, q spend.Query, decide func(spend.Vie
 			return err
 		}
 		for _, r := range records { // the checkpoint must fail now, if it is going to
-			if _, _, _, err := s.replaced(r); err != nil {
+			if err := s.admit(r); err != nil {
 				return s.wrap(err)
 			}
 		}
@@ -142,9 +142,6 @@ func (s *Store) write(f File, records []Record) (err error) {
 		}
 		if ends[i] = len(data); ends[i]-start >= maxLineBytes {
 			return s.wrap(errors.New("a record is over 16 MiB"))
-		}
-		if _, _, _, err := s.replaced(r); err != nil {
-			return s.wrap(err)
 		}
 	}
 	base, start := f.Size(), len(s.ending)

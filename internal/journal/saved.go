@@ -50,27 +50,34 @@ func moment(t time.Time) string {
 }
 
 func (s span) value() string {
-	return string(binary.AppendVarint(binary.AppendVarint(binary.AppendVarint(nil, s.First), s.Offset), s.Length))
+	return string(binary.AppendVarint(binary.AppendVarint(nil, s.Offset), s.Length))
 }
 
 func parseSpan(value string) (s span) {
 	r := strings.NewReader(value)
-	for _, field := range []*int64{&s.First, &s.Offset, &s.Length} {
-		*field, _ = binary.ReadVarint(r) // the page passed its checksum
-	}
+	s.Offset, _ = binary.ReadVarint(r) // the page passed its checksum
+	s.Length, _ = binary.ReadVarint(r)
 	return s
 }
 
 // find is where a key's last record is.
+//
+// A hold that seems to begin after the checkpoint may be one that ended before
+// it, if journals were joined by hand. To look each up on starting would cost
+// more than to read it, so that is refused here, before the hold is used or saved.
 func (x *index) find(a *account, n name) (s span, known bool, err error) {
-	if s, known = a.spans[n]; known || x.saved.Size() == 0 {
+	s, known = a.spans[n]
+	if x.saved.Size() == 0 || known && (n.kind == memoKind || s.First < x.saved.Size()) {
 		return s, known, nil
 	}
-	value, known, err := x.saved.Get(a.spanKey(n))
-	if known {
-		s = parseSpan(value)
+	value, saved, err := x.saved.Get(a.spanKey(n))
+	switch {
+	case saved && known:
+		return span{}, false, errFinal(n.key)
+	case saved:
+		return parseSpan(value), true, nil
 	}
-	return s, known, err
+	return s, known && err == nil, err
 }
 
 // savedBefore is what the checkpoint has a spending before a moment.
@@ -130,7 +137,11 @@ func (x *index) save(f *diskFile) error {
 			return err
 		}
 		rows = append(rows, spent...)
-		for n, s := range a.spans {
+		for n := range a.spans {
+			s, _, err := x.find(a, n)
+			if err != nil {
+				return errors.Join(checkpoint.ErrStale, err) // reading the whole journal says which
+			}
 			rows = append(rows, checkpoint.Row{Key: a.spanKey(n), Value: s.value()})
 		}
 		maps.DeleteFunc(a.HeldBy, func(_ string, held decimal.Decimal) bool { return held.IsZero() })

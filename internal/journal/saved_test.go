@@ -215,3 +215,19 @@ func TestAChangeIsNotDecidedAgainOnceItsCostIsBooked(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, v.Memos, len(memos))
 }
+
+func TestAHoldThatEndedInTheIndexCannotBeginAgain(t *testing.T) {
+	for _, final := range []bool{false, true} {
+		path, text := indexed(t)
+		again := spend.Hold{Account: accounts[0], Request: spend.Request{Key: "hold/7"}, Kind: spend.Transfer, State: spend.Reserved}
+		q := spend.Query{Account: accounts[0], Unfinished: true}
+		if final {
+			again.State, again.Final, q.Keys = spend.Released, true, []string{again.Key}
+		}
+		text, err := journal.Encode(text, journal.Record{Hold: &again})
+		require.NoError(t, err)
+		require.NoError(t, os.WriteFile(path, text, 0o600))
+		_, err = open(path).Read(t.Context(), q)
+		require.ErrorContains(t, err, "hold hold/7 is final")
+	}
+}
