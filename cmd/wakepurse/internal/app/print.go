@@ -61,21 +61,21 @@ func (a *App) Warnf(format string, args ...any) {
 	_, _ = io.WriteString(a.Stderr, a.Clean(fmt.Sprintf(format, args...)))
 }
 
-func marshal[T any](v T) (jsontext.Value, error) {
-	return json.Marshal(v, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
-}
+var asPrinted = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 
 // Emit writes result as the command's one JSON object, and nothing without --json.
 func Emit[T any](a *App, result T) error {
 	if !a.JSON {
 		return nil
 	}
-	data, err := marshal(result)
-	if err != nil {
+	var text strings.Builder
+	text.Grow(1 << 20) // an audit's fits without being copied, and pages that are not touched cost nothing
+	if err := json.MarshalWrite(&text, result, asPrinted); err != nil {
 		return err
 	}
+	text.WriteByte('\n')
 	a.out.result = true
-	_, err = io.WriteString(a.Stdout, a.Clean(string(data))+"\n")
+	_, err := io.WriteString(a.Stdout, a.Clean(text.String()))
 	return err
 }
 
@@ -87,7 +87,7 @@ type Outcome struct {
 
 // Done is the Outcome of a step that ran.
 func Done[T any](result T, lines ...string) (Outcome, error) {
-	data, err := marshal(result)
+	data, err := json.Marshal(result, asPrinted)
 	return Outcome{Lines: lines, Result: data}, err
 }
 

@@ -38,7 +38,7 @@ func auditCommand(a *app.App) *cobra.Command {
 			return s.audit(cmd.Context(), func(r auditResult) error {
 				switch {
 				case a.JSON:
-					return app.EmitLarge(a, r)
+					return app.Emit(a, r)
 				case routine && !r.Changed:
 					return nil
 				}
