@@ -64,7 +64,7 @@ func (c *Checkpoint) Size() int64 { return c.summary.Size }
 // Open finds the checkpoint of f, the file at path, and the state saved in it.
 // It is empty if there is none to believe, or if afresh is set.
 func Open[State any](path string, f *os.File, afresh bool) (c Checkpoint, state State) {
-	now, err := stat(f)
+	now, err := stat(int(f.Fd()))
 	if err != nil || now.Size < minBytes {
 		return c, state
 	}
@@ -77,7 +77,7 @@ func Open[State any](path string, f *os.File, afresh bool) (c Checkpoint, state 
 		return c, state
 	}
 	defer saved.Close()
-	info, err := stat(saved)
+	info, err := stat(int(saved.Fd()))
 	if err != nil || info.Uid != now.Uid && int(info.Uid) != os.Geteuid() {
 		return c, state
 	}
@@ -85,11 +85,11 @@ func Open[State any](path string, f *os.File, afresh bool) (c Checkpoint, state 
 	if !ok || s.Size > now.Size {
 		return c, state
 	}
-	if !c.opened.isOn(saved) {
+	if !c.opened.isOn(int(saved.Fd())) {
 		if sum, err := extend(0, f, 0, s.Size); err != nil || sum != s.Sum {
 			return c, state
 		}
-		c.opened.putOn(c.path, func(current *os.File) bool {
+		c.opened.putOn(c.path, func(current int) bool {
 			is, err := stat(current)
 			return err == nil && is.Ino == info.Ino
 		})
@@ -154,7 +154,7 @@ func Save[State any](c *Checkpoint, f *os.File, size int64, state State, added [
 	if err := f.Sync(); err != nil { // a power cut must not take back what is covered
 		return err
 	}
-	if now, err := stat(f); err != nil || stampOf(now) != c.opened {
+	if now, err := stat(int(f.Fd())); err != nil || stampOf(now) != c.opened {
 		return errors.Join(errors.New("the file changed while it was read"), err)
 	}
 	return replace(c.path, func(w io.Writer) error {

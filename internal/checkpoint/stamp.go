@@ -18,8 +18,8 @@ type stamp struct {
 
 const stampBytes = 16
 
-func stat(f *os.File) (info unix.Stat_t, err error) {
-	err = unix.Fstat(int(f.Fd()), &info)
+func stat(fd int) (info unix.Stat_t, err error) {
+	err = unix.Fstat(fd, &info)
 	return info, err
 }
 
@@ -28,33 +28,34 @@ func stampOf(info unix.Stat_t) stamp {
 	return stamp{[stampBytes]byte(digest[:]), info.Ctim.Nsec == 0}
 }
 
-func (s stamp) isOn(checkpoint *os.File) bool {
+func (s stamp) isOn(checkpoint int) bool {
 	var found [stampBytes]byte
-	_, err := checkpoint.ReadAt(found[:], 0)
+	_, err := unix.Pread(checkpoint, found[:], 0)
 	return err == nil && found == s.digest && !s.coarse
 }
 
 // putOn stamps the checkpoint at path, if it is the one that is meant. A stamp
 // that is lost or torn only makes the next process check the file's checksum.
-func (s stamp) putOn(path string, meant func(*os.File) bool) {
-	f, err := os.OpenFile(path, os.O_RDWR|unix.O_NOFOLLOW, 0)
+func (s stamp) putOn(path string, meant func(fd int) bool) {
+	// This runs at every append, and an os.File takes twice the system calls.
+	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return
 	}
-	defer f.Close()
-	if meant(f) {
-		_, _ = f.WriteAt(s.digest[:], 0)
+	defer unix.Close(fd)
+	if meant(fd) {
+		_, _ = unix.Pwrite(fd, s.digest[:], 0)
 	}
 }
 
 // Append runs write, which adds n bytes to the end of f, the file at path. If
 // its checkpoint was known to be good, it stays so. The caller holds the lock.
 func Append(path string, f *os.File, n int, write func() error) error {
-	before, statErr := stat(f)
+	before, statErr := stat(int(f.Fd()))
 	if err := write(); err != nil || statErr != nil || before.Size < minBytes {
 		return err
 	}
-	if after, err := stat(f); err == nil && after.Size == before.Size+int64(n) {
+	if after, err := stat(int(f.Fd())); err == nil && after.Size == before.Size+int64(n) {
 		stampOf(after).putOn(path+Suffix, stampOf(before).isOn)
 	}
 	return nil

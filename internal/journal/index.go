@@ -68,7 +68,8 @@ type account struct {
 	memos map[string]spend.Memo
 
 	savedSpent decimal.Decimal // by the holds in the checkpoint
-	spent      []spent         // by those since, in order of time
+	edge       edge
+	spent      []spent // by those since, in order of time
 }
 
 type spent struct {

@@ -80,20 +80,34 @@ func (x *index) find(a *account, n name) (s span, known bool, err error) {
 	return s, known && err == nil, err
 }
 
+// edge is a stretch of time in which the checkpoint has no spending, but at its
+// end. The start of a window mostly stays within the last one that was found.
+type edge struct {
+	from, to string // moments
+	before   decimal.Decimal
+}
+
 // savedBefore is what the checkpoint has a spending before a moment.
 func (x *index) savedBefore(a *account, at string) (decimal.Decimal, error) {
 	if a.savedSpent.IsZero() {
 		return a.savedSpent, nil
 	}
+	if a.edge.from <= at && at <= a.edge.to {
+		return a.edge.before, nil
+	}
 	prefix := a.spentPrefix()
 	for row, err := range x.saved.From(prefix + at) {
+		next, ours := strings.CutPrefix(row.Key, prefix)
 		if err != nil {
 			return decimal.Zero, err
-		}
-		if !strings.HasPrefix(row.Key, prefix) {
+		} else if !ours {
 			break
 		}
-		return decimal.NewFromString(row.Value)
+		before, err := decimal.NewFromString(row.Value)
+		if err == nil {
+			a.edge = edge{at, next, before}
+		}
+		return before, err
 	}
 	return a.savedSpent, nil
 }
