@@ -37,7 +37,6 @@ func (s stamp) isOn(checkpoint int) bool {
 // putOn stamps the checkpoint at path, if it is the one that is meant. A stamp
 // that is lost or torn only makes the next process check the file's checksum.
 func (s stamp) putOn(path string, meant func(fd int) bool) {
-	// This runs at every append, and an os.File takes twice the system calls.
 	fd, err := unix.Open(path, unix.O_RDWR|unix.O_NOFOLLOW|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return
@@ -48,9 +47,19 @@ func (s stamp) putOn(path string, meant func(fd int) bool) {
 	}
 }
 
-// Append runs write, which adds n bytes to the end of f, the file at path. If
-// its checkpoint was known to be good, it stays so. The caller holds the lock.
-func Append(path string, f *os.File, n int, write func() error) error {
+// Appender spares the next process the checksum of a file that this one adds to.
+type Appender struct{ appends int }
+
+// maxStamps is far more appends than a command makes. For a host that stays up,
+// one checksum in the next process costs less than a stamp at every append.
+const maxStamps = 100
+
+// Append runs write, which adds n bytes to the end of f, the file at path, and
+// stamps a checkpoint that was known to be good. The caller holds the lock.
+func (a *Appender) Append(path string, f *os.File, n int, write func() error) error {
+	if a.appends++; a.appends > maxStamps {
+		return write()
+	}
 	before, statErr := stat(int(f.Fd()))
 	if err := write(); err != nil || statErr != nil || before.Size < minBytes {
 		return err

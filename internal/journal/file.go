@@ -19,8 +19,9 @@ const lockWait = time.Minute
 type DiskLog struct {
 	Path string
 	// Moving is set by the one that called BeginMove.
-	Moving bool
-	mark   disk.Mark
+	Moving   bool
+	mark     disk.Mark
+	appender checkpoint.Appender
 }
 
 func (l *DiskLog) String() string { return l.Path }
@@ -79,7 +80,7 @@ func (f *diskFile) Append(data []byte) error {
 			return err
 		}
 	}
-	err := checkpoint.Append(f.log.Path, f.File, len(data), func() error {
+	err := f.log.appender.Append(f.log.Path, f.File, len(data), func() error {
 		_, err := f.Write(data)
 		return err
 	})

@@ -21,55 +21,62 @@ const (
 // ErrMoved means a journal is no longer the truth.
 var ErrMoved = errors.New("was imported into a database")
 
-// markPath is beside the journal itself, so the mark holds under a link's name too.
-func markPath(path, suffix string) string {
+// marks is the path beside which a journal's marks are: that of the file itself,
+// so that they hold under a link's name too.
+type marks string
+
+func marksOf(path string) marks {
 	if _, err := os.Readlink(path); err == nil {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			path = target
 		}
 	}
-	return path + suffix
+	return marks(path)
 }
 
-func mark(path, suffix string) error {
-	return disk.CreateFile(markPath(path, suffix), []byte("This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"))
+func (m marks) path(suffix string) string { return string(m) + suffix }
+
+func (m marks) put(suffix string) error {
+	return disk.CreateFile(m.path(suffix), []byte("This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"))
 }
 
-func marked(path, suffix string) bool {
-	_, err := os.Lstat(markPath(path, suffix))
+func (m marks) has(suffix string) bool {
+	_, err := os.Lstat(m.path(suffix))
 	return err == nil
 }
 
 // usable refuses a journal that is marked.
 func (l *DiskLog) usable() error {
-	switch {
-	case !l.Moving && marked(l.Path, movingSuffix): // first, since it becomes the other
+	switch m := marksOf(l.Path); {
+	case !l.Moving && m.has(movingSuffix): // first, since it becomes the other
 		return fmt.Errorf("an import of %s into a database began and has not ended, as %s notes: run `wakepurse ledger import` again",
-			l.Path, filepath.Base(markPath(l.Path, movingSuffix)))
-	case marked(l.Path, movedSuffix):
-		return fmt.Errorf("%s %w, as %s notes: use that database, or an export of it", l.Path, ErrMoved, filepath.Base(markPath(l.Path, movedSuffix)))
+			l.Path, filepath.Base(m.path(movingSuffix)))
+	case m.has(movedSuffix):
+		return fmt.Errorf("%s %w, as %s notes: use that database, or an export of it", l.Path, ErrMoved, filepath.Base(m.path(movedSuffix)))
 	}
 	return nil
 }
 
 // IsMoving reports whether a move of the journal at path began and did not end.
-func IsMoving(path string) bool { return marked(path, movingSuffix) }
+func IsMoving(path string) bool { return marksOf(path).has(movingSuffix) }
 
 // BeginMove stops all use of the journal at path, but by a DiskLog that is
 // Moving. Call undo only if it is certain that no copy was made.
 func BeginMove(path string) (undo func() error, err error) {
-	err = mark(path, movingSuffix)
+	m := marksOf(path)
+	err = m.put(movingSuffix)
 	if errors.Is(err, fs.ErrExist) { // an earlier move may have made its copy
 		return func() error { return nil }, nil
 	}
-	return func() error { return os.Remove(markPath(path, movingSuffix)) }, err
+	return func() error { return os.Remove(m.path(movingSuffix)) }, err
 }
 
 // EndMove notes that the copy exists.
 func EndMove(path string) error {
-	moved := markPath(path, movedSuffix)
-	if err := os.Rename(markPath(path, movingSuffix), moved); errors.Is(err, fs.ErrNotExist) {
-		return mark(path, movedSuffix) // the mark was an earlier move's, which has been undone
+	m := marksOf(path)
+	moved := m.path(movedSuffix)
+	if err := os.Rename(m.path(movingSuffix), moved); errors.Is(err, fs.ErrNotExist) {
+		return m.put(movedSuffix) // the mark was an earlier move's, which has been undone
 	} else if err != nil {
 		return err
 	}

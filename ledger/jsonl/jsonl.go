@@ -31,9 +31,10 @@ const lockWait = time.Minute
 type Store struct {
 	path string
 
-	mu     sync.Mutex
-	reader ledgerline.Reader
-	pinned map[ledgerline.Scope]bool
+	mu       sync.Mutex
+	appender checkpoint.Appender
+	reader   ledgerline.Reader
+	pinned   map[ledgerline.Scope]bool
 	cache
 	considered int64 // the file's size when a checkpoint was last found due, or first found not to be
 }
@@ -101,7 +102,7 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 		}
 	}
 	line = append(line, '\n')
-	if err := checkpoint.Append(s.path, v.f, len(line), func() error { return disk.AppendLines(s.path, line) }); err != nil {
+	if err := s.appender.Append(s.path, v.f, len(line), func() error { return disk.AppendLines(s.path, line) }); err != nil {
 		return booked, false, fmt.Errorf("append to the ledger: %w", err)
 	}
 	return e, true, nil
