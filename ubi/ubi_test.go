@@ -13,11 +13,6 @@ import (
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
-func TestMain(m *testing.M) {
-	testpeer.SeedProperties()
-	m.Run()
-}
-
 func address(n int) string { return fmt.Sprintf("0x%040x", n) }
 
 func ExampleSplit() {
@@ -46,7 +41,7 @@ func TestSkips(t *testing.T) {
 }
 
 func TestASplitIsEqualAndNeverPassesTheNet(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testpeer.Property(t, func(t *rapid.T) {
 		net := rapid.Uint64().Draw(t, "net")
 		terms := ubi.Terms{ShareBPS: rapid.IntRange(0, 10_000).Draw(t, "share"), Creator: address(20)}
 		terms.CreatorBPS = rapid.IntRange(0, 10_000-terms.ShareBPS).Draw(t, "creator")

@@ -23,11 +23,6 @@ import (
 
 const wallet = "0xabababababababababababababababababababab"
 
-func TestMain(m *testing.M) {
-	testpeer.SeedProperties()
-	m.Run()
-}
-
 func Example() {
 	dir, _ := os.MkdirTemp("", "ledger")
 	defer os.RemoveAll(dir)
@@ -178,7 +173,7 @@ func TestALargeLedger(t *testing.T) {
 }
 
 func TestTheSumIsExactInAnyOrderOfReading(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	testpeer.Property(t, func(rt *rapid.T) {
 		path := write(t, "")
 		file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
 		require.NoError(rt, err)
