@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
 const steps = "# Ship\n\nCut a release from the main branch once every check has passed.\n\n## Steps\n\n1. Write the notes.\n2. Tag the commit.\n"
@@ -25,6 +26,7 @@ func merge(t require.TestingT, drafter ceiling.Drafter, bodies ...string) *ceili
 	_, merges, err := ceiling.Propose(lib, drafter)
 	require.NoError(t, err)
 	require.Len(t, merges, 1)
+	require.Len(t, merges[0].Folders, len(bodies), "a version was left out of the proposal")
 	return merges[0].Draft
 }
 
@@ -61,12 +63,18 @@ func TestEveryBlockIsInTheDraftOrDropped(t *testing.T) {
 		forms := []string{"# %s", "## %s", "### %s", "%s", "%s.", "- %s", "3. %s\n   - nested", "> %s", "```\n%s\n\n# x\n```", "| %s |\n|---|", "<b>\n%s", "[%s]: /url", "%s\n===", "\t%s"}
 		return fmt.Sprintf(rapid.SampledFrom(forms).Draw(t, "form"), sentence.Draw(t, "text"))
 	})
-	rapid.Check(t, func(t *rapid.T) {
+	// The common text outweighs all that can be drawn, so the versions always
+	// make one proposal, however much of the rest is Chinese.
+	common := strings.Repeat(steps, 3) + "\n"
+	for i := range 450 {
+		common += fmt.Sprint("w", i, " ")
+	}
+	testpeer.Property(t, func(t *rapid.T) {
 		pool := rapid.SliceOfN(block, 1, 16).Draw(t, "pool")
 		var bodies, all []string
 		for i := range rapid.IntRange(2, 4).Draw(t, "versions") {
 			blocks := append(rapid.SliceOfN(rapid.SampledFrom(pool), 0, 12).Draw(t, "blocks"), fmt.Sprint("End ", i))
-			bodies, all = append(bodies, strings.Repeat(steps, 3)+"\n"+strings.Join(blocks, "\n\n")), append(all, blocks...)
+			bodies, all = append(bodies, common+"\n\n"+strings.Join(blocks, "\n\n")), append(all, blocks...)
 		}
 		d := merge(t, nil, bodies...)
 		account := d.Body
@@ -80,6 +88,16 @@ func TestEveryBlockIsInTheDraftOrDropped(t *testing.T) {
 			require.Contains(t, d.Text, c.Text)
 		}
 	})
+}
+
+func TestNotesInAnotherScriptAreMergedButATranslationIsNot(t *testing.T) {
+	const script = "\n```sh\ngit tag -s v1\ngit push origin v1\n```\n"
+	const chinese = "\n## 步骤\n\n所有检查通过之后，从主分支发布新版本。先写说明，再给提交打标签。\n"
+	require.Contains(t, merge(t, nil, steps+script, steps+script+chinese).Body, chinese)
+
+	_, merges, err := ceiling.Propose(ceiling.Library{Skills: []ceiling.Skill{skill("en", "ship", steps+script), skill("zh", "ship", chinese+script)}}, nil)
+	require.NoError(t, err)
+	require.Empty(t, merges)
 }
 
 func TestHostileBodiesStillMerge(t *testing.T) {

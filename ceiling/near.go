@@ -13,6 +13,8 @@ const (
 	needWithOneName = 0.10
 	needWithSupport = 0.25
 	needAlone       = 0.60
+	// needAcrossScripts is more than a translation keeps of its original.
+	needAcrossScripts = 0.90
 	// minPhrases is the least shared text that counts without a shared name.
 	minPhrases = 8
 )
@@ -47,7 +49,8 @@ func compare(a, b *profile) likeness {
 	case oneName:
 		l.score += 2
 		// A translation shares its code and nothing that a merge could use.
-		l.near = a.unspaced == b.unspaced && (contained >= needWithOneName || oneDescription && sharesVocabulary(a, b))
+		translation := a.unspaced != b.unspaced && contained < needAcrossScripts
+		l.near = !translation && (contained >= needWithOneName || oneDescription && sharesVocabulary(a, b))
 	case oneDescription || len(a.title) > 0 && slices.Equal(a.title, b.title):
 		l.near = subject == sameSubject || oneDescription || contained >= needAlone
 	case !sharesTopic(a, b):
