@@ -72,7 +72,13 @@ func (s *Server) Kill() {
 		_ = syscall.Kill(pid, syscall.SIGKILL)
 	}
 	s.stop()
-	time.Sleep(200 * time.Millisecond) // until they have let go of the shared memory
+	// A new server refuses to start while one of them holds the shared memory.
+	for child := range strings.FieldsSeq(string(children)) {
+		require.Eventually(s.t, func() bool {
+			stat, err := os.ReadFile("/proc/" + child + "/stat")
+			return err != nil || strings.Contains(string(stat), ") Z ")
+		}, time.Minute, time.Millisecond)
+	}
 }
 
 // Restart starts the server on its data, and waits for its recovery.

@@ -66,13 +66,26 @@ func Binary(t testing.TB) string {
 	return path
 }
 
-// FreePort is a TCP port on 127.0.0.1 that nothing listens on.
+// FreePort is a TCP port on 127.0.0.1 that stays this test's own, even while its
+// server is down. It lies below the ports that the kernel hands out, and holding
+// the UDP port of that number keeps the tests of other packages off it.
 func FreePort(t testing.TB) int {
 	t.Helper()
-	l, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	defer l.Close()
-	return l.Addr().(*net.TCPAddr).Port
+	for port := 21000; port < 22000; port++ {
+		address := fmt.Sprintf("127.0.0.1:%d", port)
+		claim, err := net.ListenPacket("udp", address)
+		if err != nil {
+			continue
+		}
+		if l, err := net.Listen("tcp", address); err == nil {
+			l.Close()
+			t.Cleanup(func() { claim.Close() })
+			return port
+		}
+		claim.Close()
+	}
+	t.Fatal("no port from 21000 to 21999 is free")
+	return 0
 }
 
 // Serve starts cmd and waits until it listens on port. The returned stop kills
