@@ -161,8 +161,9 @@ func (r *run) sign(ctx context.Context, h Hold, order chain.Order) (*chain.Attem
 	q := r.withStanding(r.query(h.Key), h.Source)
 	q.Unfinished, q.Unbooked = !r.claims.counted, q.Unbooked || order.Replaces != nil
 	err = r.Store.Update(ctx, q, func(v View) (Change, error) {
-		if q.Unfinished {
-			r.claims = claimsOf(maps.Values(v.Holds), v.Attempts)
+		// Where there is a count, it decides: the holds leave out what is final.
+		if r.claims.counted = v.Attempts != 0; q.Unfinished && !r.claims.counted {
+			r.claims = claimsOf(maps.Values(v.Holds), 0)
 		}
 		current := v.Holds[h.Key]
 		if !unchanged(h, current) || current.expired(v.Now) || order.Replaces == nil && !r.claims.free(attempt, v) {
