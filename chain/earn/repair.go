@@ -1,9 +1,9 @@
 package earn
 
 import (
-	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -21,17 +21,22 @@ func (b Books) checkUnbooked(ctx context.Context, repair ledger.Entry) error {
 			unreadable[line.Fault.Hash] = id
 		}
 	}
-	idOf := func(e ledger.Entry) string { return cmp.Or(e.ID(), unreadable[e.Repairs]) }
-	id := idOf(repair)
-	if id == "" {
+	// A repair stands for its own proof and for that of its line, which may differ.
+	idsOf := func(e ledger.Entry) []string {
+		return slices.DeleteFunc([]string{e.ID(), unreadable[e.Repairs]}, func(id string) bool { return id == "" })
+	}
+	ids := idsOf(repair)
+	if len(ids) == 0 {
 		return nil
 	}
 	for line, err := range b.Ledger.Lines(ctx) {
 		if err != nil {
 			return err
 		}
-		if e := line.Entry; e.Earn.IsPositive() && idOf(e) == id {
-			return errBooked(id, fmt.Sprint("line ", line.Number), e)
+		for _, id := range idsOf(line.Entry) {
+			if line.Entry.Earn.IsPositive() && slices.Contains(ids, id) {
+				return errBooked(id, fmt.Sprint("line ", line.Number), line.Entry)
+			}
 		}
 	}
 	return nil
