@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,8 +37,20 @@ func marksOf(path string) marks {
 
 func (m marks) path(suffix string) string { return string(m) + suffix }
 
-func (m marks) put(suffix string) error {
-	return disk.CreateFile(m.path(suffix), []byte("This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"))
+const markText = "This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"
+
+func (m marks) put(suffix string) error { return disk.CreateFile(m.path(suffix), []byte(markText)) }
+
+// locked keeps one move from taking the mark away while another comes to rely on it.
+func (m marks) locked(do func() error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), lockWait)
+	defer cancel()
+	unlock, err := disk.Lock(ctx, m.path(movingSuffix+".lock"))
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return do()
 }
 
 func (m marks) has(suffix string) bool {
@@ -61,14 +74,26 @@ func (l *DiskLog) usable() error {
 func IsMoving(path string) bool { return marksOf(path).has(movingSuffix) }
 
 // BeginMove stops all use of the journal at path, but by a DiskLog that is
-// Moving. Call undo only if it is certain that no copy was made.
+// Moving. Call undo only if it is certain that no copy was made. It leaves a mark
+// that any other move has used, since that one may make its copy, or have made it.
 func BeginMove(path string) (undo func() error, err error) {
 	m := marksOf(path)
-	err = m.put(movingSuffix)
-	if errors.Is(err, fs.ErrExist) { // an earlier move may have made its copy
-		return func() error { return nil }, nil
+	moving := m.path(movingSuffix)
+	undo = func() error {
+		return m.locked(func() error {
+			if text, err := os.ReadFile(moving); err != nil || string(text) != markText {
+				return nil //nolint:nilerr // it is gone, or stays
+			}
+			return os.Remove(moving)
+		})
 	}
-	return func() error { return os.Remove(m.path(movingSuffix)) }, err
+	return undo, m.locked(func() error {
+		err := m.put(movingSuffix)
+		if errors.Is(err, fs.ErrExist) {
+			return disk.AppendLines(moving, []byte("Another import began.\n"))
+		}
+		return err
+	})
 }
 
 // EndMove notes that the copy exists.
@@ -76,7 +101,7 @@ func EndMove(path string) error {
 	m := marksOf(path)
 	moved := m.path(movedSuffix)
 	if err := os.Rename(m.path(movingSuffix), moved); errors.Is(err, fs.ErrNotExist) {
-		return m.put(movedSuffix) // the mark was an earlier move's, which has been undone
+		return m.put(movedSuffix) // someone took the mark away
 	} else if err != nil {
 		return err
 	}

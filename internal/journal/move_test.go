@@ -29,7 +29,7 @@ func TestAMoveClosesAJournalUnderItsLinkToo(t *testing.T) {
 	}
 }
 
-// The second import waits for the first, which fails and takes the mark away.
+// The second import waits for the first, which fails and is undone.
 func TestAMoveEndsMarkedThoughAnEarlierOneIsUndone(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "journal")
 	undo, err := journal.BeginMove(path)
@@ -37,6 +37,15 @@ func TestAMoveEndsMarkedThoughAnEarlierOneIsUndone(t *testing.T) {
 	_, err = journal.BeginMove(path)
 	require.NoError(t, err)
 	require.NoError(t, undo())
+	require.ErrorContains(t, put(t, open(path), accounts[0], spend.Change{}), "has not ended", "the second is still copying")
 	require.NoError(t, journal.EndMove(path))
 	require.ErrorContains(t, put(t, open(path), accounts[0], spend.Change{}), "was imported")
+}
+
+func TestAMoveThatIsUndoneOpensTheJournalAgain(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "journal")
+	undo, err := journal.BeginMove(path)
+	require.NoError(t, err)
+	require.NoError(t, undo())
+	require.NoError(t, put(t, open(path), accounts[0], spend.Change{}))
 }
