@@ -5,7 +5,10 @@ package e2e
 import (
 	"bytes"
 	"fmt"
+	"io"
 	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
@@ -115,6 +118,30 @@ func TestABlacklistedRecipientIsPaidLaterAndHoldsUpNobody(t *testing.T) {
 	require.EqualValues(t, 500_000, node.Balance(people[0]))
 	require.EqualValues(t, 500_000, node.Balance(people[1]))
 	require.Equal(t, []line{{Outcome: "skipped"}, {Outcome: "done"}}, a.lines("ubi-ledger.jsonl"))
+}
+
+// A kill just after the booking must not be able to cut the news off.
+func TestUBIThatCannotBeScheduledIsToldOfBeforeTheIncomeIsBooked(t *testing.T) {
+	node, person := anvil.Start(t), address(6, 1)
+	a := newAgent(t, node).with("UBI_HUMAN_WALLETS="+person, "WAKE_ID=w")
+	a.append("spend-journal.jsonl", "damaged")
+	notices := make(chan string, 10)
+	owner := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		notice, _ := io.ReadAll(r.Body)
+		booked, _ := os.ReadFile(filepath.Join(a.dir, "earn-ledger.jsonl"))
+		notices <- fmt.Sprintf("%d bytes booked: %s", len(booked), notice)
+	}))
+	defer owner.Close()
+
+	out := a.claiming(node.Transfer(anvil.Customer, a.wallet, 10_000_000), "10").with("WAKEPURSE_NOTIFY_WEBHOOK="+owner.URL).run(1, "earn")
+	require.Regexp(t, "(?s)ubi pay --wake w.*booked tx=", out)
+	require.Len(t, notices, 1)
+	require.Regexp(t, "^0 bytes booked: .*stuck_payout.*ubi pay --wake w", <-notices)
+	require.Len(t, a.ledger(), 1)
+
+	require.NoError(t, os.Truncate(filepath.Join(a.dir, "spend-journal.jsonl"), 0))
+	a.run(0, "ubi", "pay", "--wake", "w")
+	require.EqualValues(t, 1_000_000, node.Balance(person))
 }
 
 func TestTwoHundredRecipientsShareOneBlock(t *testing.T) {

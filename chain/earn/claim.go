@@ -18,7 +18,8 @@ type Claim struct {
 	Amount, Cost               decimal.Decimal // in USDC
 	// BeforeBooking, if set, gets the verified line just before it is appended,
 	// to note durably what must follow from it. The line may still lose a race
-	// to another process. A failure here is a note, and the line is booked.
+	// to another process. A failure here is a note, and the line is booked. A
+	// crash loses the note, so report in here what someone must hear of.
 	BeforeBooking func(context.Context, ledger.Entry) error
 }
 

@@ -148,7 +148,9 @@ func (p *purse) execute(ctx context.Context, books earn.Books, line ledger.Entry
 	}
 	var unscheduled error
 	claim.BeforeBooking = func(ctx context.Context, verified ledger.Entry) error {
-		unscheduled = p.expect(ctx, verified)
+		if unscheduled = p.expect(ctx, verified); unscheduled != nil {
+			p.notifyUnscheduled(ctx, verified, unscheduled)
+		}
 		return nil
 	}
 	r, err := books.Claim(ctx, reader, claim)

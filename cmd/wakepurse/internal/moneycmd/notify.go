@@ -10,6 +10,8 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
@@ -36,6 +38,14 @@ func notifyHalt(ctx context.Context, a *app.App, wallet string, v guard.Verdict,
 		Kind: notify.Halt, ID: fmt.Sprintf("halt/%.8x", sha256.Sum256([]byte(cause))),
 		Text: strings.TrimPrefix(wallet+": "+v.String(), ": "),
 	})
+}
+
+// notifyUnscheduled comes before the booking: once income is in the ledger, no
+// later run can tell it from another tool's, so a kill would leave nobody told.
+func (p *purse) notifyUnscheduled(ctx context.Context, income ledger.Entry, why error) {
+	text := safetext.Line(fmt.Sprintf("income %s is about to be booked, but %v", income.Tx, why))
+	p.Warnf("note: %s\n", text)
+	tell(ctx, p.App, notify.Notice{Kind: notify.StuckPayout, ID: "unscheduled/" + income.Tx + "/" + income.Wake, Text: text})
 }
 
 func (p *purse) notifyStuck(ctx context.Context, reports []payout.Report) {
