@@ -35,6 +35,9 @@ type Line struct {
 	Number int64 // from 1
 	Entry  Entry
 	Fault  *Fault // set even if a later line repairs it
+	// ShownTx is the one transaction hash in the text of a line that is no JSON,
+	// such as one that a crash cut off. It is not booked under that hash.
+	ShownTx string
 }
 
 // Fault is a line whose amounts cannot be trusted.

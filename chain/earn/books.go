@@ -105,7 +105,7 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 		err = b.admit(e)
 	}
 	if err == nil && e.Repairs != "" && e.Earn.IsPositive() {
-		err = b.checkUnbooked(ctx, e)
+		e, err = b.checkUnbooked(ctx, e)
 	}
 	if err != nil {
 		return Result{}, err
