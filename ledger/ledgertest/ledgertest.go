@@ -1,7 +1,14 @@
 // Package ledgertest checks that a [ledger.Store] keeps the contract that the
 // guard relies on.
 //
-//	func TestContract(t *testing.T) { ledgertest.Run(t, newLedger) }
+//	func TestContract(t *testing.T) {
+//		ledgertest.Run(t, func(t *testing.T) ledgertest.Subject {
+//			path := filepath.Join(t.TempDir(), "ledger")
+//			return ledgertest.Subject{Open: func() ledger.Store { return jsonl.New(path) }}
+//		})
+//	}
+//
+// Put your own store in place of jsonl's. This package's own_test.go has a whole one.
 package ledgertest
 
 import (

@@ -1,7 +1,17 @@
 // Package spendtest checks that a [spend.Store] keeps the contract on which
 // "never twice, never past a cap" rests.
 //
-//	func TestContract(t *testing.T) { spendtest.Run(t, newBooks) }
+//	func TestContract(t *testing.T) {
+//		spendtest.Run(t, func(t *testing.T) spendtest.Subject {
+//			path, books := filepath.Join(t.TempDir(), "journal"), sandbox.NewBooks(nil)
+//			return spendtest.Subject{
+//				Open:   func() spend.Store { return spendfile.New(path, books.Ledger, books.Switch, time.Now) },
+//				Ledger: books.Ledger, Switch: books.Switch,
+//			}
+//		})
+//	}
+//
+// Put your own store in place of spendfile's.
 package spendtest
 
 import (
