@@ -17,6 +17,7 @@ import (
 // cycle is one run, from begin through observe and plan to carryOut.
 type cycle struct {
 	Sharer
+	home    home
 	pulse   Reading
 	card    Card
 	journal *journal
@@ -29,24 +30,30 @@ type cycle struct {
 	result   Result
 }
 
-func (s Sharer) begin(pulse Reading) (*cycle, error) {
+func (s Sharer) begin(h home, pulse Reading) (*cycle, error) {
 	if s.Now == nil {
 		s.Now = time.Now
 	}
-	s.Records = cmp.Or(s.Records, filepath.Join(s.Dir, "records.jsonl"))
-	c := &cycle{Sharer: s, pulse: pulse, now: s.Now()}
+	s.Records = cmp.Or(s.Records, filepath.Join(h.dir, "records.jsonl"))
+	c := &cycle{Sharer: s, home: h, pulse: pulse, now: s.Now()}
 	var err error
 	if c.card, err = ReadCard(s.Card); err != nil {
 		return nil, err
 	}
 	if c.journal, err = loadJournal(c.journalPath(), c.card); err != nil {
+		if h.pointed {
+			err = fmt.Errorf("%w (%s ties the card to that journal)", err, h.pointer)
+		}
 		return nil, err
+	}
+	if h.dir != s.Dir {
+		c.warnf("the card's journal is in %s, so cycles use that folder and not %s", h.dir, s.Dir)
 	}
 	c.result.Cycle = c.journal.Cycles + 1
 	return c, nil
 }
 
-func (c *cycle) journalPath() string { return filepath.Join(c.Dir, "journal.json") }
+func (c *cycle) journalPath() string { return filepath.Join(c.home.dir, journalName) }
 
 func (c *cycle) save() error { return disk.SaveState(c.journalPath(), journalVersion, c.journal) }
 
@@ -228,6 +235,11 @@ func (c *cycle) carryOut(ctx context.Context) error {
 	}
 	if err := c.save(); err != nil {
 		return err
+	}
+	if !c.home.pointed {
+		if err := disk.Point(c.home.pointer, c.journalPath()); err != nil {
+			return err
+		}
 	}
 	if err := c.listing.Apply(ctx, c.offers); err != nil {
 		return err

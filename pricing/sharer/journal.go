@@ -13,6 +13,7 @@ import (
 )
 
 const (
+	journalName    = "journal.json"
 	journalVersion = 1
 	// overlap re-reads the newest events, since the node's cursor would skip
 	// one more written in the same millisecond.

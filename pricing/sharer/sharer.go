@@ -4,27 +4,27 @@
 // market has been. A cycle notes its price steps in a journal, then writes to
 // the market, the card and the records, and last counts itself. Wherever it
 // stops, the next cycle brings the market back in line, and no step is taken
-// or recorded twice. Cycles that share a folder take turns, across processes.
+// or recorded twice. The cycles of one card take turns, across processes, and
+// keep to one journal.
 package sharer
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/shopspring/decimal"
 
-	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/pricing"
 )
 
 // lockWait outlasts a cycle that has to wait out a rate limit or two.
 const lockWait = 5 * time.Minute
 
-// Sharer runs cycles for one card. Card, Dir and Market are required.
+// Sharer runs cycles for one card. Card, Dir and Market are required. If the
+// card has a journal in another folder already, that folder stands in for Dir.
 type Sharer struct {
 	Card   string // the path of capability-card.json
 	Dir    string // holds journal.json, the lock and, by default, records.jsonl
@@ -76,15 +76,13 @@ func (s Sharer) Run(ctx context.Context, pulse Reading) (Result, error) {
 	if _, err := pricing.Decide(pricing.Situation{Pulse: pulse.Pulse}); err != nil {
 		return Result{}, err
 	}
-	waiting, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	unlock, err := disk.Lock(waiting, filepath.Join(s.Dir, "lock"))
+	h, unlock, err := s.lock(ctx)
 	if err != nil {
-		return Result{}, fmt.Errorf("another sharing cycle may be running: %w", err)
+		return Result{}, err
 	}
 	defer unlock()
 
-	c, err := s.begin(pulse)
+	c, err := s.begin(h, pulse)
 	if err != nil {
 		return Result{}, err
 	}
@@ -107,7 +105,14 @@ func (s Sharer) Run(ctx context.Context, pulse Reading) (Result, error) {
 // DryRun plans the next cycle as Run would, and writes nothing anywhere. If
 // the market is nil or cannot be read, it plans without it.
 func (s Sharer) DryRun(ctx context.Context, pulse Reading) (Result, error) {
-	c, err := s.begin(pulse)
+	if _, err := ReadCard(s.Card); err != nil {
+		return Result{}, err
+	}
+	h, err := s.findHome()
+	if err != nil {
+		return Result{}, err
+	}
+	c, err := s.begin(h, pulse)
 	if err != nil {
 		return Result{}, err
 	}

@@ -209,6 +209,47 @@ func TestOverlappingCyclesTakeTurns(t *testing.T) {
 	require.Equal(t, 1, r.steps())
 }
 
+// elsewhere is the same card, through a link, with another state folder.
+func (r *rig) elsewhere() *rig {
+	other, dir := *r, r.t.TempDir()
+	other.Card, other.Dir = dir+"/link.json", dir+"/state"
+	require.NoError(r.t, os.Symlink(r.Card, other.Card))
+	return &other
+}
+
+func TestTwoStateFoldersKeepOneCardWithinItsBounds(t *testing.T) {
+	r := newRig(t)
+	other := r.elsewhere()
+	for range 40 {
+		r.run(middling, 1)
+		other.run(middling, 1)
+	}
+	r.shows("online summarise=5")
+	dry, err := other.DryRun(t.Context(), r.pulse(middling))
+	require.NoError(t, err)
+	require.Equal(t, 81, dry.Cycle)
+	require.Contains(t, warnings(dry), "journal is in ")
+	require.Empty(t, r.run(middling, 1).Warnings)
+	require.NoDirExists(t, other.Dir)
+
+	require.NoError(t, os.Remove(r.journal))
+	require.Empty(t, other.run(middling, 1).Warnings, "a journal that is gone binds nobody")
+	require.Equal(t, 2, r.run(middling, 1).Cycle)
+}
+
+func TestFirstCyclesInManyStateFoldersTakeTurns(t *testing.T) {
+	r := newRig(t)
+	var g errgroup.Group
+	for range 12 {
+		other := r.elsewhere()
+		g.Go(func() error { _, err := other.Run(t.Context(), r.pulse(idle)); return err })
+	}
+	require.NoError(t, g.Wait())
+	require.Equal(t, "hub node hub node", r.net.Writes())
+	require.Equal(t, 13, r.run(idle, 1).Cycle)
+	require.Equal(t, 1, r.steps())
+}
+
 func TestTheOriginalPriceIsTheOwnersLast(t *testing.T) {
 	r := newRig(t)
 	r.run(middling, 80)
@@ -296,7 +337,8 @@ func TestACardPublishedLaterIsTakenUp(t *testing.T) {
 func TestVersionOneFilesOpen(t *testing.T) {
 	r := newRig(t)
 	write(t, r.journal, read(t, "testdata/journal-v1.json"))
-	dry, err := r.DryRun(t.Context(), r.pulse(idle))
+	write(t, r.Card+".journal-path", read(t, "testdata/journal-path-v1.json"))
+	dry, err := r.elsewhere().DryRun(t.Context(), r.pulse(idle))
 	require.NoError(t, err)
 	require.Empty(t, r.net.Writes())
 	require.Equal(t, read(t, "testdata/journal-v1.json"), read(t, r.journal))

@@ -11,19 +11,12 @@ import (
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
-const pointerVersion = 1
-
-// pointer says which journal a ledger or a wallet uses. Two journals for one
-// wallet would each allow the whole cap, so the first state folder to spend
-// leaves a pointer, and runs with any other --dir follow it.
-type pointer struct {
-	Journal string `json:"journal"` // relative to the pointer, so both can move together
-}
-
 // follow is the journal that the pointer at path names. With no pointer, or one
 // whose journal is gone, it is own, and if claim is set the pointer says so.
+// Two journals for one wallet would each allow the whole cap, so the first state
+// folder to spend leaves a pointer, and runs with any other --dir follow it.
 func follow(ctx context.Context, path, own string, claim bool) (string, error) {
-	if journal, err := target(path); journal != "" || err != nil {
+	if journal, err := disk.Target(path); journal != "" || err != nil {
 		return journal, err
 	}
 	if !claim {
@@ -34,7 +27,7 @@ func follow(ctx context.Context, path, own string, claim bool) (string, error) {
 		return "", err
 	}
 	defer unlock()
-	if journal, err := target(path); journal != "" || err != nil {
+	if journal, err := disk.Target(path); journal != "" || err != nil {
 		return journal, err
 	}
 	// The journal exists before the pointer does, or the next run would take
@@ -47,19 +40,7 @@ func follow(ctx context.Context, path, own string, claim bool) (string, error) {
 		return "", err
 	}
 	f.Close()
-	from, err := realPath(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	to, err := realPath(own)
-	if err != nil {
-		return "", err
-	}
-	relative, err := filepath.Rel(from, to)
-	if err != nil {
-		return "", err
-	}
-	return own, disk.SaveState(path, pointerVersion, pointer{relative})
+	return own, disk.Point(path, own)
 }
 
 // PairInFolder makes the ledger that is about to be written in dir use the
@@ -70,37 +51,10 @@ func PairInFolder(dir string) error {
 		return err
 	}
 	path := ledger + pointerSuffix
-	if p, found, err := disk.LoadState[pointer](path, pointerVersion); err != nil {
+	if p, found, err := disk.LoadState[disk.Pointer](path, disk.PointerVersion); err != nil {
 		return err
 	} else if found && p.Journal != JournalName {
 		return fmt.Errorf("%s is in the way, and is never overwritten", path)
 	}
-	return disk.SaveState(path, pointerVersion, pointer{JournalName})
-}
-
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
-// target is the existing journal that the pointer names, or "".
-func target(path string) (string, error) {
-	p, found, err := disk.LoadState[pointer](path, pointerVersion)
-	if !found {
-		return "", err
-	}
-	dir, err := realPath(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	journal := filepath.Join(dir, p.Journal)
-	if _, err := os.Lstat(journal); errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err != nil {
-		return "", err
-	}
-	return journal, nil
+	return disk.SaveState(path, disk.PointerVersion, disk.Pointer{Journal: JournalName})
 }

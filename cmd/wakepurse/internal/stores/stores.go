@@ -19,6 +19,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ledger/jsonl"
 	"github.com/wakepurse/wakepurse/ledger/postgres"
@@ -182,7 +183,7 @@ func (s *Set) JournalFiles(ctx context.Context) (paths []string, err error) {
 		if err != nil {
 			return nil, err
 		}
-		if resolved, err := realPath(path); err == nil {
+		if resolved, err := disk.RealPath(path); err == nil {
 			path = resolved
 		}
 		if !slices.Contains(paths, path) {
