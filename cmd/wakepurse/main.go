@@ -69,6 +69,9 @@ func run(args []string) int {
 				return err
 			}
 			parsed = true
+			if aboutTheCommandLine(cmd) {
+				return nil
+			}
 			if err := a.Locate(dir); err != nil || cmd.Annotations[app.LoadsConfig] != "" {
 				return err
 			}
@@ -84,6 +87,10 @@ func run(args []string) int {
 			root.AddCommand(s.Commands(a)...)
 		}
 	}
+	root.InitDefaultCompletionCmd()
+	if a.JSON {
+		root.SetVersionTemplate(`{"version":{{printf "%q" .Version}}}` + "\n")
+	}
 	requireVerb(root)
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
@@ -91,6 +98,15 @@ func run(args []string) int {
 		err = app.Usagef("%w", err)
 	}
 	return a.Exit(err, cmd.CommandPath())
+}
+
+// aboutTheCommandLine reports whether cmd is help or completion. A shell runs
+// those as it starts and at each Tab, so a bad config must not stop them.
+func aboutTheCommandLine(cmd *cobra.Command) bool {
+	for cmd.HasParent() && cmd.Parent().HasParent() {
+		cmd = cmd.Parent()
+	}
+	return slices.Contains([]string{"help", "completion", cobra.ShellCompRequestCmd}, cmd.Name())
 }
 
 // requireVerb makes a group of commands fail on a missing or unknown verb.
