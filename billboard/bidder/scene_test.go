@@ -35,7 +35,7 @@ type scene struct {
 }
 
 func newScene(t *testing.T) *scene {
-	s := &scene{T: t, node: fakenode.New(), dir: t.TempDir(), now: time.Now(), blocks: 1}
+	s := &scene{T: t, node: fakenode.New(), dir: t.TempDir(), now: time.Date(2026, 5, 8, 12, 0, 0, 0, time.UTC), blocks: 1}
 	s.books = sandbox.NewBooks(func() time.Time { return s.now })
 	return s
 }

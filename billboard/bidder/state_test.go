@@ -24,7 +24,6 @@ func (s *scene) logLine(age time.Duration, bid, tx string) string {
 
 func TestAnExistingLogCountsOnce(t *testing.T) {
 	s := newScene(t)
-	s.now = s.now.Truncate(time.Second)
 	recent := s.logLine(time.Hour, "0.01", fakenode.Address("tx"))
 	s.write("log", "\ufeff"+s.logLine(48*time.Hour, "a lot", "z")+s.logLine(24*time.Hour+time.Second, "5", "a")+s.logLine(25*time.Hour, "a lot", "y")+s.logLine(24*time.Hour, "0.02", "b")+"\r\n"+recent+recent+
 		strings.Repeat(s.logLine(time.Hour, "0.001", ""), 2)+strings.Replace(s.logLine(0, "0.0004", "SANDBOX-2"), `"tool"`, `"new":1,"tool"`, 1))

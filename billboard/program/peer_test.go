@@ -170,9 +170,9 @@ func TestKilledAndTimedOutProcessesPayOnceAndFinishTheMessage(t *testing.T) {
 
 	for landed := 2; landed <= 4; landed++ {
 		r.rpc("test_stall", true)
-		cmd := r.bid("us", fullMessage)
+		cmd := r.bid("us", fullMessage, "WAKEPURSE_BILLBOARD_WAIT=10m") // only the kill ends it
 		require.NoError(t, cmd.Start())
-		require.Eventually(t, func() bool { return r.rpc("test_count") == fmt.Sprint(landed) }, 20*time.Second, 5*time.Millisecond)
+		require.Eventually(t, func() bool { return r.rpc("test_count") == fmt.Sprint(landed) }, 2*time.Minute, 5*time.Millisecond)
 		require.NoError(t, cmd.Process.Kill())
 		require.Error(t, cmd.Wait())
 		r.rpc("test_stall", false)

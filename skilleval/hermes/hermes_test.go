@@ -52,11 +52,18 @@ func TestAReaderNeverFindsASkillMissing(t *testing.T) {
 		n := 0
 		for ctx.Err() == nil {
 			// A folder that was swapped out under the reader is no longer the profile's.
-			before, _ := os.Stat(path)
-			_, err := os.Stat(path + "/a/SKILL.md")
-			if after, _ := os.Stat(path); before == nil || err != nil && os.SameFile(before, after) {
+			// It is held open, or a later one could get its inode number and pass for it.
+			held, err := os.Open(path)
+			if err != nil {
+				n++
+				continue
+			}
+			before, _ := held.Stat()
+			_, err = os.Stat(path + "/a/SKILL.md")
+			if after, _ := os.Stat(path); err != nil && os.SameFile(before, after) {
 				n++
 			}
+			held.Close()
 		}
 		misses <- n
 	}()

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -142,27 +143,50 @@ func TestASkillThatWouldNotLoadIsLost(t *testing.T) {
 	require.Contains(t, run(t, r).LastLoss, "the skill arm lacks pytest")
 }
 
-// family starts a child, an orphan and a child in a session of its own, which all add to file.
-func family(file string) string {
-	loop := fmt.Sprintf(`sh -c 'for i in $(seq 300); do echo >>%s; sleep 0.02; done'`, file)
-	if runtime.GOOS != "linux" {
-		return fmt.Sprintf("%s & (%[1]s &); sleep 60", loop)
+// family starts a child, an orphan and, on Linux, a child in a session of its
+// own, which all keep adding their names to file.
+func family(file string) (script string, members []string) {
+	loop := func(name string) string {
+		members = append(members, name)
+		return fmt.Sprintf(`sh -c 'for i in $(seq 6000); do echo %s >>%s; sleep 0.02; done'`, name, file)
 	}
-	return fmt.Sprintf("%s & (%[1]s &); (setsid %[1]s >/dev/null 2>&1 &); sleep 60", loop)
+	script = fmt.Sprintf("%s & (%s &); ", loop("child"), loop("orphan"))
+	if runtime.GOOS == "linux" {
+		script += fmt.Sprintf("(setsid %s >/dev/null 2>&1 &); ", loop("leaver"))
+	}
+	return script + "sleep 120", members
+}
+
+// endsTheFamily has run time a family out, and checks that its file then stays
+// as it is. A timeout that came before all had started is tried again, longer.
+func endsTheFamily(t *testing.T, members []string, run func(timeout time.Duration) (file string)) {
+	for timeout := 500 * time.Millisecond; timeout < time.Minute; timeout *= 2 {
+		file := run(timeout)
+		before, _ := os.ReadFile(file)
+		if slices.ContainsFunc(members, func(name string) bool { return !strings.Contains(string(before), name) }) {
+			continue
+		}
+		time.Sleep(200 * time.Millisecond) // room for a survivor to show itself
+		after, err := os.ReadFile(file)
+		require.NoError(t, err)
+		require.Equal(t, len(before), len(after))
+		return
+	}
+	t.Fatal("the family never started")
 }
 
 func TestATimeoutEndsTheWholeTree(t *testing.T) {
 	beats := filepath.Join(t.TempDir(), "beats")
-	local := shell(family(beats))
-	local.Timeout = 500 * time.Millisecond
-	r := setup(t, local, 1, nil)
-	run(t, r)
-	require.Equal(t, []string{"baseline failed", "skill failed"}, outcomes(t, r))
-	before, err := os.ReadFile(beats)
-	require.NoError(t, err)
-	time.Sleep(200 * time.Millisecond)
-	after, _ := os.ReadFile(beats)
-	require.Equal(t, len(before), len(after))
+	script, members := family(beats)
+	endsTheFamily(t, members, func(timeout time.Duration) string {
+		require.NoError(t, os.RemoveAll(beats))
+		local := shell(script)
+		local.Timeout = timeout
+		r := setup(t, local, 1, nil)
+		run(t, r)
+		require.Equal(t, []string{"baseline failed", "skill failed"}, outcomes(t, r))
+		return beats
+	})
 }
 
 func TestTheCostCapHoldsAcrossRunsAndOpensNextDay(t *testing.T) {

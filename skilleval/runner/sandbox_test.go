@@ -54,17 +54,16 @@ func TestALinkToTheExpectedAnswerScoresNothing(t *testing.T) {
 }
 
 func TestATimeoutEndsTheSandbox(t *testing.T) {
-	local := sandboxed(t, family("beats"))
-	local.Timeout = time.Second
-	r, scratch := setup(t, local, 1, nil), t.TempDir()
-	var trial skilleval.Trial
-	require.NoError(t, local.Run(t.Context(), runner.Job{Task: r.Tasks[0], Variant: skilleval.Baseline}, scratch, &trial))
-	require.Contains(t, trial.Notes, "timeout")
-	before, err := os.ReadFile(scratch + "/work/beats")
-	require.NoError(t, err)
-	time.Sleep(200 * time.Millisecond)
-	after, _ := os.ReadFile(scratch + "/work/beats")
-	require.Equal(t, len(before), len(after))
+	script, members := family("beats")
+	endsTheFamily(t, members, func(timeout time.Duration) string {
+		local := sandboxed(t, script)
+		local.Timeout = timeout
+		r, scratch := setup(t, local, 1, nil), t.TempDir()
+		var trial skilleval.Trial
+		require.NoError(t, local.Run(t.Context(), runner.Job{Task: r.Tasks[0], Variant: skilleval.Baseline}, scratch, &trial))
+		require.Contains(t, trial.Notes, "timeout")
+		return scratch + "/work/beats"
+	})
 }
 
 func TestStarterTasks(t *testing.T) {

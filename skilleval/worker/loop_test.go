@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/pelletier/go-toml/v2"
@@ -58,13 +59,15 @@ echo '{"estimated_cost_usd":0.01}' >"$WAKEPURSE_USAGE_FILE"`,
 	}
 	lifttest.Write(t, root, files)
 	lifttest.Commit(t, root+"/source")
+	// The loop runs where it is about noon, so that no day ends and no 04:00 window opens under it.
+	zone := fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12)
 	wakepurse := func(machine string, args ...string) string {
 		cmd := exec.Command(binary, append([]string{"--dir", filepath.Join(root, machine)}, args...)...)
 		cmd.Env = []string{
 			"PATH=" + os.Getenv("PATH"), "HOME=" + root, "CLOUDFLARE_API_BASE_URL=" + cloud, "CLOUDFLARE_ACCOUNT_ID=a", "CLOUDFLARE_API_TOKEN=test-api-token",
 			"WAKEPURSE_LIFT_D1_DATABASE=db0", "WAKEPURSE_LIFT_R2_BUCKET=catalog", "WAKEPURSE_LIFT_SOURCES=file://" + root + "/source",
 			"WAKEPURSE_LIFT_TASKS=" + root + "/tasks", "WAKEPURSE_LIFT_COMMAND=" + root + "/agent.sh", "WAKEPURSE_LIFT_TRIALS=1",
-			"WAKEPURSE_LIFT_HERMES_HOME=" + root + "/hermes", "WAKEPURSE_LIFT_OFFLINE=true",
+			"WAKEPURSE_LIFT_HERMES_HOME=" + root + "/hermes", "WAKEPURSE_LIFT_OFFLINE=true", "WAKEPURSE_LIFT_TIMEZONE=" + zone,
 		}
 		out, err := cmd.CombinedOutput()
 		require.NoError(t, err, "%s", out)
