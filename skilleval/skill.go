@@ -123,7 +123,11 @@ func (s Skill) Same(other Skill) bool {
 
 // Loadable returns why an agent would pass the skill over, or nil.
 func (s Skill) Loadable() error {
-	for _, p := range s.doc.Problems() {
+	doc := s.doc
+	if doc.Front == skillmd.BareColon {
+		doc.Front = skillmd.Valid // Hermes, Claude Code and Codex each read it a second time
+	}
+	for _, p := range doc.Problems() {
 		if p.Skipped {
 			return fmt.Errorf("an agent would not load it: %s", p.Text)
 		}

@@ -210,6 +210,18 @@ func TestARepositoryThatIsOneSkill(t *testing.T) {
 	require.Len(t, r.Bundles[0].Skills[0].Revision, 40)
 }
 
+func TestABareColonInADescriptionIsNoReasonToReject(t *testing.T) {
+	dir := lifttest.Write(t, t.TempDir(), map[string]string{
+		"colon/SKILL.md": "---\nname: colon\ndescription: For testing: units and more\n---\nOne.\n",
+		"blank/SKILL.md": "---\nname: blank-testing\nnote: for this: and that\n---\nTwo.\n",
+	})
+	r, err := discovery(t, "", dir).Run(t.Context(), newLibrary(t))
+	require.NoError(t, err)
+	require.Equal(t, []string{"colon unknown"}, chosen(r))
+	require.Len(t, r.Rejected, 1)
+	require.Contains(t, r.Rejected[0].Reason, "no description")
+}
+
 func TestVersion1Opens(t *testing.T) {
 	pinned, err := sources.Library{Lock: "testdata/lock-v1.json"}.Pinned()
 	require.NoError(t, err)
