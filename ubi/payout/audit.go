@@ -184,7 +184,7 @@ func readPast(log io.Reader, wallet, tx string, wakes []string) (past, error) {
 }
 
 // audit appends the line for r, unless the log says the same of it already.
-func (p *Payer) audit(ctx context.Context, r Report, now time.Time) error {
+func (p *Payer) audit(ctx context.Context, r Report, now time.Time) (appended bool, err error) {
 	line := auditLine{
 		Kind: "ubi", TS: number(now.Unix()), Wallet: p.wallet(), Wake: quoted(r.Wake), ShareBPS: number(r.ShareBPS),
 		Pool: jsontext.Value(r.Pool.String()), Recipients: number(r.Recipients), Outcome: r.Outcome, Reason: r.Reason,
@@ -204,8 +204,8 @@ func (p *Payer) audit(ctx context.Context, r Report, now time.Time) error {
 	case Unfinished:
 		line.Outcome, line.Reason = Skipped, "transfer_failed"
 	}
-	return p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
-		said := false
+	said := false
+	err = p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
 		err := eachLine(log, func(_ int, raw []byte) error {
 			if !bytes.Contains(raw, []byte(r.FundingTx)) {
 				return nil
@@ -220,4 +220,5 @@ func (p *Payer) audit(ctx context.Context, r Report, now time.Time) error {
 		}
 		return json.Marshal(line)
 	})
+	return !said && err == nil, err
 }

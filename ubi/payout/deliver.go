@@ -64,10 +64,11 @@ func (r record) progress(legs []leg) Report {
 	return report
 }
 
-func (p *Payer) log(ctx context.Context, report Report) error {
+// log reports whether the UBI ledger had not heard this yet.
+func (p *Payer) log(ctx context.Context, report Report) (news bool, err error) {
 	v, err := p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account})
 	if err != nil {
-		return err
+		return false, err
 	}
 	return p.audit(ctx, report, v.Now)
 }
@@ -87,7 +88,7 @@ func (p *Payer) close(ctx context.Context, r record) error {
 func (p *Payer) carryOut(ctx context.Context, r record, asked bool) (Report, error) {
 	if r.Stage == skipped {
 		report := r.report(Skipped)
-		if err := p.log(ctx, report); err != nil {
+		if _, err := p.log(ctx, report); err != nil {
 			return report, err
 		}
 		return report, p.close(ctx, r)
@@ -106,8 +107,9 @@ func (p *Payer) carryOut(ctx context.Context, r record, asked bool) (Report, err
 	}
 	report := r.progress(legs)
 	inFlight := slices.ContainsFunc(legs, func(l leg) bool { return l.hold.State == spend.Signed })
+	news := false
 	if !p.DryRun && !inFlight {
-		if err := p.log(ctx, report); err != nil {
+		if news, err = p.log(ctx, report); err != nil {
 			return report, err
 		}
 	}
@@ -120,7 +122,7 @@ func (p *Payer) carryOut(ctx context.Context, r record, asked bool) (Report, err
 		return report, errors.Join(unpaid(report, sendErr), err)
 	case wasDone && asked:
 		report.Outcome, report.Reason = Skipped, alreadyDistributed
-	case wasDone:
+	case wasDone && !news:
 		return Report{}, err
 	}
 	return report, err

@@ -222,6 +222,21 @@ func TestABlacklistedRecipientHoldsUpNobody(t *testing.T) {
 	f.balances(1_000_000, 1_000_000, 1_000_000)
 }
 
+// A wake resumes the engine's holds before it resumes payouts.
+func TestAPayoutThatTheEngineFinishedIsReportedOnce(t *testing.T) {
+	f := newFixture(t)
+	f.chain.Depth = 5 // so the payout stays open after it is paid
+	f.chain.Blacklist(alice, true)
+	_, err := f.Share(t.Context(), f.book("w1"))
+	require.ErrorContains(t, err, "blacklisted")
+	f.chain.Blacklist(alice, false)
+	_, err = f.Engine.Resume(t.Context())
+	require.NoError(t, err)
+	f.balances(500_000, 500_000)
+	require.Equal(t, "done", f.one(f.Resume(t.Context())))
+	f.nothingToResume()
+}
+
 func TestWaitingForFinalityIsNotBeingStuck(t *testing.T) {
 	f := newFixture(t)
 	line := f.book("w1")

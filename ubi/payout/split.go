@@ -35,7 +35,7 @@ func (p *Payer) start(ctx context.Context, r record, e ledger.Entry, wakes []str
 		if report = decision.report(Skipped); decision.Stage == frozen {
 			report.Outcome, report.Reason = Dry, string(Dry)
 		}
-		err = p.log(ctx, report)
+		_, err = p.log(ctx, report)
 	} else {
 		r, err = p.edit(ctx, r.Tx, func(current *record) bool {
 			if current.Stage == frozen || current.Stage != owed && !asked {
