@@ -138,6 +138,7 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 	a.with("WAKEPURSE_DATABASE_URL="+url).run(0, "ledger", "import")
 	require.Contains(t, a.with("WAKEPURSE_DATABASE_URL="+url).run(1, "ledger", "import"), "has books already")
 	require.Contains(t, a.run(1, "ubi", "resume"), "was imported into a database", "a process that lacks the URL")
+	require.Regexp(t, "set .*WAKEPURSE_DATABASE_URL.* to that database", a.run(1, "doctor"))
 	remote, out := a.machine(url), t.TempDir()
 	require.Equal(t, before, books(remote))
 	require.Contains(t, remote.run(0, "guard", "status"), "ON")

@@ -66,7 +66,7 @@ func Decode(line []byte) (r Record, err error) {
 		return r, errors.New("it has a format version that this wakepurse does not know; upgrade")
 	}
 	if !intact(line) {
-		return r, errors.New("it does not match its checksum; restore the journal from a backup")
+		return r, errors.New("it does not match its checksum; copy that line from a backup and keep the others, since an older journal would pay again")
 	}
 	if err := json.Unmarshal(line, &r); err != nil {
 		return r, err

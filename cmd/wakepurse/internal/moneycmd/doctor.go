@@ -12,6 +12,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
@@ -47,7 +48,11 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		findings = append(findings, app.Writable("ledger", p.LedgerFile), app.Writable("UBI ledger", p.PathOr(ubiLedger, ubiLedgerName)))
 	}
 	holds, err := p.holds(ctx, nil, false)
-	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, "restore it from a backup; nothing is spent until it can be read"))
+	fix := "correct what it names; an older copy of the journal would pay again what was paid since"
+	if errors.Is(err, journal.ErrMoved) {
+		fix = fmt.Sprintf("set %s to that database", stores.Database)
+	}
+	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, fix))
 	return append(findings, p.examineChain(ctx, wallet)...)
 }
 
