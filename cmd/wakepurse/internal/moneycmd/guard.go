@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -20,45 +19,11 @@ import (
 
 func guardCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "guard", Short: "May I spend? The cumulative guard and the kill switch"}
-	cmd.AddCommand(checkCommand(a),
+	cmd.AddCommand(checkCommand(a), stopCommand(a),
 		switchCommand(a, &cobra.Command{Use: "status", Short: "Show the kill switch", Args: cobra.NoArgs}, nil),
-		switchCommand(a, &cobra.Command{Use: "stop [REASON]", Short: "Turn the kill switch on: nothing new is spent"},
-			func(ctx context.Context, p *purse, args []string) error {
-				reason := cmp.Or(strings.Join(args, " "), "no reason given")
-				return p.Switch.Stop(ctx, fmt.Sprintf("stopped by the operator (%s): %s", a.Now().UTC().Format(time.RFC3339), safetext.Line(reason)))
-			}),
 		switchCommand(a, &cobra.Command{Use: "resume", Short: "Turn the kill switch off", Args: cobra.NoArgs},
 			func(ctx context.Context, p *purse, _ []string) error { return p.Switch.Resume(ctx) }),
 	)
-	return cmd
-}
-
-// switchCommand runs change, if there is one, and shows the switch.
-func switchCommand(a *app.App, cmd *cobra.Command, change func(context.Context, *purse, []string) error) *cobra.Command {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		ctx := cmd.Context()
-		return withPurse(ctx, a, "", func(p *purse) error {
-			if change != nil {
-				if err := change(ctx, p, args); err != nil {
-					return err
-				}
-			}
-			state, err := p.Switch.Read(ctx)
-			if err != nil {
-				return err
-			}
-			where := strings.Join(p.SwitchNames, ", ")
-			if state.On {
-				a.Printf("The kill switch is ON (%s): %s\nNothing new is spent until `wakepurse guard resume`.\n", where, safetext.Line(state.Note))
-			} else {
-				a.Printf("The kill switch is off (%s).\n", where)
-			}
-			return app.Emit(a, struct {
-				guard.SwitchState
-				Paths []string `json:"paths"`
-			}{state, p.SwitchNames})
-		})
-	}
 	return cmd
 }
 
