@@ -128,6 +128,21 @@ func TestWhatAHostsDrafterLeavesOutIsListed(t *testing.T) {
 	require.ErrorIs(t, err, down)
 }
 
+func TestCopiesAreFoundAmongManyNamesakes(t *testing.T) {
+	var lib ceiling.Library
+	for _, side := range []string{"a ", "b\n\n"} {
+		for i := range 30 {
+			lib.Skills = append(lib.Skills, skill(fmt.Sprintf("%02d%c", i, side[0]), "ship", fmt.Sprint("Step", side[1:], i)))
+		}
+	}
+	exact, _, err := ceiling.Propose(lib, nil)
+	require.NoError(t, err)
+	require.Len(t, exact, 30)
+	for i, it := range exact {
+		require.Equal(t, []string{fmt.Sprintf("%02da", i), fmt.Sprintf("%02db", i)}, it.Folders)
+	}
+}
+
 func TestCopiesThatDifferElsewhereAreNeverAPlainDelete(t *testing.T) {
 	front := func(keys string) []byte { return []byte("---\nname: ship\ndescription: d\n" + keys + "---\n" + steps) }
 	propose := func(b []byte, files map[string][]ceiling.File) ceiling.Item {

@@ -17,29 +17,20 @@ type copies []Skill
 func groupCopies(skills []Skill) []copies {
 	skills = slices.DeleteFunc(slices.Clone(skills), func(s Skill) bool { return strings.TrimSpace(s.Body()) == "" && s.Name() == "" })
 	type identity struct{ name, description, body string }
-	keys, firstBody, varies := make([]identity, len(skills)), make(map[identity]string, len(skills)), map[identity]bool{}
-	for i, s := range skills {
-		keys[i] = identity{name: skillmd.Collapse(s.Name()), description: skillmd.Collapse(s.Description())}
-		if body, ok := firstBody[keys[i]]; !ok {
-			firstBody[keys[i]] = s.Body()
-		} else if body != s.Body() {
-			varies[keys[i]] = true
-		}
-	}
-	// A body is hashed only where it has to be told from another.
-	inParallel(len(skills), func(i int) {
-		if varies[keys[i]] {
-			keys[i].body = hashOf(skillmd.Collapse(skills[i].Body()))
-		}
-	})
 	var groups []copies
-	at := make(map[identity]int, len(skills))
-	for n, s := range skills {
-		key := keys[n]
-		if i, ok := at[key]; ok {
-			groups[i] = append(groups[i], s)
+	at := make(map[identity][]int, len(skills))
+	for _, s := range skills {
+		key := identity{name: skillmd.Collapse(s.Name()), description: skillmd.Collapse(s.Description())}
+		same := func(i int) bool { return skillmd.SameText(groups[i][0].Body(), s.Body()) }
+		n := slices.IndexFunc(at[key], same)
+		if n < 0 && len(at[key]) == maxVersions { // too many to compare each with each
+			key.body = hashOf(skillmd.Collapse(s.Body()))
+			n = slices.IndexFunc(at[key], same)
+		}
+		if n < 0 {
+			at[key], groups = append(at[key], len(groups)), append(groups, copies{s})
 		} else {
-			at[key], groups = len(groups), append(groups, copies{s})
+			groups[at[key][n]] = append(groups[at[key][n]], s)
 		}
 	}
 	for _, g := range groups {

@@ -152,6 +152,13 @@ func SameText(a, b string) bool {
 	if a == b {
 		return true
 	}
+	// Versions of one text often open alike, and those lines need no cutting.
+	for line := range strings.Lines(a) {
+		if !strings.HasSuffix(line, "\n") || !strings.HasPrefix(b, line) {
+			break
+		}
+		a, b = a[len(line):], b[len(line):]
+	}
 	for a != "" || b != "" {
 		var x, y string
 		x, a = cutWord(a)

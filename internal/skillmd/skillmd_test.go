@@ -49,12 +49,18 @@ func TestRealFilesReadAsCleanOnes(t *testing.T) {
 
 func TestProseIsNeverFrontMatter(t *testing.T) {
 	for _, text := range []string{"", "---", body, "---\nSome words.\n---\nMore.\n", "---\n# Title\n---\nMore.\n"} {
-		a, b := text[:len(text)/2], text[len(text)/2:]
-		require.Equal(t, slices.Equal(strings.Fields(a), strings.Fields(b)), skillmd.SameText(a, b))
-		require.True(t, skillmd.SameText(text, skillmd.Collapse(text)))
 		d := skillmd.Parse([]byte(text))
 		require.Equal(t, skillmd.Doc{Body: text}, d)
 		require.True(t, d.Problems()[0].Skipped)
+	}
+}
+
+func TestSameTextIgnoresOnlyWhiteSpace(t *testing.T) {
+	texts := []string{"", "\n", "a\nb", "a\nb\n", "a\nbc", "a\nb c", "a\n\nb\nc", "a b\u00a0c ", "ab\nc"}
+	for _, a := range texts {
+		for _, b := range texts {
+			require.Equal(t, slices.Equal(strings.Fields(a), strings.Fields(b)), skillmd.SameText(a, b), "%q and %q", a, b)
+		}
 	}
 }
 
