@@ -3,6 +3,7 @@
 package safetext
 
 import (
+	"encoding/binary"
 	"fmt"
 	"strings"
 	"unicode"
@@ -20,10 +21,7 @@ func active(r rune) bool {
 func escape(s, keep string) string {
 	var b strings.Builder
 	copied := 0
-	for i := 0; i < len(s); i++ {
-		if s[i]-' ' < 0x7f-' ' { // printable ASCII, which is nearly everything
-			continue
-		}
+	for i := printable(s); i < len(s); i += printable(s[i:]) {
 		r, size := utf8.DecodeRuneInString(s[i:])
 		if r == utf8.RuneError {
 			b.WriteString(s[copied:i] + string(r))
@@ -32,12 +30,27 @@ func escape(s, keep string) string {
 			fmt.Fprintf(&b, `%s\u%04x`, s[copied:i], r)
 			copied = i + size
 		}
-		i += size - 1
+		i += size
 	}
 	if copied == 0 {
 		return s
 	}
 	return b.String() + s[copied:]
+}
+
+// printable is how many bytes of printable ASCII open s. That is nearly all of
+// most text, so they are taken eight at a time.
+func printable(s string) (n int) {
+	const ones = 0x0101010101010101
+	for ; n+8 <= len(s); n += 8 {
+		if w := binary.LittleEndian.Uint64([]byte(s[n : n+8])); (w|(w-' '*ones)|(w+ones))&(0x80*ones) != 0 {
+			break
+		}
+	}
+	for n < len(s) && s[n]-' ' < 0x7f-' ' {
+		n++
+	}
+	return n
 }
 
 // Block makes s safe for a terminal and keeps its newlines and tabs. On JSON

@@ -1,6 +1,8 @@
 package safetext_test
 
 import (
+	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -13,6 +15,23 @@ func TestControlCodesAreSpelledOut(t *testing.T) {
 	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d`+"\n\t日本", safetext.Block(text))
 	require.Equal(t, `a\u001b[2J\u009b\u202e\u000d\u000a\u0009日本`, safetext.Line(text))
 	require.Equal(t, "~\ufffd"+`\u007f`, safetext.Line("~\x9b\x7f"))
+}
+
+func TestEveryByteIsSeenAtEveryOffset(t *testing.T) {
+	for c := range 256 {
+		want := string(rune(c))
+		if c >= 0x80 {
+			want = "\ufffd"
+		} else if c < ' ' || c == 0x7f {
+			want = fmt.Sprintf(`\u%04x`, c)
+		}
+		for _, filler := range []string{" ", "~"} {
+			for at := range 20 {
+				before, after := strings.Repeat(filler, at), strings.Repeat(filler, 19-at)
+				require.Equal(t, before+want+after, safetext.Line(before+string([]byte{byte(c)})+after))
+			}
+		}
+	}
 }
 
 func TestClipCountsRunes(t *testing.T) {
