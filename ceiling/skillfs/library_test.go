@@ -217,3 +217,20 @@ func TestListsAsPeopleWriteThem(t *testing.T) {
 		require.Equal(t, []ceiling.Expected{{Name: "Cold Email"}, {Name: "-21risk"}}, m.Skills, text)
 	}
 }
+
+func TestAReportThatDidNotGetOutIsNotRemembered(t *testing.T) {
+	w := newWorld(t, map[string]string{"ship/SKILL.md": ship})
+	l, err := w.openLibrary()
+	require.NoError(t, err)
+	defer l.Close()
+	stored := func() *ceiling.Snapshot {
+		m, err := Recall(w.path("../state"), l.Dir())
+		require.NoError(t, err)
+		return m.Snapshot
+	}
+	l.Memory.Snapshot = &ceiling.Snapshot{Count: 1}
+	require.ErrorIs(t, l.SaveAfter(func() error { return syscall.EPIPE }), syscall.EPIPE)
+	require.Nil(t, stored())
+	require.NoError(t, l.SaveAfter(func() error { require.Nil(t, stored()); return nil }))
+	require.Equal(t, 1, stored().Count)
+}

@@ -58,12 +58,13 @@ func (l *Library) Scan() (ceiling.Library, error) {
 	for i := 0; i < len(s.later); i++ {
 		s.follow(s.later[i])
 	}
+	l.links = s.links
+	known := l.knownLinks() // while the last files are read
 	lone := s.readers.finish(&s.lib)
 	if len(s.visited) > maxFolders {
 		return ceiling.Library{}, fmt.Errorf("%s holds over %d folders: is it a skill library?", l.dir, maxFolders)
 	}
-	l.links = s.links
-	for _, link := range l.knownLinks() {
+	for _, link := range known {
 		for _, stop := range trace(link) {
 			if at, ok := s.skillAt[stop]; ok && !s.lib.Skills[at].Outside {
 				if _, own := within(stop, link); !own && !slices.Contains(s.lib.Skills[at].Links, link) {

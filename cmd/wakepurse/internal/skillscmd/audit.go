@@ -59,8 +59,8 @@ func write(a *app.App, to io.Writer, text string) error {
 	return nil
 }
 
-// audit runs one audit and hands it to show. If show fails, nothing is
-// remembered; a notice counts as sent only if the channel took it as well.
+// audit runs one audit and hands it to show. If show fails, the audit is
+// not remembered; a notice counts as sent only if the channel took it as well.
 func (s *session) audit(ctx context.Context, show func(auditResult) error) error {
 	delayCollection()
 	lib, err := s.Scan()
@@ -90,15 +90,10 @@ func (s *session) audit(ctx context.Context, show func(auditResult) error) error
 			next.Checked(l)
 		}
 	}
-	if err := show(auditResult{s.Dir(), s.source, s.AgentsDir, r}); err != nil {
-		return errors.Join(err, undelivered)
-	}
 	s.Memory = next
-	noted := make(chan error)
+	result, noted := auditResult{s.Dir(), s.source, s.AgentsDir, r}, make(chan error)
 	go func() { noted <- s.noteLast() }() // the two files wait for the disk together
-	if err = s.Save(); err != nil {
-		err = fmt.Errorf("save the snapshot: %w", err)
-	}
+	err = s.SaveAfter(func() error { return show(result) })
 	return errors.Join(err, <-noted, undelivered)
 }
 
