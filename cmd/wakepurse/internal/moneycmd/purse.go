@@ -50,14 +50,18 @@ func openPurse(ctx context.Context, a *app.App, ledgerPath string) (*purse, erro
 	if err != nil {
 		return nil, err
 	}
-	for _, secret := range []string{a.Getenv(a.Get(keyVar)), a.Get(defaultKey)} {
-		a.Hide(strings.TrimPrefix(strings.TrimSpace(secret), "0x"))
-	}
+	hideKeys(a)
 	set, err := stores.Open(ctx, a, ledgerPath)
 	if err != nil {
 		return nil, err
 	}
 	return &purse{App: a, Set: set, warned: map[string]bool{}}, nil
+}
+
+func hideKeys(a *app.App) {
+	for _, secret := range []string{a.Getenv(a.Get(keyVar)), a.Get(defaultKey)} {
+		a.Hide(strings.TrimPrefix(strings.TrimSpace(secret), "0x"))
+	}
 }
 
 // configured reports whether the user has named a wallet in any way.

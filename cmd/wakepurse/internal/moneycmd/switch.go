@@ -11,28 +11,39 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
-// stopCommand does what it can with a config that cannot be read, since a
-// server that read it earlier may still be spending.
+// stopCommand does what it can with a config or an env file that cannot be read,
+// since a server that read them earlier may still be spending.
 func stopCommand(a *app.App) *cobra.Command {
-	var unread error
-	cmd := &cobra.Command{
+	return &cobra.Command{
 		Use: "stop [REASON]", Short: "Turn the kill switch on: nothing new is spent",
 		Annotations: map[string]string{app.LoadsConfig: "yes"},
-		PreRun:      func(*cobra.Command, []string) { unread = a.Load() },
+		RunE: func(cmd *cobra.Command, args []string) error {
+			ctx, unread := cmd.Context(), a.Load()
+			withEnv, badEnv := withEnvFile(a) // which cannot name a switch or a database
+			hideKeys(cmp.Or(withEnv, a))
+			set, err := stores.Open(ctx, a, "")
+			if err != nil {
+				return errors.Join(err, unread, badEnv)
+			}
+			defer set.Close()
+			reason := cmp.Or(strings.Join(args, " "), "no reason given")
+			err = set.Switch.Stop(ctx, fmt.Sprintf("stopped by the operator (%s): %s", a.Now().UTC().Format(time.RFC3339), safetext.Line(reason)))
+			switch where := strings.Join(set.SwitchNames, ", "); {
+			case err != nil:
+				return errors.Join(err, unread, badEnv)
+			case unread != nil:
+				return fmt.Errorf("%w\nThe kill switch is ON (%s), but not any switch or database that only this file names: mend it and stop again", unread, where)
+			case badEnv != nil:
+				return fmt.Errorf("%w\nThe kill switch is ON (%s) all the same", badEnv, where)
+			}
+			return showSwitch(ctx, a, set)
+		},
 	}
-	return switchCommand(a, cmd, func(ctx context.Context, p *purse, args []string) error {
-		reason := cmp.Or(strings.Join(args, " "), "no reason given")
-		err := p.Switch.Stop(ctx, fmt.Sprintf("stopped by the operator (%s): %s", a.Now().UTC().Format(time.RFC3339), safetext.Line(reason)))
-		if err == nil && unread != nil {
-			return fmt.Errorf("%w\nThe kill switch is ON (%s), but not any switch or database that only this file names: mend it and stop again",
-				unread, strings.Join(p.SwitchNames, ", "))
-		}
-		return errors.Join(err, unread)
-	})
 }
 
 // switchCommand runs change, if there is one, and shows the switch.
@@ -45,21 +56,25 @@ func switchCommand(a *app.App, cmd *cobra.Command, change func(context.Context, 
 					return err
 				}
 			}
-			state, err := p.Switch.Read(ctx)
-			if err != nil {
-				return err
-			}
-			where := strings.Join(p.SwitchNames, ", ")
-			if state.On {
-				a.Printf("The kill switch is ON (%s): %s\nNothing new is spent until `wakepurse guard resume`.\n", where, safetext.Line(state.Note))
-			} else {
-				a.Printf("The kill switch is off (%s).\n", where)
-			}
-			return app.Emit(a, struct {
-				guard.SwitchState
-				Paths []string `json:"paths"`
-			}{state, p.SwitchNames})
+			return showSwitch(ctx, a, p.Set)
 		})
 	}
 	return cmd
+}
+
+func showSwitch(ctx context.Context, a *app.App, set *stores.Set) error {
+	state, err := set.Switch.Read(ctx)
+	if err != nil {
+		return err
+	}
+	where := strings.Join(set.SwitchNames, ", ")
+	if state.On {
+		a.Printf("The kill switch is ON (%s): %s\nNothing new is spent until `wakepurse guard resume`.\n", where, safetext.Line(state.Note))
+	} else {
+		a.Printf("The kill switch is off (%s).\n", where)
+	}
+	return app.Emit(a, struct {
+		guard.SwitchState
+		Paths []string `json:"paths"`
+	}{state, set.SwitchNames})
 }
