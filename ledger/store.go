@@ -18,7 +18,8 @@ type Store interface {
 	// Append adds e at the end.
 	Append(ctx context.Context, e Entry) error
 	// AppendOnce adds e unless a line has its ID, in one step. It returns the
-	// entry that holds the ID, and whether that is e.
+	// entry that holds the ID, and whether that is e. Against a repair, only a
+	// line with income holds an ID, since the unreadable line may have it too.
 	AppendOnce(ctx context.Context, e Entry) (booked Entry, added bool, err error)
 	// Find returns the first entry with the given ID. What it finds is durable.
 	Find(ctx context.Context, id string) (e Entry, found bool, err error)
@@ -35,9 +36,9 @@ type Line struct {
 	Number int64 // from 1
 	Entry  Entry
 	Fault  *Fault // set even if a later line repairs it
-	// ShownTx is the one transaction hash in the text of a line that is no JSON,
-	// such as one that a crash cut off. It is not booked under that hash.
-	ShownTx string
+	// Shown is the Source, Wake, Tx, Sig, Chain and FillID that a line with a
+	// Fault shows whole, even if a crash cut it off. It is not booked under them.
+	Shown Entry
 }
 
 // Fault is a line whose amounts cannot be trusted.

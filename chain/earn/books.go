@@ -105,7 +105,7 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 		err = b.admit(e)
 	}
 	if err == nil && e.Repairs != "" && e.Earn.IsPositive() {
-		e, err = b.checkUnbooked(ctx, e)
+		e, err = b.prepareRepair(ctx, e)
 	}
 	if err != nil {
 		return Result{}, err
@@ -116,11 +116,10 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	} else {
 		err = b.Ledger.Append(ctx, e)
 	}
-	if err == nil && !added && e.Repairs != "" {
-		if booked.Earn.IsPositive() { // presented again since the check
-			return Result{}, errBooked(e.ID(), "another line", booked)
-		}
-		booked, added, err = e, true, b.Ledger.Append(ctx, e) // what was found is the unreadable line itself
+	if err == nil && !added && e.Repairs != "" { // booked since the check
+		err = errBooked(e.ID(), "another line", booked)
+	} else if err == nil && !added && booked.Earn.IsZero() {
+		booked, err = b.repairOf(ctx, booked)
 	}
 	if err != nil {
 		return Result{}, err

@@ -50,12 +50,15 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 	for _, f := range faults {
 		audit.Findings = append(audit.Findings, Finding{Line: f.Line, Flaw: Unreadable, Detail: f.Problem})
 	}
-	firstIncome := map[string]int64{}
+	firstIncome, shown := map[string]int64{}, map[string]ledger.Entry{}
 	for line, err := range books.Lines(ctx) {
 		if err != nil {
 			return audit, err
 		}
 		e := line.Entry
+		if line.Fault != nil {
+			shown[line.Fault.Hash] = line.Shown
+		}
 		if line.Fault != nil || e.ID() == "" || e.Hold != "" {
 			continue
 		}
@@ -69,12 +72,15 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 			firstIncome[e.ID()] = line.Number
 		}
 		hash, isHash := ledger.TxHash(e.Tx)
-		if !isHash || !onBase(e) {
+		// A repair may leave out the source that tells its line's chain.
+		if !isHash || !onBase(e) || e.Chain == "" && !onBase(shown[e.Repairs]) {
 			audit.Elsewhere++
 			continue
 		}
 		receipt, err := reader.Receipt(ctx, hash)
 		switch arrived := receipt.Change(ledger.WalletKey(e.Wallet)); {
+		case errors.Is(err, chain.ErrPending) && e.Repairs != "" && e.Chain == "":
+			flag(Reorged, "Base has no receipt for it, and it earned %s USDC in the books; look it up before taking that back, since the line that it repairs may have named another chain", e.Earn)
 		case errors.Is(err, chain.ErrPending):
 			flag(Reorged, "the chain has no receipt for it: it was reorged away or never mined, and earned %s USDC in the books", e.Earn)
 		case err != nil:

@@ -1,6 +1,7 @@
 package earn
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,13 +9,10 @@ import (
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-// checkUnbooked refuses a repair whose income is on a line that can be read, as
-// when it was presented again. The first line with its ID does not tell, since
-// that may be an unreadable one.
-//
-// A repair with no proof gets the transaction that its cut-off line shows, so
-// that the income is not booked when it is presented later.
-func (b Books) checkUnbooked(ctx context.Context, repair ledger.Entry) (ledger.Entry, error) {
+// prepareRepair gives a repair with income the proof that its line shows, so
+// that the store books that income once, whether it is presented later or
+// another repair races this one. It refuses income that is booked already.
+func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.Entry, error) {
 	unreadable := map[string]ledger.Line{} // by hash
 	for line, err := range b.Ledger.Lines(ctx) {
 		if err != nil {
@@ -24,13 +22,22 @@ func (b Books) checkUnbooked(ctx context.Context, repair ledger.Entry) (ledger.E
 			unreadable[line.Fault.Hash] = line
 		}
 	}
-	if repair.Tx == "" && repair.ID() == "" {
-		repair.Tx = unreadable[repair.Repairs].ShownTx
+	shownID := func(e ledger.Entry) string {
+		shown := unreadable[e.Repairs].Shown
+		shown.Wallet = e.Wallet
+		return shown.ID()
 	}
-	// A repair stands for its own proof and for that of its line, which may differ.
+	if id, s := shownID(repair), unreadable[repair.Repairs].Shown; id != "" {
+		repair.Tx, repair.Sig, repair.FillID = cmp.Or(repair.Tx, s.Tx), cmp.Or(repair.Sig, s.Sig), cmp.Or(repair.FillID, s.FillID)
+		repair.Chain, repair.Wake = cmp.Or(repair.Chain, s.Chain), cmp.Or(repair.Wake, s.Wake)
+		if repair.ID() != id {
+			return repair, fmt.Errorf("the line shows %q, which another proof would leave free to be booked again; name no proof, or repair it with amounts of 0 and record its income anew", id)
+		}
+	}
+	// A repair stands for its own proof and for that of its line, which one that
+	// was appended by other means may lack.
 	idsOf := func(e ledger.Entry) []string {
-		line := unreadable[e.Repairs]
-		ids := []string{e.ID(), line.Entry.ID(), ledger.Entry{Wallet: e.Wallet, Tx: line.ShownTx}.ID()}
+		ids := []string{e.ID(), unreadable[e.Repairs].Entry.ID(), shownID(e)}
 		return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	}
 	ids := idsOf(repair)
@@ -48,6 +55,18 @@ func (b Books) checkUnbooked(ctx context.Context, repair ledger.Entry) (ledger.E
 		}
 	}
 	return repair, nil
+}
+
+// repairOf is the repair that books income under the ID of first, which is then
+// an unreadable line. With no such repair it is first.
+func (b Books) repairOf(ctx context.Context, first ledger.Entry) (ledger.Entry, error) {
+	id := first.ID()
+	for line, err := range b.Ledger.Lines(ctx) {
+		if e := line.Entry; err != nil || e.Repairs != "" && e.Earn.IsPositive() && e.ID() == id {
+			return e, err
+		}
+	}
+	return first, nil
 }
 
 func errBooked(id, where string, booked ledger.Entry) error {

@@ -48,8 +48,14 @@ func (m *Memory) append(e ledger.Entry, unlessID string) (ledger.Entry, bool, er
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if prior, found := m.ids[unlessID]; found {
+	if prior, found := m.ids[unlessID]; found && e.Repairs == "" {
 		return prior, false, nil
+	} else if found {
+		for _, line := range m.lines {
+			if line.Entry.Earn.IsPositive() && line.Entry.ID() == unlessID {
+				return line.Entry, false, nil
+			}
+		}
 	}
 	if err := m.tally.CheckRepair(e); err != nil {
 		return ledger.Entry{}, false, err

@@ -268,21 +268,10 @@ func (r *Reader) Parse(number int64, raw []byte) (ledger.Line, bool) {
 		e.Earn, e.Cost, e.Net = earn.value(), cost.value(), p.net.value()
 	}
 	parsed := ledger.Line{Number: number, Entry: e, Fault: p.fault(number, line)}
-	if p.anyones && e.Tx == "" {
-		parsed.ShownTx = shownTx(line)
+	if parsed.Fault != nil {
+		parsed.Shown = shown(e, line, p.anyones && e.ID() == "")
 	}
 	return parsed, true
-}
-
-// shownTx is empty for two lines that ran together and each have a transaction.
-func shownTx(line []byte) string {
-	key := []byte(`"tx"`)
-	_, rest, _ := bytes.Cut(line, key)
-	value, _, _ := bytes.Cut(bytes.TrimLeft(rest, ` :"`), []byte(`"`))
-	if hash, ok := ledger.TxHash(string(value)); ok && !bytes.Contains(rest, key) {
-		return hash
-	}
-	return ""
 }
 
 // ID is the Entry.ID of a line, at less cost than Parse.

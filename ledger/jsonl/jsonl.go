@@ -89,7 +89,11 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 	if unlessID != "" {
 		s.saveIfDue(ctx, v)
 	}
-	if prior, found, err := s.find(ctx, v, unlessID); err != nil || found {
+	prior, found, err := s.find(ctx, v, unlessID)
+	if err == nil && found && e.Repairs != "" {
+		prior, found, err = s.findIncome(ctx, v, unlessID)
+	}
+	if err != nil || found {
 		return prior, false, err
 	}
 	if e.Repairs != "" {

@@ -151,3 +151,21 @@ func (s *Store) find(ctx context.Context, v view, id string) (e ledger.Entry, fo
 	}
 	return ledger.Entry{}, false, nil
 }
+
+// findIncome is the first entry in v with the given ID that earns something.
+func (s *Store) findIncome(ctx context.Context, v view, id string) (e ledger.Entry, found bool, err error) {
+	err = scan(ctx, v.f, 0, v.size, func(raw rawLine) error {
+		if s.reader.ID(raw.bytes) != id {
+			return nil
+		}
+		if line, _ := s.reader.Parse(0, raw.bytes); line.Entry.Earn.IsPositive() {
+			e, found = line.Entry, true
+			return io.EOF
+		}
+		return nil
+	})
+	if err != nil && !errors.Is(err, io.EOF) {
+		return e, false, fmt.Errorf("read %s: %w", s.path, err)
+	}
+	return e, found, nil
+}

@@ -70,6 +70,7 @@ func Run(t *testing.T, create func(*testing.T) Subject) {
 		"books an ID once in a race":      booksOnce,
 		"loses no concurrent append":      losesNothing,
 		"halts on a fault until repaired": repairs,
+		"books a repaired income once":    repairsOnce,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}
@@ -209,4 +210,35 @@ func repairs(t *testing.T, s Subject) {
 	require.Nil(t, got.Wallet.Fault)
 	require.Equal(t, "-3", got.Source.Net.String())
 	require.Len(t, lines(t, store), 6)
+}
+
+func repairsOnce(t *testing.T, s Subject) {
+	if s.AppendRaw == nil {
+		t.Skip("this store holds no foreign lines")
+	}
+	for range 3 {
+		s.AppendRaw(`{"wallet":"` + wallet + `","earn_usdc":null,"cost_usdc":0,"net_usdc":null,"tx":"` + hash(1) + `"}`)
+	}
+	s.AppendRaw(`{"source":"gig","wake":"w1","tx":"` + hash(1) + `","sig":"s","chain":"polygon","fill_tid":7,"ta`)
+	all := lines(t, s.Open())
+	require.Equal(t, hash(1), all[0].Shown.Tx)
+	require.Equal(t, ledger.Entry{Source: "gig", Wake: "w1", Tx: hash(1), Sig: "s", Chain: "polygon", FillID: "7"}, all[3].Shown)
+
+	var added atomic.Int32
+	var wg sync.WaitGroup
+	for _, line := range all {
+		store, repair := s.Open(), entry(wallet, "", "10")
+		repair.Tx, repair.Repairs = hash(1), line.Fault.Hash
+		wg.Go(func() {
+			booked, fresh, err := store.AppendOnce(t.Context(), repair)
+			assert.NoError(t, err)
+			assert.Equal(t, "10", booked.Earn.String())
+			if fresh {
+				added.Add(1)
+			}
+		})
+	}
+	wg.Wait()
+	require.EqualValues(t, 1, added.Load())
+	require.Equal(t, "10", summary(t, s.Open(), wallet, "").Wallet.Net.String())
 }

@@ -22,6 +22,7 @@ type books struct{ *DB }
 
 const (
 	selectByID   = `SELECT line FROM wakepurse.ledger_lines WHERE id = $1 ORDER BY number LIMIT 1`
+	selectEach   = `SELECT ARRAY(SELECT line FROM wakepurse.ledger_lines WHERE id = $1 ORDER BY number)`
 	selectLines  = `SELECT number, line FROM wakepurse.ledger_lines WHERE number > $1 ORDER BY number LIMIT $2`
 	selectFaults = `SELECT ARRAY(SELECT fault FROM wakepurse.ledger_faults ORDER BY line)`
 	// summaryColumns reads the wallet $1 and its source $2.
@@ -118,6 +119,20 @@ func parse(line []byte) ledger.Entry {
 	return parsed.Entry
 }
 
+// incomeLine is the first line with the given ID that earns something, or nil.
+func (t *tx) incomeLine(ctx context.Context, id string) ([]byte, error) {
+	var lines [][]byte
+	if err := t.conn.QueryRow(ctx, selectEach, ledgerline.Short(id)).Scan(&lines); err != nil {
+		return nil, wrap(err)
+	}
+	for _, line := range lines {
+		if parse(line).Earn.IsPositive() {
+			return line, nil
+		}
+	}
+	return nil, nil
+}
+
 // appendEntry queues e, unless a line has the given ID.
 func (t *tx) appendEntry(ctx context.Context, e ledger.Entry, unlessID string) (booked ledger.Entry, added bool, err error) {
 	line, err := ledgerline.Encode(e)
@@ -125,6 +140,9 @@ func (t *tx) appendEntry(ctx context.Context, e ledger.Entry, unlessID string) (
 		return booked, false, err
 	}
 	a, prior, err := t.appender(ctx, unlessID)
+	if err == nil && prior != nil && e.Repairs != "" {
+		prior, err = t.incomeLine(ctx, unlessID)
+	}
 	if err != nil || prior != nil {
 		return parse(prior), false, err
 	}

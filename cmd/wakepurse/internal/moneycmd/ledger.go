@@ -138,7 +138,7 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 	earned, cost := flags.String("earn", "", "what the line earned, in USDC"), flags.String("cost", "", "what it cost, in USDC")
 	wallet := flags.String("wallet", "", "whose line it is (default: as far as it can be read, else the agent's)")
 	source := flags.String("source", "", "its source (default: as far as it can be read, else the wallet alone)")
-	tx := flags.String("tx", "", "its transaction, so that the income cannot be booked again")
+	tx := flags.String("tx", "", "its transaction, if the line no longer shows it, so that the income cannot be booked again")
 	cmd.MarkFlagsRequiredTogether("earn", "cost")
 	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
 		faults, err := p.Ledger.Faults(ctx)

@@ -1,0 +1,57 @@
+package ledgerline
+
+import (
+	"bytes"
+
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// shown is the ledger.Line.Shown of an unreadable line, of which e could be read.
+func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
+	if !noJSON {
+		return ledger.Entry{Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID}
+	}
+	value := func(k key) string { return shownValue(line, k) }
+	return ledger.Entry{Source: value(keySource), Wake: value(keyWake), Tx: value(keyTx), Sig: value(keySig), Chain: value(keyChain), FillID: value(keyFill)}
+}
+
+// shownValue is what k has in a line that is no JSON. It is empty if the value
+// is cut short, or if lines ran together and do not agree on it.
+func shownValue(line []byte, k key) (value string) {
+	name := []byte(`"` + keyNames[k] + `"`)
+	for {
+		var found bool
+		if _, line, found = bytes.Cut(line, name); !found {
+			return value
+		}
+		rest, isKey := bytes.CutPrefix(bytes.TrimLeft(line, " \t"), []byte(":"))
+		if !isKey {
+			continue
+		}
+		next := wholeValue(bytes.TrimLeft(rest, " \t"), k)
+		if next == "" || value != "" && next != value {
+			return ""
+		}
+		value = next
+	}
+}
+
+// wholeValue is the plain string or the whole number that text opens with.
+func wholeValue(text []byte, k key) string {
+	inside, quoted := bytes.CutPrefix(text, []byte(`"`))
+	if !quoted {
+		rest := bytes.TrimLeft(text, "0123456789")
+		if len(rest) == 0 || rest[0] != ',' && rest[0] != '}' {
+			return ""
+		}
+		return string(text[:len(text)-len(rest)])
+	}
+	value, _, closed := bytes.Cut(inside, []byte(`"`))
+	if hash, ok := ledger.TxHash(string(value)); ok && k == keyTx { // its length shows that it is whole
+		return hash
+	}
+	if !closed || bytes.ContainsAny(value, "{\\\x00") { // a brace opens the next line
+		return ""
+	}
+	return string(value)
+}
