@@ -64,6 +64,12 @@ func fingerprint(e ledger.Entry) string {
 	return ledgerline.Hash(line)
 }
 
+// repairedBy reports whether e repairs the line that r was noted for, as after a
+// crash that cut the line off. The repair has no status, but the chain is asked.
+func (r record) repairedBy(e ledger.Entry) bool {
+	return e.Repairs != "" && e.Wake != "" && e.Wake == r.Wake && e.Net.IsPositive()
+}
+
 // Expect notes that e is about to be booked and then shared. Use it as the
 // BeforeBooking of an earn.Claim, and call Share after the claim.
 func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
@@ -147,7 +153,7 @@ func (p *Payer) resume(ctx context.Context, r record, now time.Time) (Report, er
 	// The line's own record comes before it, so having seen the line, look again.
 	ours := false
 	r, err = p.edit(ctx, r.Tx, func(current *record) bool {
-		ours = booked && slices.Contains(current.Lines, fingerprint(line))
+		ours = booked && (slices.Contains(current.Lines, fingerprint(line)) || current.repairedBy(line))
 		if current.Stage != owed || ours || !booked && !current.Since.Equal(r.Since) {
 			return false
 		}
@@ -171,7 +177,15 @@ func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failure
 		}
 		if e := line.Entry; e.Wake == wake && ledger.WalletKey(e.Wallet) == p.wallet() {
 			found = true
-			if tx, ok := p.funding(e); ok && line.Fault == nil && wakes[tx] == nil {
+			tx, ok := p.funding(e)
+			if !ok && tx != "" && e.Repairs != "" {
+				r, err := p.load(ctx, tx)
+				if err != nil {
+					return nil, err
+				}
+				ok = r.repairedBy(e)
+			}
+			if ok && line.Fault == nil && wakes[tx] == nil {
 				incomes, wakes[tx] = append(incomes, e), []string{wake}
 			}
 		}
