@@ -123,15 +123,24 @@ func (l *Library) SaveAfter(deliver func() error) error {
 		return undelivered
 	}
 	if err == nil {
-		err = os.Rename(next, path)
-	}
-	if err == nil {
-		err = disk.SyncDir(l.cfg.State)
+		err = l.commit(next, path)
 	}
 	if err != nil {
 		return fmt.Errorf("save the snapshot: %w", err)
 	}
 	return nil
+}
+
+// commit puts next in the place of path, unless a rename would lose the link or
+// the mode that the owner has given it.
+func (l *Library) commit(next, path string) error {
+	if info, err := os.Lstat(path); err == nil && info.Mode() != 0o600 {
+		return errors.Join(l.Save(), os.Remove(next))
+	}
+	if err := os.Rename(next, path); err != nil {
+		return err
+	}
+	return disk.SyncDir(l.cfg.State)
 }
 
 func (l *Library) saveAs(path string) error {

@@ -233,4 +233,13 @@ func TestAReportThatDidNotGetOutIsNotRemembered(t *testing.T) {
 	require.Nil(t, stored())
 	require.NoError(t, l.SaveAfter(func() error { require.Nil(t, stored()); return nil }))
 	require.Equal(t, 1, stored().Count)
+
+	path := statePath(w.path("../state"), l.Dir())
+	require.NoError(t, os.Chmod(path, 0o640))
+	l.Memory.Snapshot.Count = 2
+	require.NoError(t, l.SaveAfter(func() error { return nil }))
+	require.Equal(t, 2, stored().Count)
+	info, err := os.Stat(path)
+	require.NoError(t, err)
+	require.EqualValues(t, 0o640, info.Mode())
 }
