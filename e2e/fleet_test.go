@@ -114,6 +114,13 @@ func TestAFleetPaysUBIOnceThroughKills(t *testing.T) {
 	}
 	raceAndKill(t, node, fleet, 6, func() { server.Kill(); server.Restart() })
 
+	server.Kill()
+	require.Contains(t, fleet[3].run(1, "guard", "stop"), "only this machine's kill switch is ON")
+	server.Restart()
+	require.Contains(t, fleet[3].run(1, "wake"), "kill-switch")
+	fleet[3].run(0, "guard", "resume")
+	fleet[3].run(0, "wake")
+
 	fleet[0].run(0, "guard", "stop")
 	require.Contains(t, fleet[1].run(1, "wake"), "kill-switch")
 	fleet[2].run(0, "guard", "resume")

@@ -186,7 +186,8 @@ func (s *setup) simulate(ctx context.Context) (err error) {
 	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
 	s.Notify = s.notify
 	s.Journal = func(context.Context) (spend.Store, error) { // its own, and SOL needs no ledger
-		return spendfile.New(s.beside("spend-journal.jsonl"), nil, stores.MachineSwitch(s.a), s.a.Now), nil
+		stop, _ := stores.MachineSwitch(s.a)
+		return spendfile.New(s.beside("spend-journal.jsonl"), nil, stop, s.a.Now), nil
 	}
 	s.Wallet, err = s.sandbox.Wallet(ctx)
 	return err

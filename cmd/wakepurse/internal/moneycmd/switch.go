@@ -26,13 +26,14 @@ func stopCommand(a *app.App) *cobra.Command {
 			ctx, unread := cmd.Context(), a.Load()
 			withEnv, badEnv := withEnvFile(a) // which cannot name a switch or a database
 			hideKeys(cmp.Or(withEnv, a))
+			reason := cmp.Or(strings.Join(args, " "), "no reason given")
+			note := fmt.Sprintf("stopped by the operator (%s): %s", a.Now().UTC().Format(time.RFC3339), safetext.Line(reason))
 			set, err := stores.Open(ctx, a, "")
 			if err != nil {
-				return errors.Join(err, unread, badEnv)
+				return errors.Join(err, unread, badEnv, stopMachine(ctx, a, note))
 			}
 			defer set.Close()
-			reason := cmp.Or(strings.Join(args, " "), "no reason given")
-			err = set.Switch.Stop(ctx, fmt.Sprintf("stopped by the operator (%s): %s", a.Now().UTC().Format(time.RFC3339), safetext.Line(reason)))
+			err = set.Switch.Stop(ctx, note)
 			switch where := strings.Join(set.SwitchNames, ", "); {
 			case err != nil:
 				return errors.Join(err, unread, badEnv)
@@ -44,6 +45,16 @@ func stopCommand(a *app.App) *cobra.Command {
 			return showSwitch(ctx, a, set)
 		},
 	}
+}
+
+// stopMachine is the stop when the database is out of reach, and never succeeds
+// in full. Without it, this machine would spend again once the database is back.
+func stopMachine(ctx context.Context, a *app.App, note string) error {
+	local, paths := stores.MachineSwitch(a)
+	if err := local.Stop(ctx, note); err != nil {
+		return err
+	}
+	return fmt.Errorf("only this machine's kill switch is ON (%s): stop again when the database is back, and resume on this machine", strings.Join(paths, ", "))
 }
 
 // switchCommand runs change, if there is one, and shows the switch.

@@ -2,16 +2,21 @@ package stores
 
 import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
 )
 
-// MachineSwitch is this machine's kill switch, for a simulation that obeys it
-// and must not reach the database.
-func MachineSwitch(a *app.App) guard.Switch {
-	var switches killswitch.All
-	for _, path := range switchPaths(a) {
+// MachineSwitch is this machine's kill switch, which needs no database, and its files.
+func MachineSwitch(a *app.App) (switches killswitch.All, paths []string) {
+	for _, setting := range []app.Setting{secondSwitch, KillSwitch} {
+		if a.IsSet(setting) {
+			paths = append(paths, a.Get(setting))
+		}
+	}
+	if paths == nil {
+		paths = []string{killswitch.DefaultPath}
+	}
+	for _, path := range paths {
 		switches = append(switches, killswitch.File{Path: path, Repo: a.Get(repo)})
 	}
-	return switches
+	return switches, paths
 }

@@ -67,11 +67,7 @@ type Set struct {
 // meaning. A database beats both, and if it cannot be reached there are no books.
 func Open(ctx context.Context, a *app.App, ledgerPath string) (*Set, error) {
 	s := &Set{a: a, LedgerFile: cmp.Or(ledgerPath, a.Get(LedgerPath), filepath.Join(cmp.Or(a.Get(stateRoot), a.Dir), LedgerName))}
-	var switches killswitch.All
-	for _, path := range switchPaths(a) {
-		switches, s.SwitchNames = append(switches, killswitch.File{Path: path, Repo: a.Get(repo)}), append(s.SwitchNames, path)
-	}
-	s.LocalSwitch = switches
+	s.LocalSwitch, s.SwitchNames = MachineSwitch(a)
 	if a.InSandbox {
 		s.LocalSwitch, s.SwitchNames = sandbox.NewBooks(a.Now).Switch, nil
 	}
@@ -97,18 +93,6 @@ func Open(ctx context.Context, a *app.App, ledgerPath string) (*Set, error) {
 type obeyed struct{ guard.Switch }
 
 func (obeyed) Stop(context.Context, string) error { return nil }
-
-func switchPaths(a *app.App) (paths []string) {
-	for _, setting := range []app.Setting{secondSwitch, KillSwitch} {
-		if a.IsSet(setting) {
-			paths = append(paths, a.Get(setting))
-		}
-	}
-	if paths == nil {
-		paths = []string{killswitch.DefaultPath}
-	}
-	return paths
-}
 
 // Close releases what Open holds.
 func (s *Set) Close() {
