@@ -36,8 +36,8 @@ type Line struct {
 	Number int64 // from 1
 	Entry  Entry
 	Fault  *Fault // set even if a later line repairs it
-	// Shown is the Source, Wake, Tx, Sig, Chain and FillID that a line with a
-	// Fault shows whole, even if a crash cut it off. It is not booked under them.
+	// Shown is the Wallet, Source, Wake, Tx, Sig, Chain and FillID that a line
+	// with a Fault shows whole, even if a crash cut it off. It is not booked under them.
 	Shown Entry
 }
 

@@ -9,10 +9,13 @@ import (
 // shown is the ledger.Line.Shown of an unreadable line, of which e could be read.
 func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 	if !noJSON {
-		return ledger.Entry{Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID}
+		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID}
 	}
 	value := func(k key) string { return shownValue(line, k) }
-	return ledger.Entry{Source: value(keySource), Wake: value(keyWake), Tx: value(keyTx), Sig: value(keySig), Chain: value(keyChain), FillID: value(keyFill)}
+	return ledger.Entry{
+		Wallet: value(keyWallet), Source: value(keySource), Wake: value(keyWake),
+		Tx: value(keyTx), Sig: value(keySig), Chain: value(keyChain), FillID: value(keyFill),
+	}
 }
 
 // shownValue is what k has in a line that is no JSON. It is empty if the value

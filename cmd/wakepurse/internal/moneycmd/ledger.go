@@ -161,14 +161,18 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 			return app.Usagef("%d lines are unreadable: choose one with --line", len(faults))
 		}
 		f := faults[0]
-		e := ledger.Entry{Source: cmp.Or(*source, f.Source), Task: fmt.Sprintf("repair of line %d", f.Line), Tx: *tx, Repairs: f.Hash}
+		shown, err := shownOn(ctx, p.Ledger, f.Line)
+		if err != nil {
+			return err
+		}
+		e := ledger.Entry{Source: cmp.Or(*source, f.Source, shown.Source), Task: fmt.Sprintf("repair of line %d", f.Line), Tx: *tx, Repairs: f.Hash}
 		if e.Earn, err = ledger.ParseAmount(*earned); err != nil {
 			return fmt.Errorf("--earn is %w", err)
 		}
 		if e.Cost, err = parseAmount("--cost", *cost); err != nil {
 			return err
 		}
-		if e.Wallet, err = p.walletOr(cmp.Or(*wallet, f.Wallet)); err != nil {
+		if e.Wallet, err = p.walletOr(cmp.Or(*wallet, f.Wallet, shown.Wallet)); err != nil {
 			return fmt.Errorf("line %d does not say whose it is: pass --wallet", f.Line)
 		}
 		r, err := p.record(ctx, e)
@@ -177,6 +181,16 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 		}
 		return err
 	})
+}
+
+// shownOn is what can still be read on an unreadable line.
+func shownOn(ctx context.Context, books ledger.Store, number int64) (ledger.Entry, error) {
+	for line, err := range books.Lines(ctx) {
+		if err != nil || line.Number == number {
+			return line.Shown, err
+		}
+	}
+	return ledger.Entry{}, nil
 }
 
 func listFaults(p *purse, faults []ledger.Fault) error {
