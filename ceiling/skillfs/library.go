@@ -65,7 +65,7 @@ func Open(ctx context.Context, dir string, cfg Config) (*Library, error) {
 	if cfg.State == "" {
 		return nil, errors.New("skillfs: Config.State is not set")
 	}
-	dir, err := realPath(dir)
+	dir, err := disk.RealPath(dir)
 	if err != nil {
 		return nil, fmt.Errorf("open the skill library: %w", err)
 	}
@@ -171,17 +171,9 @@ func key(dir string) string {
 
 func statePath(state, dir string) string { return filepath.Join(state, "library-"+key(dir)+".json") }
 
-func realPath(path string) (string, error) {
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
-}
-
 // resolveExisting resolves the links in as much of path as exists.
 func resolveExisting(path string) string {
-	if resolved, err := realPath(path); err == nil {
+	if resolved, err := disk.RealPath(path); err == nil {
 		return resolved
 	}
 	if parent := filepath.Dir(path); parent != path {

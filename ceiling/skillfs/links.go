@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // linkDirDepth reaches a link to the skill file of a skill in a category.
@@ -33,7 +35,7 @@ func (l *Library) knownLinks() []string {
 		if info, err := os.Lstat(dir); err == nil && info.Mode()&fs.ModeSymlink != 0 {
 			links = append(links, filepath.Join(resolveExisting(filepath.Dir(dir)), filepath.Base(dir)))
 		}
-		dir, err := realPath(dir)
+		dir, err := disk.RealPath(dir)
 		if err != nil || seen[dir] {
 			continue
 		}

@@ -21,6 +21,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -105,25 +106,14 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 		for _, account := range accounts {
 			models[account] = model{map[string]spend.Hold{}, map[string]spend.Memo{}}
 		}
-		var earlier [][]byte
+		spoiler := testpeer.Spoiler{Path: path + checkpoint.Suffix, Odds: 24}
 		for range 150 {
 			account := accounts[rng.IntN(2)]
 			m := models[account]
 			stores[1+rng.IntN(2)] = open(path) // the first lives on
 			require.NoError(t, put(t, stores[rng.IntN(3)], account, m.step(rng, account)))
 
-			if index, err := os.ReadFile(path + checkpoint.Suffix); err == nil && len(index) > 0 {
-				earlier = append(earlier, slices.Clone(index))
-				switch rng.IntN(24) {
-				case 0:
-					index = index[:rng.IntN(len(index))]
-				case 1, 2, 3:
-					index[rng.IntN(len(index))]++
-				case 4:
-					index = earlier[rng.IntN(len(earlier))]
-				}
-				require.NoError(t, os.WriteFile(path+checkpoint.Suffix, index, 0o600))
-			}
+			spoiler.Strike(t, rng)
 
 			q := spend.Query{Account: account, Unfinished: true, Standing: true, Source: "x402", Window: time.Duration(rng.IntN(520)) * time.Minute}
 			for range 20 {
@@ -137,7 +127,7 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 				require.ErrorContains(t, put(t, s, account, spend.Change{Holds: []spend.Hold{h}}), "is final")
 			}
 		}
-		require.Greater(t, len(earlier), 100)
+		require.Greater(t, spoiler.Seen(), 100)
 		listed := 0
 		for _, err := range open(path).Holds(t.Context(), true) {
 			require.NoError(t, err)

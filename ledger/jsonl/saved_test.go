@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +13,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ledger/jsonl"
 )
@@ -30,7 +30,7 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 	for seed := range uint64(2) {
 		rng, path, model := rand.New(rand.NewPCG(seed, 2)), write(t, ""), ledgerline.NewMemory()
 		stores := []ledger.Store{jsonl.New(path), jsonl.New(path), jsonl.New(path)}
-		var earlier [][]byte
+		spoiler := testpeer.Spoiler{Path: path + checkpoint.Suffix, Odds: 20}
 		for step := range 120 {
 			var foreign []byte // another tool's lines: some repeat an ID, and some cannot be read
 			for range 80 {
@@ -53,18 +53,7 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 				require.NoError(t, err)
 				require.Equal(t, fmt.Sprint(want.Net, wantAdded), fmt.Sprint(got.Net, added))
 			}
-			if index, err := os.ReadFile(path + checkpoint.Suffix); err == nil && len(index) > 0 {
-				earlier = append(earlier, slices.Clone(index))
-				switch rng.IntN(20) {
-				case 0:
-					index = index[:rng.IntN(len(index))]
-				case 1, 2, 3:
-					index[rng.IntN(len(index))]++
-				case 4:
-					index = earlier[rng.IntN(len(earlier))]
-				}
-				require.NoError(t, os.WriteFile(path+checkpoint.Suffix, index, 0o600))
-			}
+			spoiler.Strike(t, rng)
 
 			s := stores[rng.IntN(3)]
 			wantFaults, _ := model.Faults(ctx)
@@ -82,7 +71,7 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 			require.NoError(t, err)
 			require.Equal(t, fmt.Sprint(want.Wallet.Net, want.Source.Net), fmt.Sprint(got.Wallet.Net, got.Source.Net))
 		}
-		require.Greater(t, len(earlier), 100)
+		require.Greater(t, spoiler.Seen(), 100)
 	}
 }
 

@@ -22,7 +22,7 @@ func guardCommand(a *app.App) *cobra.Command {
 	cmd.AddCommand(checkCommand(a), stopCommand(a),
 		switchCommand(a, &cobra.Command{Use: "status", Short: "Show the kill switch", Args: cobra.NoArgs}, nil),
 		switchCommand(a, &cobra.Command{Use: "resume", Short: "Turn the kill switch off", Args: cobra.NoArgs},
-			func(ctx context.Context, p *purse, _ []string) error { return p.Switch.Resume(ctx) }),
+			func(ctx context.Context, p *purse) error { return p.Switch.Resume(ctx) }),
 	)
 	return cmd
 }

@@ -58,12 +58,12 @@ func stopMachine(ctx context.Context, a *app.App, note string) error {
 }
 
 // switchCommand runs change, if there is one, and shows the switch.
-func switchCommand(a *app.App, cmd *cobra.Command, change func(context.Context, *purse, []string) error) *cobra.Command {
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+func switchCommand(a *app.App, cmd *cobra.Command, change func(context.Context, *purse) error) *cobra.Command {
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		ctx := cmd.Context()
 		return withPurse(ctx, a, "", func(p *purse) error {
 			if change != nil {
-				if err := change(ctx, p, args); err != nil {
+				if err := change(ctx, p); err != nil {
 					return err
 				}
 			}
