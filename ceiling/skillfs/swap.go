@@ -75,7 +75,12 @@ func (l *Library) exclusive() (release func(), err error) {
 	if err := syscall.Flock(int(d.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errors.Join(fmt.Errorf("%s: %w", l.dir, disk.ErrLocked), d.Close())
 	}
-	return func() { _ = d.Close() }, nil
+	return func() {
+		// Closing is not enough: a child that the host is starting has a copy of
+		// the descriptor, which would keep the lock.
+		_ = syscall.Flock(int(d.Fd()), syscall.LOCK_UN)
+		_ = d.Close()
+	}, nil
 }
 
 // run makes the swap, or leaves the library as it was.
