@@ -51,16 +51,31 @@ func newSender(t *testing.T, level chain.Finality, ceiling evm.Wei) sender {
 	s.stub.upstream = s.node.URL
 	_, signer := s.node.Wallet("sender")
 	s.node.Transfer(anvil.Customer, signer.Address(), 10_000_000)
+	s.idle(t)
 	client, err := evm.New(evm.Config{URL: s.stub.URL, Token: s.node.Token, Finality: level})
 	require.NoError(t, err)
 	books := sandbox.NewBooks(nil)
 	require.NoError(t, books.Ledger.Append(t.Context(), ledger.Entry{Wallet: signer.Address(), Net: decimal.NewFromInt(10), Capital: true}))
 	s.Engine = &spend.Engine{Store: books.Journal, Account: chain.USDC(chain.Base, signer.Address()), Rail: client.Rail(signer, ceiling),
-		Wait: 5 * time.Second, Sleep: func(context.Context, time.Duration) error { time.Sleep(10 * time.Millisecond); return nil }}
+		Wait: 5 * time.Second, Sleep: func(context.Context, time.Duration) error { s.idle(t); return nil }}
 	return s
 }
 
+// idle waits until the node has mined all that it is going to. The engine's
+// pauses last that long, so no outcome depends on the machine's speed.
+func (s sender) idle(t *testing.T) {
+	for start := time.Now(); string(s.node.Do("anvil_getAutomine")) == "true"; time.Sleep(2 * time.Millisecond) {
+		var pool struct{ Pending string }
+		require.NoError(t, json.Unmarshal(s.node.Do("txpool_status"), &pool))
+		if pool.Pending == "0x0" {
+			return
+		}
+		require.Less(t, time.Since(start), time.Minute, "the node does not mine")
+	}
+}
+
 func (s sender) pay(t *testing.T, key string) (spend.Hold, error) {
+	defer s.idle(t)
 	holds, err := s.Send(t.Context(), spend.Request{Key: key, Payee: other, Amount: decimal.NewFromInt(1)})
 	require.Len(t, holds, 1)
 	return holds[0], err
