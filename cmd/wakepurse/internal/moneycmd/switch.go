@@ -35,6 +35,8 @@ func stopCommand(a *app.App) *cobra.Command {
 			defer set.Close()
 			err = set.Switch.Stop(ctx, note)
 			switch where := strings.Join(set.SwitchNames, ", "); {
+			case err != nil && set.DB != nil:
+				return errors.Join(err, unread, badEnv, stopMachine(ctx, a, note))
 			case err != nil:
 				return errors.Join(err, unread, badEnv)
 			case unread != nil:
@@ -47,7 +49,7 @@ func stopCommand(a *app.App) *cobra.Command {
 	}
 }
 
-// stopMachine is the stop when the database is out of reach, and never succeeds
+// stopMachine is the stop when the database does not take it, and never succeeds
 // in full. Without it, this machine would spend again once the database is back.
 func stopMachine(ctx context.Context, a *app.App, note string) error {
 	local, paths := stores.MachineSwitch(a)
