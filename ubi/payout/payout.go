@@ -67,7 +67,7 @@ func fingerprint(e ledger.Entry) string {
 // repairedBy reports whether e repairs the line that r was noted for, as after a
 // crash that cut the line off. The repair has no status, but the chain is asked.
 func (r record) repairedBy(e ledger.Entry) bool {
-	return e.Repairs != "" && e.Wake != "" && e.Wake == r.Wake && e.Net.IsPositive()
+	return e.Repairs != "" && e.Wake != "" && (e.Wake == r.Wake || slices.Contains(r.EarlierWakes, e.Wake)) && e.Net.IsPositive()
 }
 
 // Expect notes that e is about to be booked and then shared. Use it as the
@@ -81,6 +81,9 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 	_, err := p.edit(ctx, tx, func(r *record) bool {
 		if r.Stage == frozen {
 			return false
+		}
+		if r.Wake != "" && r.Wake != e.Wake && r.Lines != nil {
+			r.EarlierWakes = append(r.EarlierWakes, r.Wake)
 		}
 		r.Stage, r.open, r.Wake, r.Since, r.Reason, r.Detail = owed, true, e.Wake, e.Time, "", ""
 		if r.Lines = append(r.Lines, fingerprint(e)); termsErr == nil {

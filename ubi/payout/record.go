@@ -38,6 +38,8 @@ type record struct {
 	// Lines has the hash of each ledger line that a process set out to book.
 	// Income under any other line is another tool's, and is not paid unasked.
 	Lines []string `json:"lines,omitempty"`
+	// EarlierWakes set out to book it before Wake did, and may have left a torn line.
+	EarlierWakes []string `json:"earlier_wakes,omitempty"`
 	// Terms are those of the wake that earned, if they could be read then.
 	Terms *ubi.Terms `json:"terms,omitzero"`
 
