@@ -107,6 +107,9 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	if err == nil && e.Repairs != "" && e.Earn.IsPositive() {
 		e, err = b.prepareRepair(ctx, e)
 	}
+	if err == nil && e.FillID != "" && e.Earn.IsPositive() {
+		err = b.checkFill(ctx, e)
+	}
 	if err != nil {
 		return Result{}, err
 	}

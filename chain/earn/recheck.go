@@ -100,8 +100,15 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 func onBase(e ledger.Entry) bool {
 	name := strings.ToLower(strings.TrimSpace(e.Chain))
 	if name == "" {
-		source := ledger.SourceKey(e.Source)
-		return !strings.HasPrefix(source, "polymarket") && source != "hl" && !strings.HasPrefix(source, "hl-")
+		return !strings.HasPrefix(ledger.SourceKey(e.Source), "polymarket") && !onHyperliquid(e)
 	}
 	return name == "base" || strings.HasPrefix(name, "base-") || strings.HasPrefix(name, "eip155:8453")
+}
+
+func onHyperliquid(e ledger.Entry) bool {
+	if name := strings.TrimSpace(e.Chain); name != "" {
+		return strings.EqualFold(name, "hyperliquid")
+	}
+	source := ledger.SourceKey(e.Source)
+	return source == "hl" || strings.HasPrefix(source, "hl-")
 }

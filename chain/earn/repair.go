@@ -11,7 +11,8 @@ import (
 
 // prepareRepair gives a repair with income the proof that its line shows, so
 // that the store books that income once, whether it is presented later or
-// another repair races this one. It refuses income that is booked already.
+// another repair races this one. It refuses income that is booked already, or
+// that could be booked again.
 func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.Entry, error) {
 	unreadable := map[string]ledger.Line{} // by hash
 	for line, err := range b.Ledger.Lines(ctx) {
@@ -41,20 +42,59 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 		return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	}
 	ids := idsOf(repair)
-	if len(ids) == 0 {
-		return repair, nil
-	}
 	for line, err := range b.Ledger.Lines(ctx) {
 		if err != nil {
 			return repair, err
 		}
-		for _, id := range idsOf(line.Entry) {
-			if line.Entry.Earn.IsPositive() && slices.Contains(ids, id) {
+		if !line.Entry.Earn.IsPositive() {
+			continue
+		}
+		// The repair's line may have been cut off just before its fill.
+		for _, id := range append(idsOf(line.Entry), withoutFill(line.Entry)) {
+			if slices.Contains(ids, id) {
 				return repair, errBooked(id, fmt.Sprint("line ", line.Number), line.Entry)
 			}
 		}
 	}
-	return repair, nil
+	return repair, provable(unreadable[repair.Repairs])
+}
+
+// provable refuses income for a line that may have lost its proof. Nothing would
+// then tell that income from the same one, presented before or after.
+func provable(line ledger.Line) error {
+	s := line.Shown
+	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !onHyperliquid(s) {
+		return nil
+	}
+	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; repair it with amounts of 0, then present the income, or record the capital, again", line.Number)
+}
+
+// withoutFill is the ID that e would have if its line ended before its fill.
+func withoutFill(e ledger.Entry) string {
+	e.FillID = ""
+	return e.ID()
+}
+
+// checkFill refuses a fill whose transaction a repair books with no fill. That
+// repair may be of this very fill, on a line that did not show its chain.
+func (b Books) checkFill(ctx context.Context, fill ledger.Entry) error {
+	id := withoutFill(fill)
+	if id == "" {
+		return nil
+	}
+	first, found, err := b.Ledger.Find(ctx, id)
+	if err != nil || !found {
+		return err
+	}
+	repair, err := b.repairOf(ctx, first)
+	if err != nil || repair.Repairs == "" || !repair.Earn.IsPositive() {
+		return err
+	}
+	way := "if fill " + fill.FillID + " is another one, record it without its transaction"
+	if fill.Repairs != "" {
+		way = "repair this one with amounts of 0, and " + way
+	}
+	return fmt.Errorf("a repair books %s with earn %s, and does not say which fill that was; %s", id, repair.Earn, way)
 }
 
 // repairOf is the repair that books income under the ID of first, which is then

@@ -98,12 +98,37 @@ func TestRepairedIncomeIsNotBookedAgain(t *testing.T) {
 }
 
 func TestARepairTakesNoProofThatIsInDoubt(t *testing.T) {
-	for _, rest := range []string{`"fill_tid":7`, `"sig":"ab`, `"sig":"ab` + opening + `"ts":1}`, withTx[:40], withTx + `,"sta` + opening + strings.ReplaceAll(withTx, "2", "3") + `}`} {
+	for _, rest := range []string{
+		`"fill_tid":7`, `"sig":"ab`, `"sig":"ab` + opening + `"ts":1}`, withTx[:40],
+		withTx + `,"sta` + opening + strings.ReplaceAll(withTx, "2", "3") + `}`,
+		`"wa` + opening + withTx + `}`, "\"wa\x00\x00\x00," + withTx + `}`,
+		`"source":"hl-trade",` + withTx, withTx + `,"chain":"hyperliquid","fill_tid":7`,
+	} {
 		books, repairs := damaged(t, opening+rest)
-		r, err := books.Record(t.Context(), repairs[0])
-		require.NoError(t, err)
-		require.Empty(t, r.Line.ID(), rest)
+		_, err := books.Record(t.Context(), repairs[0])
+		require.ErrorContains(t, err, "could count twice", rest)
+		require.Equal(t, "0", net(t, books))
 	}
+}
+
+func TestAFillIsNotRepairedBothWithItsIDAndWithout(t *testing.T) {
+	for first := range 2 {
+		books, repairs := damaged(t, opening+withTx, opening+withTx+`,"fill_tid":7,"t`)
+		_, err := books.Record(t.Context(), repairs[first])
+		require.NoError(t, err)
+		_, err = books.Record(t.Context(), repairs[1-first])
+		require.ErrorContains(t, err, "amounts of 0")
+		require.Equal(t, "10", net(t, books))
+	}
+}
+
+func TestOneTransactionStillHoldsSeveralFills(t *testing.T) {
+	books, repairs := damaged(t, opening+withTx+`,"fill_tid":7,"t`)
+	_, err := books.Record(t.Context(), repairs[0])
+	require.NoError(t, err)
+	_, err = books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("10"), Tx: tx, FillID: "8"})
+	require.NoError(t, err)
+	require.Equal(t, "20", net(t, books))
 }
 
 func TestARepairCannotSwapTheProofThatItsLineShows(t *testing.T) {

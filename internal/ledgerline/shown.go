@@ -11,7 +11,12 @@ func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 	if !noJSON {
 		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID}
 	}
-	value := func(k key) string { return shownValue(line, k) }
+	// Another line starts at a brace, or after the NUL bytes of a power cut.
+	lines := 1 + bytes.Count(line[1:], []byte(`{"`))
+	if bytes.IndexByte(bytes.TrimRight(line, "\x00"), 0) >= 0 {
+		lines++
+	}
+	value := func(k key) string { return shownValue(line, lines, k) }
 	return ledger.Entry{
 		Wallet: value(keyWallet), Source: value(keySource), Wake: value(keyWake),
 		Tx: value(keyTx), Sig: value(keySig), Chain: value(keyChain), FillID: value(keyFill),
@@ -19,12 +24,14 @@ func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 }
 
 // shownValue is what k has in a line that is no JSON. It is empty if the value
-// is cut short, or if lines ran together and do not agree on it.
-func shownValue(line []byte, k key) (value string) {
+// is cut short, or if lines ran together and not each of them shows it.
+func shownValue(line []byte, lines int, k key) (value string) {
 	name := []byte(`"` + keyNames[k] + `"`)
 	for {
 		var found bool
-		if _, line, found = bytes.Cut(line, name); !found {
+		if _, line, found = bytes.Cut(line, name); !found && lines > 0 {
+			return ""
+		} else if !found {
 			return value
 		}
 		rest, isKey := bytes.CutPrefix(bytes.TrimLeft(line, " \t"), []byte(":"))
@@ -35,7 +42,7 @@ func shownValue(line []byte, k key) (value string) {
 		if next == "" || value != "" && next != value {
 			return ""
 		}
-		value = next
+		value, lines = next, lines-1
 	}
 }
 

@@ -1,11 +1,9 @@
 package moneycmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -122,87 +120,4 @@ func verifyCommand(a *app.App) *cobra.Command {
 		a.Warnf("hint: take income back with `wakepurse ledger record` and a negative earn_usdc; mend a line that cannot be read with `wakepurse ledger repair`\n")
 		return app.ErrReported
 	})
-}
-
-func repairCommand(a *app.App) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "repair [LEDGER]",
-		Short: "Give the real amounts of an unreadable line; with no amounts, list such lines",
-		Long: `Give the real amounts of an unreadable line. The line stays as it is, and a new
-one that names it by hash counts in its place. With no amounts, list such lines.`,
-		Example: "  wakepurse ledger repair --line 41 --earn 0 --cost 0.05 --source x402",
-	}
-	flags := cmd.Flags()
-	line := flags.Int64("line", 0, "the line's number (needed if several are unreadable)")
-	hash := flags.String("hash", "", "the line's hash, instead of its number")
-	earned, cost := flags.String("earn", "", "what the line earned, in USDC"), flags.String("cost", "", "what it cost, in USDC")
-	wallet := flags.String("wallet", "", "whose line it is (default: as far as it can be read, else the agent's)")
-	source := flags.String("source", "", "its source (default: as far as it can be read, else the wallet alone)")
-	tx := flags.String("tx", "", "its transaction, if the line no longer shows it, so that the income cannot be booked again")
-	cmd.MarkFlagsRequiredTogether("earn", "cost")
-	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
-		faults, err := p.Ledger.Faults(ctx)
-		if err != nil {
-			return err
-		}
-		if !flags.Changed("earn") {
-			if *line != 0 || *hash != "" {
-				return app.Usagef("a repair needs --earn and --cost, even if they are 0")
-			}
-			return listFaults(p, faults)
-		}
-		faults = slices.DeleteFunc(faults, func(f ledger.Fault) bool {
-			return flags.Changed("line") && f.Line != *line || *hash != "" && strings.TrimPrefix(f.Hash, "sha256:") != strings.TrimPrefix(*hash, "sha256:")
-		})
-		if len(faults) == 0 {
-			return fmt.Errorf("%s has no such unreadable line; `wakepurse ledger repair` lists them", p.LedgerName)
-		}
-		if len(faults) > 1 && *hash == "" {
-			return app.Usagef("%d lines are unreadable: choose one with --line", len(faults))
-		}
-		f := faults[0]
-		shown, err := shownOn(ctx, p.Ledger, f.Line)
-		if err != nil {
-			return err
-		}
-		e := ledger.Entry{Source: cmp.Or(*source, f.Source, shown.Source), Task: fmt.Sprintf("repair of line %d", f.Line), Tx: *tx, Repairs: f.Hash}
-		if e.Earn, err = ledger.ParseAmount(*earned); err != nil {
-			return fmt.Errorf("--earn is %w", err)
-		}
-		if e.Cost, err = parseAmount("--cost", *cost); err != nil {
-			return err
-		}
-		if e.Wallet, err = p.walletOr(cmp.Or(*wallet, f.Wallet, shown.Wallet)); err != nil {
-			return fmt.Errorf("line %d does not say whose it is: pass --wallet", f.Line)
-		}
-		r, err := p.record(ctx, e)
-		if err == nil {
-			a.Printf("Line %d now counts as a net of %s USDC.\n", f.Line, r.Line.Net)
-		}
-		return err
-	})
-}
-
-// shownOn is what can still be read on an unreadable line.
-func shownOn(ctx context.Context, books ledger.Store, number int64) (ledger.Entry, error) {
-	for line, err := range books.Lines(ctx) {
-		if err != nil || line.Number == number {
-			return line.Shown, err
-		}
-	}
-	return ledger.Entry{}, nil
-}
-
-func listFaults(p *purse, faults []ledger.Fault) error {
-	for _, f := range faults {
-		p.Printf("%s (%s)\n", safetext.Line(f.String()), f.Hash)
-	}
-	if len(faults) == 0 {
-		p.Printf("Every line of %s can be read.\n", p.LedgerName)
-	} else {
-		p.Printf("Give each one's real amounts with --line N --earn USDC --cost USDC.\n")
-	}
-	return app.Emit(p.App, struct {
-		Faults []ledger.Fault `json:"faults"`
-	}{faults})
 }
