@@ -4,12 +4,12 @@
 package pgpeer
 
 import (
+	"bytes"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
-	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -65,20 +65,38 @@ func (s *Server) Command(name string, args ...string) *exec.Cmd {
 func (s *Server) Kill() {
 	// Each backend leads a process group of its own. Stopped first, the server starts no more.
 	require.NoError(s.t, s.process.Signal(syscall.SIGSTOP))
-	children, _ := exec.Command("pgrep", "-P", strconv.Itoa(s.process.Pid)).Output()
-	for child := range strings.FieldsSeq(string(children)) {
-		pid, err := strconv.Atoi(child)
-		require.NoError(s.t, err)
-		_ = syscall.Kill(pid, syscall.SIGKILL)
+	s.await(s.process.Pid, "T")
+	entries, err := os.ReadDir("/proc")
+	require.NoError(s.t, err)
+	var children []int
+	for _, entry := range entries {
+		pid, _ := strconv.Atoi(entry.Name())
+		if _, parent := status(pid); parent == s.process.Pid {
+			children = append(children, pid)
+			_ = syscall.Kill(pid, syscall.SIGKILL)
+		}
 	}
+	require.NotEmpty(s.t, children, "a server always has a checkpointer")
 	s.stop()
 	// A new server refuses to start while one of them holds the shared memory.
-	for child := range strings.FieldsSeq(string(children)) {
-		require.Eventually(s.t, func() bool {
-			stat, err := os.ReadFile("/proc/" + child + "/stat")
-			return err != nil || strings.Contains(string(stat), ") Z ")
-		}, time.Minute, time.Millisecond)
+	for _, pid := range children {
+		s.await(pid, "Z")
 	}
+}
+
+// await returns once a process is in the given state, or gone.
+func (s *Server) await(pid int, want string) {
+	require.Eventually(s.t, func() bool {
+		state, _ := status(pid)
+		return state == want || state == ""
+	}, time.Minute, time.Millisecond)
+}
+
+// status is empty for a process that is gone.
+func status(pid int) (state string, parent int) {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent) // they follow the command's name
+	return state, parent
 }
 
 // Restart starts the server on its data, and waits for its recovery.
