@@ -58,7 +58,7 @@ func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int, out
 	random := rand.New(rand.NewPCG(1, 2))
 	var kills atomic.Int32
 	for kills.Load() < 150 {
-		tx := pay()
+		tx, before := pay(), kills.Load()
 		for round := range 3 {
 			var wg sync.WaitGroup
 			for i, a := range racers {
@@ -76,6 +76,9 @@ func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int, out
 			wg.Wait()
 		}
 		racers[0].claiming(tx, "10.5").run(0, "earn")
+		if killed, started := int(kills.Load()-before), 3*len(racers); killed < started/4 {
+			span /= 2 // the machine was busier when it was measured
+		}
 		require.Less(t, incomes, 200, "the processes finish before they are killed")
 	}
 	racers[0].run(0, "ubi", "resume")
