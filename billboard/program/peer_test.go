@@ -58,7 +58,9 @@ func startRuntime(t *testing.T) *runtime {
 func (r *runtime) rpc(method string, params ...any) string {
 	body, err := json.Marshal(map[string]any{"method": method, "params": append(params, nil)})
 	require.NoError(r, err)
-	response, err := http.Post(r.url, "application/json", bytes.NewReader(body))
+	// Node drops a connection that is idle for five seconds, and a POST that meets this is lost.
+	client := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+	response, err := client.Post(r.url, "application/json", bytes.NewReader(body))
 	require.NoError(r, err)
 	defer response.Body.Close()
 	var reply struct{ Result, Error json.RawMessage }

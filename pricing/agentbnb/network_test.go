@@ -14,6 +14,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -53,7 +54,9 @@ func newNetwork(t *testing.T) *network {
 	for agent, name := range map[string]string{"provider": owner, "renter": "renter"} {
 		n.init(agent, name)
 		n.must(n.agentbnb(agent, "config", "set", "registry", loopback(n.hubPort)))
-		n.init(agent, name) // again, for the hub's grant of 50 credits
+		// Run again, init asks for the hub's one grant of 50 credits. If the hub takes
+		// two seconds to answer, it goes without, and still succeeds.
+		n.await("the hub's grant", func() bool { return strings.Contains(n.init(agent, name), `"registry_balance"`) })
 		require.Contains(t, n.read(agent+"/config.json"), loopback(n.hubPort))
 	}
 	return n
@@ -82,15 +85,16 @@ func (n *network) agentbnb(agent string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-func (n *network) must(cmd *exec.Cmd) {
+func (n *network) must(cmd *exec.Cmd) string {
 	n.t.Helper()
 	out, err := cmd.CombinedOutput()
 	require.NoError(n.t, err, "%v: %s", cmd.Args, out)
+	return string(out)
 }
 
 // init never passes --yes or --non-interactive, which select the public hub.
-func (n *network) init(agent, name string) {
-	n.must(n.agentbnb(agent, "init", "--owner", name, "--host", "127.0.0.1", "--port", strconv.Itoa(testpeer.FreePort(n.t)), "--no-detect", "--json"))
+func (n *network) init(agent, name string) string {
+	return n.must(n.agentbnb(agent, "init", "--owner", name, "--host", "127.0.0.1", "--port", strconv.Itoa(testpeer.FreePort(n.t)), "--no-detect", "--json"))
 }
 
 func (n *network) startHub() {

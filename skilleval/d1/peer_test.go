@@ -3,7 +3,9 @@
 package d1_test
 
 import (
+	"bytes"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -27,6 +29,10 @@ func TestMiniflare(t *testing.T) {
 	var down atomic.Bool
 	forward := httputil.NewSingleHostReverseProxy(target)
 	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		// The server closes a request's body when the reply begins. If the proxy has
+		// yet to see that body's end, it hangs up on Miniflare in the middle of the reply.
+		body, _ := io.ReadAll(r.Body)
+		r.Body = io.NopCloser(bytes.NewReader(body))
 		switch requests.Add(1); {
 		case down.Load():
 			w.Header().Set("Retry-After", "300")
