@@ -166,7 +166,11 @@ func TestTheIndexHidesNoChangeToTheJournal(t *testing.T) {
 	path, text := indexed(t)
 	before, err := os.Stat(path)
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(path, bytes.Replace(text, []byte(`hold/500"`), []byte(`hold/50x"`), 1), 0o600))
+	for after := before; after.ModTime().Equal(before.ModTime()); { // until the file system's clock has ticked
+		require.NoError(t, os.WriteFile(path, bytes.Replace(text, []byte(`hold/500"`), []byte(`hold/50x"`), 1), 0o600))
+		after, err = os.Stat(path)
+		require.NoError(t, err)
+	}
 	require.NoError(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
 	require.Contains(t, paid(t, path), "line 501: it does not match its checksum")
 

@@ -45,15 +45,14 @@ func TestANoticeWaitsUntilItIsDeliveredAndGoesOnce(t *testing.T) {
 }
 
 func TestAStrangersTextStaysData(t *testing.T) {
-	dir := t.TempDir()
-	out := filepath.Join(dir, "out")
-	text := "@everyone <!channel> [pay](https://evil.example.com/x) www.evil.co 10.0.0.1 \x1b[2J $(touch " + dir + "/ran)"
-	require.NoError(t, notify.Command{Args: []string{"tee", out}}.Deliver(t.Context(), notify.Notice{Text: text}))
-	body, err := os.ReadFile(out)
+	t.Chdir(t.TempDir())
+	text := "@everyone <!channel> [pay](https://evil.example.com/x) www.evil.co 10.0.0.1 \x1b[2J $(touch ran)"
+	require.NoError(t, notify.Command{Args: []string{"tee", "out"}}.Deliver(t.Context(), notify.Notice{Text: text}))
+	body, err := os.ReadFile("out")
 	require.NoError(t, err)
 	var n received
 	require.NoError(t, json.Unmarshal(body, &n))
-	require.Equal(t, `(at)everyone ‹!channel› [pay] (https[:]//evil[.]example[.]com/x) www[.]evil[.]co 10[.]0.0.1 \u001b[2J $(touch `+dir+"/ran)", n.Text)
-	require.NoFileExists(t, filepath.Join(dir, "ran"))
+	require.Equal(t, `(at)everyone ‹!channel› [pay] (https[:]//evil[.]example[.]com/x) www[.]evil[.]co 10[.]0.0.1 \u001b[2J $(touch ran)`, n.Text)
+	require.NoFileExists(t, "ran")
 	require.ErrorContains(t, notify.Command{Args: []string{"false"}}.Deliver(t.Context(), notify.Notice{}), "exit status 1")
 }
