@@ -38,6 +38,9 @@ type Books struct {
 	// process whose variables give it a user's mail, calendar or contacts.
 	// Pass os.Environ().
 	Environ []string
+	// UnprovenRepairs lets a repair give income to a line that has lost its proof,
+	// or never had one. The caller vouches that it is not booked in another way.
+	UnprovenRepairs bool
 
 	// Now defaults to the system clock.
 	Now func() time.Time

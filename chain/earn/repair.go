@@ -56,6 +56,9 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 			}
 		}
 	}
+	if b.UnprovenRepairs {
+		return repair, nil
+	}
 	return repair, provable(unreadable[repair.Repairs])
 }
 
@@ -66,7 +69,7 @@ func provable(line ledger.Line) error {
 	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !onHyperliquid(s) {
 		return nil
 	}
-	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; repair it with amounts of 0, then present the income, or record the capital, again", line.Number)
+	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; repair it with amounts of 0 and present the income again or, if no other line has it or will, add --unproven", line.Number)
 }
 
 // withoutFill is the ID that e would have if its line ended before its fill.

@@ -32,12 +32,16 @@ func onLedger(a *app.App, cmd *cobra.Command, required int, do func(context.Cont
 	return cmd
 }
 
-// record appends e and reports on it. A HALT is no failure: the line is in.
 func (p *purse) record(ctx context.Context, e ledger.Entry) (earn.Result, error) {
 	books, err := p.books()
 	if err != nil {
 		return earn.Result{}, err
 	}
+	return p.recordIn(ctx, books, e)
+}
+
+// recordIn appends e and reports on it. A HALT is no failure: the line is in.
+func (p *purse) recordIn(ctx context.Context, books earn.Books, e ledger.Entry) (earn.Result, error) {
 	r, err := books.Record(ctx, e)
 	if errors.Is(err, ledger.ErrMissingWallet) {
 		err = fmt.Errorf("HALT: %w; nothing was recorded", err)

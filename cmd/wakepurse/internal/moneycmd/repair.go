@@ -30,7 +30,8 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 	flags.StringVar(&given.cost, "cost", "", "what it cost, in USDC")
 	flags.StringVar(&given.wallet, "wallet", "", "whose line it is (needed if it does not show that)")
 	flags.StringVar(&given.source, "source", "", "its source, or '' for the wallet alone (needed for a loss, if it does not show one)")
-	flags.StringVar(&given.tx, "tx", "", "the transaction of a whole line that names none, so that the income cannot be booked again")
+	flags.StringVar(&given.tx, "tx", "", "its transaction, if it shows none, so that the income cannot be booked again")
+	flags.BoolVar(&given.unproven, "unproven", false, "count income although the line shows no proof; no other line may have it, now or later")
 	cmd.MarkFlagsRequiredTogether("earn", "cost")
 	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
 		faults, err := p.Ledger.Faults(ctx)
@@ -61,6 +62,7 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 type correction struct {
 	earn, cost, wallet, source, tx string
 	sourceSet                      bool // even to nothing, which means the wallet alone
+	unproven                       bool
 }
 
 func (p *purse) repair(ctx context.Context, f ledger.Fault, given correction) error {
@@ -82,13 +84,22 @@ func (p *purse) repair(ctx context.Context, f ledger.Fault, given correction) er
 			e.Wallet, _ = p.wallet() // nobody's net changes
 		}
 	}
+	var missing []string
 	if ledger.WalletKey(e.Wallet) == "" {
-		return fmt.Errorf("line %d does not say whose it is: pass --wallet", f.Line)
+		missing = append(missing, "whose it is: pass --wallet ADDRESS")
 	}
 	if f.Wallet == "" && e.Source == "" && !given.sourceSet && e.Cost.GreaterThan(e.Earn) {
-		return fmt.Errorf("line %d does not say which source made this loss: pass --source NAME, or --source '' for the wallet alone", f.Line)
+		missing = append(missing, "which source made this loss: pass --source NAME, or --source '' for the wallet alone")
 	}
-	r, err := p.record(ctx, e)
+	if missing != nil {
+		return fmt.Errorf("line %d does not say %s", f.Line, strings.Join(missing, "; nor "))
+	}
+	books, err := p.books()
+	if err != nil {
+		return err
+	}
+	books.UnprovenRepairs = given.unproven
+	r, err := p.recordIn(ctx, books, e)
 	if err == nil {
 		p.Printf("Line %d now counts as a net of %s USDC.\n", f.Line, r.Line.Net)
 	}
