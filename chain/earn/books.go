@@ -143,6 +143,9 @@ func (b Books) conclude(ctx context.Context, r Result) Result {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
 	defer cancel()
 	v := b.solvency(ctx, r.Line.Wallet, r.Line.Source, decimal.Zero)
+	if v.Reason == guard.Undecided { // one dropped connection must not stop a fleet until a person comes
+		v = b.solvency(ctx, r.Line.Wallet, r.Line.Source, decimal.Zero)
+	}
 	mending := r.Line.Capital || r.Line.Repairs != ""
 	if !v.Allowed && !mending && (!v.SourceOnly() || b.StopOnSourceHalt) {
 		if err := b.Switch.Stop(ctx, v.Note(b.now())); err != nil {

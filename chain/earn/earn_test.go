@@ -2,6 +2,7 @@ package earn_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -77,6 +78,32 @@ func TestRecordRepeatsACostAndNotAnIncome(t *testing.T) {
 	income.Cost = usdc("1")
 	_, err := books.Record(t.Context(), income)
 	require.ErrorIs(t, err, earn.ErrBookedDifferently)
+}
+
+// patchy is a ledger whose next few summaries fail.
+type patchy struct {
+	ledger.Store
+	failures int
+}
+
+func (s *patchy) Summary(ctx context.Context, wallet, source string) (ledger.Summary, error) {
+	if s.failures--; s.failures >= 0 {
+		return ledger.Summary{}, errors.New("connection reset")
+	}
+	return s.Store.Summary(ctx, wallet, source)
+}
+
+func TestOneDroppedConnectionDoesNotTurnTheSwitchOn(t *testing.T) {
+	for failures, halt := range []bool{false, false, true} {
+		books := newBooks()
+		books.Ledger = &patchy{books.Ledger, failures}
+		r, err := books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("3")})
+		require.NoError(t, err)
+		require.Equal(t, halt, r.Halt, failures)
+		state, err := books.Switch.Read(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, halt, !state.Verdict().Allowed, failures)
+	}
 }
 
 func TestTheIdentityCheck(t *testing.T) {
