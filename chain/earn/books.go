@@ -39,7 +39,8 @@ type Books struct {
 	// Pass os.Environ().
 	Environ []string
 	// UnprovenRepairs lets a repair give income to a line that has lost its proof,
-	// or never had one. The caller vouches that it is not booked in another way.
+	// never had one, or cannot be told from another fill of its transaction. The
+	// caller vouches that it is not booked in another way.
 	UnprovenRepairs bool
 
 	// Now defaults to the system clock.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -41,7 +42,7 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 		ids := []string{e.ID(), unreadable[e.Repairs].Entry.ID(), shownID(e)}
 		return slices.DeleteFunc(ids, func(id string) bool { return id == "" })
 	}
-	ids := idsOf(repair)
+	ids, doubt := idsOf(repair), provable(unreadable[repair.Repairs])
 	for line, err := range b.Ledger.Lines(ctx) {
 		if err != nil {
 			return repair, err
@@ -49,17 +50,21 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 		if !line.Entry.Earn.IsPositive() {
 			continue
 		}
-		// The repair's line may have been cut off just before its fill.
-		for _, id := range append(idsOf(line.Entry), withoutFill(line.Entry)) {
+		for _, id := range idsOf(line.Entry) {
 			if slices.Contains(ids, id) {
 				return repair, errBooked(id, fmt.Sprint("line ", line.Number), line.Entry)
 			}
+		}
+		// The repair's line may have been cut off just before its fill.
+		if line.Entry.FillID != "" && slices.Contains(ids, withoutFill(line.Entry)) {
+			doubt = fmt.Errorf("line %d books fill %s of the same transaction, with earn %s, and this line names no fill, so its income could count twice; %s",
+				line.Number, safetext.Line(line.Entry.FillID), line.Entry.Earn, waysOut(unreadable[repair.Repairs]))
 		}
 	}
 	if b.UnprovenRepairs {
 		return repair, nil
 	}
-	return repair, provable(unreadable[repair.Repairs])
+	return repair, doubt
 }
 
 // provable refuses income for a line that may have lost its proof. Nothing would
@@ -69,7 +74,15 @@ func provable(line ledger.Line) error {
 	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !onHyperliquid(s) {
 		return nil
 	}
-	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; repair it with amounts of 0 and present the income again or, if no other line has it or will, add --unproven", line.Number)
+	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; %s", line.Number, waysOut(line))
+}
+
+// waysOut is what to do with an unreadable line whose income is in doubt.
+func waysOut(line ledger.Line) string {
+	if line.Entry.ID() != "" { // it keeps its proof, which cannot be presented again
+		return "if another line has that income, repair it with amounts of 0 or, if none has it or will, add --unproven"
+	}
+	return "repair it with amounts of 0 and present the income again or, if no other line has it or will, add --unproven"
 }
 
 // withoutFill is the ID that e would have if its line ended before its fill.
@@ -82,20 +95,24 @@ func withoutFill(e ledger.Entry) string {
 // repair may be of this very fill, on a line that did not show its chain.
 func (b Books) checkFill(ctx context.Context, fill ledger.Entry) error {
 	id := withoutFill(fill)
-	if id == "" {
+	if id == "" || fill.Repairs != "" && b.UnprovenRepairs {
 		return nil
 	}
-	first, found, err := b.Ledger.Find(ctx, id)
+	repair, found, err := b.Ledger.Find(ctx, id)
 	if err != nil || !found {
 		return err
 	}
-	repair, err := b.repairOf(ctx, first)
+	if !repair.Earn.IsPositive() { // no repair follows a line with income
+		repair, err = b.repairOf(ctx, repair)
+	}
 	if err != nil || repair.Repairs == "" || !repair.Earn.IsPositive() {
 		return err
 	}
 	way := "if fill " + fill.FillID + " is another one, record it without its transaction"
 	if fill.Repairs != "" {
-		way = "repair this one with amounts of 0, and " + way
+		way = "if it was fill " + fill.FillID + ", repair this line with amounts of 0, and if not, add --unproven"
+	} else if _, booked, err := b.Ledger.Find(ctx, fill.ID()); err != nil || booked {
+		return err // a retry, which adds nothing
 	}
 	return fmt.Errorf("a repair books %s with earn %s, and does not say which fill that was; %s", id, repair.Earn, way)
 }

@@ -2,6 +2,7 @@ package earn_test
 
 import (
 	"context"
+	"iter"
 	"strings"
 	"testing"
 
@@ -129,6 +130,81 @@ func TestOneTransactionStillHoldsSeveralFills(t *testing.T) {
 	_, err = books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("10"), Tx: tx, FillID: "8"})
 	require.NoError(t, err)
 	require.Equal(t, "20", net(t, books))
+}
+
+func TestAnOperatorCanVouchForAnotherFillOfATransaction(t *testing.T) {
+	booked := ledger.Entry{Wallet: wallet, Earn: usdc("4"), Tx: tx, FillID: "7"}
+	for line, canPresent := range map[string]bool{
+		opening + `"source":"hl-trade",` + withTx + `,"fill`: true,
+		opening + withTx:         true,
+		noAmounts + withTx + `}`: false,
+	} {
+		books, repairs := damaged(t, line)
+		_, err := books.Record(t.Context(), booked)
+		require.NoError(t, err)
+		_, err = books.Record(t.Context(), repairs[0])
+		require.ErrorContains(t, err, "line 2 books fill 7", line)
+		require.ErrorContains(t, err, "--unproven", line)
+		require.Equal(t, canPresent, strings.Contains(err.Error(), "present the income again"), line)
+
+		books.UnprovenRepairs = true
+		_, err = books.Record(t.Context(), repairs[0])
+		require.NoError(t, err, line)
+		r, err := books.Record(t.Context(), booked)
+		require.NoError(t, err, line)
+		require.True(t, r.Duplicate, line)
+		require.Equal(t, "14", net(t, books), line)
+	}
+}
+
+func TestAnOperatorCanVouchForAFillBesideARepairWithNone(t *testing.T) {
+	books, repairs := damaged(t, opening+withTx, noAmounts+withTx+`,"fill_tid":7}`, opening+withTx+`,"fill_tid":7,"t`)
+	_, err := books.Record(t.Context(), repairs[0])
+	require.NoError(t, err)
+	_, err = books.Record(t.Context(), repairs[1])
+	require.ErrorContains(t, err, "--unproven")
+
+	books.UnprovenRepairs = true
+	_, err = books.Record(t.Context(), repairs[1])
+	require.NoError(t, err)
+	_, err = books.Record(t.Context(), repairs[2])
+	require.ErrorContains(t, err, "fill 7 is booked already")
+	_, err = books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("10"), Tx: tx, FillID: "8"})
+	require.ErrorContains(t, err, "does not say which fill", "only repairs are vouched for")
+	require.Equal(t, "20", net(t, books))
+}
+
+// watched counts the readings of a whole ledger.
+type watched struct {
+	ledger.Store
+	readings int
+}
+
+func (s *watched) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+	s.readings++
+	return s.Store.Lines(ctx)
+}
+
+func TestAFillDoesNotReadTheWholeLedger(t *testing.T) {
+	books := newBooks()
+	store := &watched{Store: books.Ledger}
+	books.Ledger = store
+	for _, fill := range []string{"6", "", "7", "8"} {
+		_, err := books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("1"), Tx: tx, FillID: fill})
+		require.NoError(t, err)
+	}
+	require.Equal(t, "4", net(t, books))
+	require.Zero(t, store.readings)
+}
+
+func TestARepairBehindAFeeStillKeepsItsFillOut(t *testing.T) {
+	books, repairs := damaged(t, opening+withTx)
+	for _, e := range []ledger.Entry{{Wallet: wallet, Cost: usdc("1"), Tx: tx}, repairs[0]} {
+		_, err := books.Record(t.Context(), e)
+		require.NoError(t, err)
+	}
+	_, err := books.Record(t.Context(), ledger.Entry{Wallet: wallet, Earn: usdc("10"), Tx: tx, FillID: "7"})
+	require.ErrorContains(t, err, "does not say which fill")
 }
 
 func TestARepairCannotSwapTheProofThatItsLineShows(t *testing.T) {

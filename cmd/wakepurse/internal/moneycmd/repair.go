@@ -29,9 +29,9 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 	flags.StringVar(&given.earn, "earn", "", "what the line earned, in USDC")
 	flags.StringVar(&given.cost, "cost", "", "what it cost, in USDC")
 	flags.StringVar(&given.wallet, "wallet", "", "whose line it is (needed if it does not show that)")
-	flags.StringVar(&given.source, "source", "", "its source, or '' for the wallet alone (needed for a loss, if it does not show one)")
-	flags.StringVar(&given.tx, "tx", "", "its transaction, if it shows none, so that the income cannot be booked again")
-	flags.BoolVar(&given.unproven, "unproven", false, "count income although the line shows no proof; no other line may have it, now or later")
+	flags.StringVar(&given.source, "source", "", "its source (needed for a loss if it shows none, and then '' is the wallet alone)")
+	flags.StringVar(&given.tx, "tx", "", "its transaction, if it shows none, so that the income cannot be booked again (a torn line needs --unproven too)")
+	flags.BoolVar(&given.unproven, "unproven", false, "count income although the line shows no whole proof; no other line may have it, now or later")
 	cmd.MarkFlagsRequiredTogether("earn", "cost")
 	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
 		faults, err := p.Ledger.Faults(ctx)
