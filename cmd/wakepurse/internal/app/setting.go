@@ -59,7 +59,8 @@ type boundFlag struct {
 
 // Flag lets --name on cmd and its subcommands set s.
 func (a *App) Flag(cmd *cobra.Command, name string, s Setting) {
-	cmd.PersistentFlags().String(name, s.Default, s.Doc)
+	// Help would show a word in backquotes as the flag's value.
+	cmd.PersistentFlags().String(name, s.Default, strings.ReplaceAll(s.Doc, "`", `"`))
 	a.Bind(cmd.PersistentFlags().Lookup(name), s)
 }
 
