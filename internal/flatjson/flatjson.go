@@ -89,6 +89,9 @@ func decode(dst []Member, line []byte) ([]Member, error) {
 		}
 		if dec.StackDepth() == 0 {
 			if len(bytes.TrimLeft(line[end:], " \t\r\n")) > 0 {
+				if line[end] == '\r' {
+					return nil, fmt.Errorf("more text follows a carriage return at byte %d, and only a line feed ends a line", end+1)
+				}
 				return nil, fmt.Errorf("more text follows the JSON object, at byte %d", end+1)
 			}
 			return dst, nil

@@ -136,6 +136,7 @@ func TestOddLines(t *testing.T) {
 		base + `,"x":` + strings.Repeat("[", 1<<20):                            "line 1: it nests deeper than 64 levels",
 		base + "e999999999}":                                                   "line 1: net_usdc is out of range",
 		base + "}" + base + "}":                                                "line 1: more text follows",
+		base + "}\r" + base + "}":                                              "line 1: more text follows a carriage return",
 		"\n\n\x00\x00\x00":                                                     "line 3: it has NUL bytes",
 		base + `,"wakepurse":2}`:                                               "line 1: a later wakepurse",
 		base + `,"wakepurse":1,"repairs":"sha256:00"}`:                         "line 1: it repairs a line that is not above it",
