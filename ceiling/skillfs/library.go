@@ -109,42 +109,8 @@ func (l *Library) Dir() string { return l.dir }
 func (l *Library) Key() string { return key(l.dir) }
 
 // Save stores Memory.
-func (l *Library) Save() error { return l.saveAs(statePath(l.cfg.State, l.dir)) }
-
-// SaveAfter stores Memory only if deliver, which hands the owner a report,
-// succeeds. The disk works meanwhile, so deliver must not use the Library.
-func (l *Library) SaveAfter(deliver func() error) error {
-	path := statePath(l.cfg.State, l.dir)
-	next, staged := path+".next", make(chan error)
-	go func() { staged <- l.saveAs(next) }()
-	undelivered, err := deliver(), <-staged
-	if undelivered != nil {
-		_ = os.Remove(next) // it is never read, and the next call replaces it
-		return undelivered
-	}
-	if err == nil {
-		err = l.commit(next, path)
-	}
-	if err != nil {
-		return fmt.Errorf("save the snapshot: %w", err)
-	}
-	return nil
-}
-
-// commit puts next in the place of path, unless a rename would lose the link or
-// the mode that the owner has given it.
-func (l *Library) commit(next, path string) error {
-	if info, err := os.Lstat(path); err == nil && info.Mode() != 0o600 {
-		return errors.Join(l.Save(), os.Remove(next))
-	}
-	if err := os.Rename(next, path); err != nil {
-		return err
-	}
-	return disk.SyncDir(l.cfg.State)
-}
-
-func (l *Library) saveAs(path string) error {
-	return disk.SaveState(path, formatVersion, stateFile{l.dir, l.AgentsDir, l.Memory, l.applied})
+func (l *Library) Save() error {
+	return disk.SaveState(statePath(l.cfg.State, l.dir), formatVersion, stateFile{l.dir, l.AgentsDir, l.Memory, l.applied})
 }
 
 // Items is what could be proposed now, each with the owner's decision.

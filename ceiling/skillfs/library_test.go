@@ -218,7 +218,7 @@ func TestListsAsPeopleWriteThem(t *testing.T) {
 	}
 }
 
-func TestAReportThatDidNotGetOutIsNotRemembered(t *testing.T) {
+func TestOnlySaveStoresAndItKeepsTheFilesMode(t *testing.T) {
 	w := newWorld(t, map[string]string{"ship/SKILL.md": ship})
 	l, err := w.openLibrary()
 	require.NoError(t, err)
@@ -229,15 +229,14 @@ func TestAReportThatDidNotGetOutIsNotRemembered(t *testing.T) {
 		return m.Snapshot
 	}
 	l.Memory.Snapshot = &ceiling.Snapshot{Count: 1}
-	require.ErrorIs(t, l.SaveAfter(func() error { return syscall.EPIPE }), syscall.EPIPE)
 	require.Nil(t, stored())
-	require.NoError(t, l.SaveAfter(func() error { require.Nil(t, stored()); return nil }))
+	require.NoError(t, l.Save())
 	require.Equal(t, 1, stored().Count)
 
 	path := statePath(w.path("../state"), l.Dir())
 	require.NoError(t, os.Chmod(path, 0o640))
 	l.Memory.Snapshot.Count = 2
-	require.NoError(t, l.SaveAfter(func() error { return nil }))
+	require.NoError(t, l.Save())
 	require.Equal(t, 2, stored().Count)
 	info, err := os.Stat(path)
 	require.NoError(t, err)

@@ -90,10 +90,14 @@ func (s *session) audit(ctx context.Context, show func(auditResult) error) error
 			next.Checked(l)
 		}
 	}
-	s.Memory = next
-	result, noted := auditResult{s.Dir(), s.source, s.AgentsDir, r}, make(chan error)
-	go func() { noted <- s.noteLast() }() // the two files wait for the disk together
-	err = s.SaveAfter(func() error { return show(result) })
+	noted := make(chan error)
+	go func() { noted <- s.noteLast() }() // the disk works while the report is printed
+	if err = show(auditResult{s.Dir(), s.source, s.AgentsDir, r}); err == nil {
+		s.Memory = next
+		if err = s.Save(); err != nil {
+			err = fmt.Errorf("save the snapshot: %w", err)
+		}
+	}
 	return errors.Join(err, <-noted, undelivered)
 }
 
