@@ -26,3 +26,10 @@ func TestAStopThatTheDatabaseRefusesStillStopsThisMachine(t *testing.T) {
 	a.run(0, "guard", "resume")
 	a.run(0, "spend", "reserve", "call", "1")
 }
+
+func TestAStopThatOnlyTheDatabaseTakesSaysSo(t *testing.T) {
+	url, a := pgpeer.Start(t).NewDatabase(), newAgent(t, anvil.Start(t))
+	said := a.machine(url).with("PM_KILL_SWITCH=not/absolute").run(1, "guard", "stop")
+	require.Contains(t, said, "The database's kill switch is ON")
+	require.Contains(t, a.machine(url).run(0, "guard", "status"), "ON")
+}

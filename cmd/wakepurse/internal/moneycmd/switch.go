@@ -36,6 +36,9 @@ func stopCommand(a *app.App) *cobra.Command {
 			err = set.Switch.Stop(ctx, note)
 			switch where := strings.Join(set.SwitchNames, ", "); {
 			case err != nil && set.DB != nil:
+				if state, readErr := set.DB.Switch().Read(ctx); readErr == nil && state.On {
+					return fmt.Errorf("%w\nThe database's kill switch is ON all the same", errors.Join(err, unread, badEnv))
+				}
 				return errors.Join(err, unread, badEnv, stopMachine(ctx, a, note))
 			case err != nil:
 				return errors.Join(err, unread, badEnv)
