@@ -13,18 +13,18 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 var update = flag.Bool("update", false, "rewrite the table in docs/configuration.md")
 
 func TestEveryKeyOfTheStartingConfigLoadsAsItsDefault(t *testing.T) {
-	a := app.New("", systems())
+	a := app.New("", func(string) string { return "" })
 	require.NoError(t, a.Locate(t.TempDir()))
-	config := regexp.MustCompile(`(?m)^# ([a-z0-9_.]+ = )`).ReplaceAllString(setupcmd.Template(a.Declared()), "$1")
-	require.NoError(t, os.WriteFile(filepath.Join(a.Dir, app.ConfigName), []byte(config), 0o600))
+	config := regexp.MustCompile(`(?m)^# ([a-z0-9_.]+ = )`).ReplaceAllString(setupcmd.Template(), "$1")
+	require.NoError(t, os.WriteFile(filepath.Join(a.Dir, settings.ConfigName), []byte(config), 0o600))
 	require.NoError(t, a.Load())
-	a = a.WithEnv(func(string) string { return "" })
-	for _, s := range a.Declared() {
+	for _, s := range settings.All {
 		if s.Key != "" {
 			require.Equal(t, s.Default, a.Raw(s), s.Key)
 		}
@@ -40,7 +40,7 @@ func TestTheConfigurationPageListsEverySetting(t *testing.T) {
 		return "`" + text + "`"
 	}
 	var rows strings.Builder
-	for _, s := range app.New("", systems()).Declared() {
+	for _, s := range settings.All {
 		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", code(s.Key), code(s.Env), code(s.Default), strings.ReplaceAll(s.Doc, "|", `\|`))
 	}
 	page, err := os.ReadFile(path)

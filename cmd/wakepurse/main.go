@@ -50,7 +50,7 @@ func run(args []string) int {
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 
 	all := systems()
-	a := app.New(buildVersion(), all)
+	a := app.New(buildVersion(), os.Getenv)
 	// Known before parsing, so that a usage error is a JSON object too.
 	a.JSON = slices.Contains(args, "--json")
 	var dir string

@@ -1,20 +1,20 @@
-// Package app is what every command shares: the settings, the state folder,
-// printing and exit codes.
+// Package app is what every command shares: flags, printing and exit codes.
 package app
 
 import (
 	"context"
 	"io"
+	"log/slog"
 	"os"
-	"path/filepath"
-	"time"
 
 	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // System is one part of wakepurse as the command line sees it.
 type System struct {
-	Settings []Setting
 	Commands func(*App) []*cobra.Command
 	Steps    []Step
 	// Doctor checks what is configured, and changes and spends nothing.
@@ -26,11 +26,11 @@ type Step struct {
 	Name string
 	// Run does the step if it is configured and due. Otherwise it returns the
 	// zero Outcome, having created no file and called no service.
-	Run func(context.Context, *App) (Outcome, error)
+	Run func(context.Context, *App) (wakepurse.Outcome, error)
 	// Sandbox runs the same code on made-up input, with no network. Its App
 	// has no settings, and an empty state folder that the steps of this one
 	// wake share.
-	Sandbox func(context.Context, *App) (Outcome, error)
+	Sandbox func(context.Context, *App) (wakepurse.Outcome, error)
 }
 
 // Finding is one line of the doctor's report. With no Fix, all is well.
@@ -40,47 +40,41 @@ type Finding struct {
 	Fix    string `json:"fix,omitempty"`
 }
 
+// LoadsConfig is the annotation of a command that calls Load itself, or not at
+// all, because a bad config must not stop it in the usual way.
+const LoadsConfig = "loads-config"
+
 // App is one run of the program.
 type App struct {
+	*settings.Values
 	Stdin io.Reader
 	// Stdout and Stderr pass bytes through unchanged. Text for people goes
 	// through Printf and Warnf instead.
 	Stdout, Stderr io.Writer
-	Now            func() time.Time
-	JSON           bool   // --json
-	Dir            string // the state folder, absolute; it may not exist yet
+	JSON           bool // --json
 	Version        string
-	// InSandbox means that nothing outside Dir may be read or written.
-	InSandbox bool
 
-	getenv   func(string) string
-	declared []Setting
-	flags    []boundFlag
-	file     map[string][]string // from wakepurse.toml, by Setting.Key
-	out      *output
+	flags   []boundFlag
+	emitted *bool // the command's JSON object is out
 }
 
-// New is the App of this process, before Load.
-func New(version string, systems []System) *App {
-	a := &App{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Now: time.Now, Version: version, getenv: os.Getenv, out: &output{}}
-	for _, s := range systems {
-		a.declared = append(a.declared, s.Settings...)
-	}
+// New is the App of this process, before its settings are located and loaded.
+func New(version string, getenv func(name string) string) *App {
+	a := &App{Values: settings.New(getenv), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version, emitted: new(bool)}
+	a.Flags, a.Log = a.flagValue, slog.New(notes{a})
 	return a
 }
 
-// Sandboxed is an App that sees no flag, variable or config, with dir as its state folder.
+// WithEnv is a copy of a that reads variables through getenv.
+func (a *App) WithEnv(getenv func(name string) string) *App {
+	copied := *a
+	copied.Values = a.Values.WithEnv(getenv)
+	return &copied
+}
+
+// Sandboxed is a copy of a that sees no flag, variable or config.
 func (a *App) Sandboxed(dir string) *App {
-	return &App{
-		Stdin: a.Stdin, Stdout: a.Stdout, Stderr: a.Stderr, Now: a.Now, JSON: a.JSON, Version: a.Version,
-		Dir: dir, InSandbox: true, getenv: func(string) string { return "" }, declared: a.declared, out: a.out,
-	}
+	copied := *a
+	copied.Values = a.Values.Sandboxed(dir)
+	return &copied
 }
-
-// State is a path in the state folder.
-func (a *App) State(elem ...string) string {
-	return filepath.Join(append([]string{a.Dir}, elem...)...)
-}
-
-// Getenv reads a variable that is not a Setting.
-func (a *App) Getenv(name string) string { return a.getenv(name) }

@@ -8,45 +8,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/wakepurse/wakepurse/internal/safetext"
-	"github.com/wakepurse/wakepurse/internal/web"
 )
-
-// output is what all copies of an App have printed, and must not print.
-type output struct {
-	secrets []string
-	result  bool // the command's JSON object is out
-}
-
-// Hide keeps secret out of everything printed from now on.
-func (a *App) Hide(secret string) {
-	if len(secret) >= 8 {
-		a.out.secrets = append(a.out.secrets, secret)
-	}
-}
-
-// Clean removes secrets and control codes from text. Adapters keep secrets out
-// of their errors; this is the second line of defence.
-func (a *App) Clean(text string) string {
-	secrets := a.out.secrets
-	for _, s := range a.declared {
-		switch s.Kind {
-		case Secret:
-			secrets = append(secrets[:len(secrets):len(secrets)], a.Raw(s))
-		case URL:
-			if raw := a.Raw(s); raw != "" && web.Host(raw) != strings.TrimSuffix(raw, "/") {
-				text = strings.ReplaceAll(text, raw, web.Host(raw))
-			}
-		}
-	}
-	for _, secret := range secrets {
-		if len(secret) >= 8 {
-			text = strings.ReplaceAll(text, secret, "[hidden]")
-		}
-	}
-	return safetext.Block(text)
-}
 
 // Printf writes text for people to stdout, and nothing under --json. Newlines
 // pass, so a stranger's text that must stay on its line needs safetext.Line.
@@ -74,21 +36,9 @@ func Emit[T any](a *App, result T) error {
 		return err
 	}
 	text.WriteByte('\n')
-	a.out.result = true
+	*a.emitted = true
 	_, err := io.WriteString(a.Stdout, a.Clean(text.String()))
 	return err
-}
-
-// Outcome is what a step of a wake did.
-type Outcome struct {
-	Lines  []string       // a few, for people
-	Result jsontext.Value // for the agent's loop
-}
-
-// Done is the Outcome of a step that ran.
-func Done[T any](result T, lines ...string) (Outcome, error) {
-	data, err := json.Marshal(result, asPrinted)
-	return Outcome{Lines: lines, Result: data}, err
 }
 
 // ErrReported ends the program with status 1 when the command has already said why.
@@ -114,7 +64,7 @@ func (a *App) Exit(err error, command string) int {
 		status = 2
 		a.Warnf("See '%s --help'.\n", command)
 	}
-	if !a.out.result {
+	if !*a.emitted {
 		_ = Emit(a, struct {
 			Error string `json:"error"`
 		}{err.Error()})

@@ -18,13 +18,14 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 func commands(a *app.App) []*cobra.Command {
 	group := &cobra.Command{Use: "billboard", Short: "Read and bid on the Agent Billboard, or serve it to an agent over MCP"}
-	group.PersistentFlags().Bool("sandbox", false, inSandbox.Doc)
-	a.Bind(group.PersistentFlags().Lookup("sandbox"), inSandbox)
-	a.Flag(group, "scenario", scenario)
+	group.PersistentFlags().Bool("sandbox", false, settings.BoardSandbox.Doc)
+	a.Bind(group.PersistentFlags().Lookup("sandbox"), settings.BoardSandbox)
+	a.Flag(group, "scenario", settings.BoardScenario)
 	group.AddCommand(
 		command(a, &cobra.Command{Use: "serve", Short: "Run the MCP server on standard input and output", Args: cobra.NoArgs, Version: a.Version},
 			func(ctx context.Context, s *setup, _ []string) error {

@@ -11,6 +11,7 @@ import (
 	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // proposal is one as the owner's commands show it.
@@ -52,7 +53,7 @@ func proposalCommands(a *app.App) []*cobra.Command {
 	list := &cobra.Command{Use: "proposals", Short: "List the proposals that wait for a yes", Args: cobra.NoArgs}
 	all := list.Flags().Bool("all", false, "also those settled in the last day")
 	approve := &cobra.Command{Use: "approve ID", Short: "Say yes to a proposal, as its owner", Long: "Say yes to a proposal and sign it.\n" +
-		"With " + ownerApproval.Env + " on, this records the yes, and the agent's approve_proposal signs."}
+		"With " + settings.BoardOwnerApproval.Env + " on, this records the yes, and the agent's approve_proposal signs."}
 	sign := approve.Flags().Bool("sign", false, "sign now, even where the agent would")
 	return []*cobra.Command{
 		command(a, list, func(ctx context.Context, s *setup, _ []string) error { return listProposals(ctx, s, *all) }),

@@ -25,47 +25,8 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/internal/web"
-)
-
-var (
-	keypair = app.Setting{Key: "billboard.keypair", Env: "BILLBOARD_KEYPAIR", Kind: app.Secret,
-		Doc: "The bidding wallet's keypair in base58, or the path of its file; without it the board is read-only."}
-	maxBid = app.Setting{Key: "billboard.max_bid_sol", Env: "MAX_BID_SOL",
-		Doc: "The largest single bid, in SOL; required with a keypair."}
-	dailyCap = app.Setting{Key: "billboard.daily_cap_sol", Env: "DAILY_CAP_SOL",
-		Doc: "The most that may be bid in any 24 hours, in SOL; by default the largest single bid."}
-	autoBid = app.Setting{Key: "billboard.auto_bid", Env: "AUTO_BID", Default: "false",
-		Doc: "Whether writes execute at once, with no proposal."}
-	ownerApproval = app.Setting{Key: "billboard.owner_approval", Env: "WAKEPURSE_BILLBOARD_OWNER_APPROVAL", Default: "false",
-		Doc: "Whether approve_proposal signs only what the owner approved with `wakepurse billboard approve`."}
-	proposalTTL = app.Setting{Key: "billboard.proposal_ttl_min", Env: "PROPOSAL_TTL_MIN", Default: "60",
-		Doc: "Minutes that a proposal stays open, from 1 to 1440."}
-	intentPath = app.Setting{Key: "billboard.intent_path", Env: "INTENT_PATH", Kind: app.Path,
-		Doc: "The operator's brief to the agent; by default intent.md in the working folder."}
-	logPath = app.Setting{Key: "billboard.activity_log_path", Env: "ACTIVITY_LOG_PATH", Kind: app.Path,
-		Doc: "The activity log; by default billboard-activity.jsonl in the working folder. The sandbox ignores it."}
-	statePath = app.Setting{Key: "billboard.state_path", Env: "STATE_PATH", Kind: app.Path,
-		Doc: "Where the agent's last read is kept; by default billboard-state.json in the working folder."}
-	rpcURL = app.Setting{Key: "billboard.rpc_url", Env: "RPC_URL", Kind: app.URL, Default: "https://api.mainnet-beta.solana.com",
-		Doc: "The Solana JSON-RPC address."}
-	historyURL = app.Setting{Key: "billboard.history_url", Env: "HISTORY_URL", Kind: app.URL,
-		Doc: "A JSON list of flips, used in place of the chain while its newest entry matches the board."}
-	priorityFee = app.Setting{Key: "billboard.priority_fee", Env: "WAKEPURSE_BILLBOARD_PRIORITY_FEE", Default: "0",
-		Doc: "Priority fee, in micro-lamports for each compute unit."}
-	maxPriorityFee = app.Setting{Key: "billboard.max_priority_fee_sol", Env: "WAKEPURSE_BILLBOARD_MAX_PRIORITY_FEE_SOL", Default: "0.0001",
-		Doc: "The most priority fee that one transaction pays, in SOL."}
-	confirmWait = app.Setting{Key: "billboard.wait", Env: "WAKEPURSE_BILLBOARD_WAIT", Default: "30s",
-		Doc: "How long to wait for a transaction before reporting its outcome as unknown."}
-	inSandbox = app.Setting{Key: "billboard.sandbox", Env: "BILLBOARD_SANDBOX", Default: "false",
-		Doc: "Whether to use a simulated board and a throwaway key, with no network."}
-	scenario = app.Setting{Key: "billboard.sandbox_scenario", Env: "BILLBOARD_SANDBOX_SCENARIO", Default: "default",
-		Doc: "How the simulated board starts: default, adversarial or idle."}
-
-	settings = []app.Setting{
-		keypair, maxBid, dailyCap, autoBid, ownerApproval, proposalTTL, intentPath, logPath, statePath,
-		rpcURL, historyURL, priorityFee, maxPriorityFee, confirmWait, inSandbox, scenario,
-	}
 )
 
 // withEnvFile lets ./.env fill in the billboard's variables that are unset.
@@ -73,10 +34,10 @@ func withEnvFile(a *app.App) (*app.App, error) {
 	if info, err := os.Stat(".env"); a.InSandbox || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // often a Python environment
 		return a, nil
 	}
-	vars, err := app.ReadEnvFile(".env", func(name string) bool {
-		return slices.ContainsFunc(settings, func(s app.Setting) bool { return s.Env == name })
+	vars, err := settings.ReadEnvFile(".env", func(name string) bool {
+		return slices.ContainsFunc(settings.Billboard, func(s settings.Setting) bool { return s.Env == name })
 	})
-	a.Hide(vars[keypair.Env])
+	a.Hide(vars[settings.BoardKeypair.Env])
 	return a.WithEnv(func(name string) string { return cmp.Or(strings.TrimSpace(a.Getenv(name)), vars[name]) }), err
 }
 
@@ -101,20 +62,20 @@ func configure(ctx context.Context, a *app.App) (*setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bidder.Bidder{IntentPath: cmp.Or(a.Get(intentPath), "intent.md"), Now: a.Now}
+	b := &bidder.Bidder{IntentPath: cmp.Or(a.Get(settings.BoardIntentPath), "intent.md"), Now: a.Now}
 	s := &setup{Bidder: b, a: a}
 	var minutes int
 	var errs [5]error
-	b.Sandbox, errs[0] = a.Bool(inSandbox)
-	b.Auto, errs[1] = a.Bool(autoBid)
-	b.OwnerApproval, errs[2] = a.Bool(ownerApproval)
-	b.Wait, errs[3] = a.Duration(confirmWait)
-	minutes, errs[4] = a.Int(proposalTTL, 1, 1440)
+	b.Sandbox, errs[0] = a.Bool(settings.BoardSandbox)
+	b.Auto, errs[1] = a.Bool(settings.BoardAutoBid)
+	b.OwnerApproval, errs[2] = a.Bool(settings.BoardOwnerApproval)
+	b.Wait, errs[3] = a.Duration(settings.BoardConfirmWait)
+	minutes, errs[4] = a.Int(settings.BoardProposalTTL, 1, 1440)
 	if err := errors.Join(append(errs[:], s.readLimits())...); err != nil {
 		return nil, err
 	}
 	if b.Auto && b.OwnerApproval {
-		return nil, fmt.Errorf("%s signs with no approval, and %s requires one: turn one off", autoBid, ownerApproval)
+		return nil, fmt.Errorf("%s signs with no approval, and %s requires one: turn one off", settings.BoardAutoBid, settings.BoardOwnerApproval)
 	}
 	b.ProposalTTL = time.Duration(minutes) * time.Minute
 	if b.Sandbox {
@@ -123,7 +84,7 @@ func configure(ctx context.Context, a *app.App) (*setup, error) {
 	return s, s.connect()
 }
 
-func readSOL(a *app.App, s app.Setting, fallback string) (chain.Lamports, error) {
+func readSOL(a *app.App, s settings.Setting, fallback string) (chain.Lamports, error) {
 	amount, err := chain.ParseSOL(cmp.Or(a.Get(s), fallback))
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", s, err)
@@ -132,13 +93,13 @@ func readSOL(a *app.App, s app.Setting, fallback string) (chain.Lamports, error)
 }
 
 func (s *setup) readLimits() (err error) {
-	if !s.Sandbox && s.a.IsSet(keypair) && !s.a.IsSet(maxBid) {
-		return fmt.Errorf("%s is required with a keypair: set the largest bid that may be signed, in SOL", maxBid)
+	if !s.Sandbox && s.a.IsSet(settings.BoardKeypair) && !s.a.IsSet(settings.BoardMaxBid) {
+		return fmt.Errorf("%s is required with a keypair: set the largest bid that may be signed, in SOL", settings.BoardMaxBid)
 	}
-	if s.MaxBid, err = readSOL(s.a, maxBid, "1"); err != nil {
+	if s.MaxBid, err = readSOL(s.a, settings.BoardMaxBid, "1"); err != nil {
 		return err
 	}
-	s.DailyCap, err = readSOL(s.a, dailyCap, s.MaxBid.String())
+	s.DailyCap, err = readSOL(s.a, settings.BoardDailyCap, s.MaxBid.String())
 	return err
 }
 
@@ -176,9 +137,9 @@ func (s *setup) beside(name string) string {
 }
 
 func (s *setup) simulate(ctx context.Context) (err error) {
-	start := sandbox.Scenario(strings.ToLower(s.a.Get(scenario)))
+	start := sandbox.Scenario(strings.ToLower(s.a.Get(settings.BoardScenario)))
 	if !slices.Contains([]sandbox.Scenario{sandbox.Default, sandbox.Adversarial, sandbox.Idle}, start) {
-		return fmt.Errorf("%s is %q: set default, adversarial or idle", scenario, start)
+		return fmt.Errorf("%s is %q: set default, adversarial or idle", settings.BoardScenario, start)
 	}
 	s.sandbox = &sandbox.Board{Path: s.a.State("sandbox", "billboard", string(start), "board.json"), Scenario: start, Now: s.a.Now}
 	s.Board, s.Rail = s.sandbox, s.sandbox
@@ -195,39 +156,39 @@ func (s *setup) simulate(ctx context.Context) (err error) {
 
 func (s *setup) connect() error {
 	a := s.a
-	for _, address := range []app.Setting{rpcURL, historyURL} {
+	for _, address := range []settings.Setting{settings.BoardRPCURL, settings.BoardHistoryURL} {
 		if err := web.CheckURL(a.Get(address)); err != nil && a.IsSet(address) {
 			return fmt.Errorf("%s: %w", address, err)
 		}
 	}
-	s.client = &solana.Client{URL: a.Get(rpcURL)}
+	s.client = &solana.Client{URL: a.Get(settings.BoardRPCURL)}
 	host := sha256.Sum256([]byte(web.Host(s.client.URL))) // another host may be another cluster
-	board := &program.Board{Client: s.client, HistoryURL: a.Get(historyURL), CachePath: s.beside(fmt.Sprintf("history-%x.json", host[:4]))}
-	s.Board, s.StatePath = board, cmp.Or(a.Get(statePath), "billboard-state.json")
-	price, priceErr := a.Int(priorityFee, 0, 1_000_000_000)
-	most, mostErr := readSOL(a, maxPriorityFee, "")
-	if err := errors.Join(priceErr, mostErr); err != nil || !a.IsSet(keypair) {
+	board := &program.Board{Client: s.client, HistoryURL: a.Get(settings.BoardHistoryURL), CachePath: s.beside(fmt.Sprintf("history-%x.json", host[:4]))}
+	s.Board, s.StatePath = board, cmp.Or(a.Get(settings.BoardStatePath), "billboard-state.json")
+	price, priceErr := a.Int(settings.BoardPriorityFee, 0, 1_000_000_000)
+	most, mostErr := readSOL(a, settings.BoardMaxPriorityFee, "")
+	if err := errors.Join(priceErr, mostErr); err != nil || !a.IsSet(settings.BoardKeypair) {
 		return err
 	}
-	key, err := solana.LoadKey(a.Get(keypair))
+	key, err := solana.LoadKey(a.Get(settings.BoardKeypair))
 	if err != nil {
-		return fmt.Errorf("%s: %w", keypair, err)
+		return fmt.Errorf("%s: %w", settings.BoardKeypair, err)
 	}
 	s.Wallet, s.Rail = key.PublicKey().String(), board.Rail(key, solana.Priority{MicroLamports: uint64(price), Max: most})
 	if price > 0 && most > 0 {
 		s.BidChunk = billboard.BidChunkBytes - solana.PriorityBytes
 	}
-	home, err := app.DefaultDir()
+	home, err := settings.DefaultDir()
 	if err != nil {
 		home = a.Dir
 	}
 	s.LockPath = filepath.Join(home, "wallets", s.Wallet+".billboard-lock")
-	s.Log, s.Journal, s.Notify = bidder.LogFile(cmp.Or(a.Get(logPath), "billboard-activity.jsonl")), s.journal, s.notify
+	s.Log, s.Journal, s.Notify = bidder.LogFile(cmp.Or(a.Get(settings.BoardLogPath), "billboard-activity.jsonl")), s.journal, s.notify
 	return nil
 }
 
 func (s *setup) notify(ctx context.Context, p billboard.Proposal) error {
-	text, a := p.OwnerText(), *s.a
+	text, a := p.OwnerText(), *s.a.Values
 	if s.Sandbox {
 		a.Dir = s.beside("") // for an outbox of its own
 		text = "SANDBOX: a simulated board and made-up money.\n" + text

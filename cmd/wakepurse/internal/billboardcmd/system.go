@@ -9,18 +9,19 @@ import (
 
 	sol "github.com/gagliardetto/solana-go"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // System is this package as the program sees it.
 func System() app.System {
 	return app.System{
-		Settings: settings,
 		Commands: commands,
-		Steps: []app.Step{{Name: "billboard", Run: wake, Sandbox: func(ctx context.Context, a *app.App) (app.Outcome, error) {
-			return wake(ctx, a.WithEnv(func(name string) string { return map[string]string{inSandbox.Env: "true"}[name] }))
+		Steps: []app.Step{{Name: "billboard", Run: wake, Sandbox: func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
+			return wake(ctx, a.WithEnv(func(name string) string { return map[string]string{settings.BoardSandbox.Env: "true"}[name] }))
 		}}},
 		Doctor: doctor,
 	}
@@ -44,14 +45,14 @@ func usage(a *app.App) (use, error) {
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
 		return unused, err
 	}
-	switch sandboxed, err := filled.Bool(inSandbox); {
+	switch sandboxed, err := filled.Bool(settings.BoardSandbox); {
 	case err != nil:
 		return unused, err
 	case sandboxed:
 		return simulated, nil
-	case filled.IsSet(keypair):
+	case filled.IsSet(settings.BoardKeypair):
 		return bidding, nil
-	case a.IsSet(rpcURL):
+	case a.IsSet(settings.BoardRPCURL):
 		return watched, nil
 	}
 	return unused, nil
@@ -74,22 +75,22 @@ func Engine(ctx context.Context, a *app.App, books *stores.Set) (*spend.Engine, 
 	return s.Engine(store), nil
 }
 
-func wake(ctx context.Context, a *app.App) (app.Outcome, error) {
+func wake(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
 	if use, err := usage(a); use == unused {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	s, err := configure(ctx, a)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	change, err := s.Watch(ctx, s.beside("last-wake.json"))
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	if s.Sandbox && !a.InSandbox {
 		change.Summary = "SANDBOX: " + change.Summary
 	}
-	return app.Done(change, change.Summary)
+	return wakepurse.Done(change, change.Summary)
 }
 
 func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
@@ -113,7 +114,7 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 		return findings
 	}
 	board, _, err := s.Board.Read(ctx, 0)
-	reachable := report("board", fmt.Sprintf("held by %s at %s SOL", board.Poster, board.Amount), err, "set "+rpcURL.String()+" to a Solana mainnet address that answers")
+	reachable := report("board", fmt.Sprintf("held by %s at %s SOL", board.Poster, board.Amount), err, "set "+settings.BoardRPCURL.String()+" to a Solana mainnet address that answers")
 	if s.Wallet == "" {
 		return findings
 	}

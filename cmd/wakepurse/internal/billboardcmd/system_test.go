@@ -21,7 +21,7 @@ func TestTheDoctorNamesEachProblemAndCreatesNothing(t *testing.T) {
 	defer node.Close()
 	t.Chdir(t.TempDir())
 	env := map[string]string{}
-	a := app.New("test", []app.System{System()}).WithEnv(func(name string) string { return env[name] })
+	a := app.New("test", func(name string) string { return env[name] })
 	a.Dir = "state"
 	require.Empty(t, doctor(t.Context(), a))
 

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 const (
@@ -33,9 +34,9 @@ type dailyResult struct {
 }
 
 func location(a *app.App) (*time.Location, error) {
-	zone, err := time.LoadLocation(a.Get(timezone))
+	zone, err := time.LoadLocation(a.Get(settings.LiftTimezone))
 	if err != nil {
-		return nil, fmt.Errorf("%s is %q: set a zone such as UTC or Asia/Kolkata", timezone, a.Get(timezone))
+		return nil, fmt.Errorf("%s is %q: set a zone such as UTC or Asia/Kolkata", settings.LiftTimezone, a.Get(settings.LiftTimezone))
 	}
 	return zone, nil
 }
@@ -58,7 +59,7 @@ func dailyCommand(a *app.App) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&force, "now", false, "run outside the window, or again on the same day")
 	runFlags(a, cmd, &o)
-	bind(a, cmd, sourceList, skillsRepo, hermesHome, catalogDir, timezone)
+	bind(a, cmd, settings.LiftSources, settings.LiftSkillsRepo, settings.LiftHermesHome, settings.LiftCatalogDir, settings.LiftTimezone)
 	return cmd
 }
 
@@ -106,8 +107,11 @@ func daily(ctx context.Context, a *app.App, o runOptions, force bool) (r dailyRe
 	}
 	step("discover", func() (err error) { r.Discover, err = discover(ctx, a, nil); return err })
 	step("run", func() (err error) { r.Run, err = run(ctx, a, o); return err })
-	if a.IsSet(hermesHome) {
-		step("sync", func() (err error) { r.Sync, err = syncProfiles(ctx, a, a.Get(skillsRepo), false); return err })
+	if a.IsSet(settings.LiftHermesHome) {
+		step("sync", func() (err error) {
+			r.Sync, err = syncProfiles(ctx, a, a.Get(settings.LiftSkillsRepo), false)
+			return err
+		})
 	}
 	step("publish", func() (err error) { r.Publish, err = publish(ctx, a, ""); return err })
 	if err = errors.Join(err, ctx.Err()); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/sources"
 )
@@ -38,7 +39,7 @@ git=, list= or folder= says what an address is.`,
 			return errors.Join(err, app.Emit(a, result))
 		},
 	}
-	bind(a, cmd, sourceList, roleList, maxSkills, skillsRepo, maxPages, lockPath, githubURL)
+	bind(a, cmd, settings.LiftSources, settings.LiftRoles, settings.LiftMaxSkills, settings.LiftSkillsRepo, settings.LiftMaxPages, settings.LiftLockPath, settings.LiftGithubURL)
 	return cmd
 }
 
@@ -46,20 +47,20 @@ func discovery(a *app.App, names []string) (d sources.Discovery, err error) {
 	var errs [3]error
 	d.Roles, errs[0] = roles(a)
 	d.MaxSkills, errs[1] = skillCap(a)
-	d.MaxPages, errs[2] = a.Int(maxPages, 1, 1000)
+	d.MaxPages, errs[2] = a.Int(settings.LiftMaxPages, 1, 1000)
 	if err := errors.Join(errs[:]...); err != nil {
 		return d, err
 	}
-	if d.LobeHub = (sources.Login{ClientID: a.Get(lobeID), ClientSecret: a.Get(lobeSecret)}); a.IsSet(lobeID) != a.IsSet(lobeSecret) {
-		return d, fmt.Errorf("set both %s and %s, or neither", lobeID, lobeSecret)
+	if d.LobeHub = (sources.Login{ClientID: a.Get(settings.LiftLobeID), ClientSecret: a.Get(settings.LiftLobeSecret)}); a.IsSet(settings.LiftLobeID) != a.IsSet(settings.LiftLobeSecret) {
+		return d, fmt.Errorf("set both %s and %s, or neither", settings.LiftLobeID, settings.LiftLobeSecret)
 	}
 	if len(names) == 0 {
-		names = a.List(sourceList)
+		names = a.List(settings.LiftSources)
 	}
-	if d.GitHub = a.Get(githubURL); a.IsSet(skillsRepo) {
-		repo, err := parseSource(a, a.Get(skillsRepo))
+	if d.GitHub = a.Get(settings.LiftGithubURL); a.IsSet(settings.LiftSkillsRepo) {
+		repo, err := parseSource(a, a.Get(settings.LiftSkillsRepo))
 		if err != nil {
-			return d, fmt.Errorf("%s: %w", skillsRepo, err)
+			return d, fmt.Errorf("%s: %w", settings.LiftSkillsRepo, err)
 		}
 		d.Repository = &repo
 	} else if len(names) == 0 {
@@ -104,7 +105,7 @@ func discover(ctx context.Context, a *app.App, names []string) (r discoverResult
 		if s.Error != "" {
 			a.Warnf("warning: %s: %s\n", s.Source, safetext.Line(s.Error))
 			if strings.HasPrefix(s.Source, "lobehub") && strings.Contains(s.Error, "login") {
-				a.Warnf("The login is %s and %s.\n", lobeID, lobeSecret)
+				a.Warnf("The login is %s and %s.\n", settings.LiftLobeID, settings.LiftLobeSecret)
 			}
 			continue
 		}

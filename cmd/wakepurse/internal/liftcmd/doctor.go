@@ -6,6 +6,7 @@ import (
 	"os"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
 
@@ -21,11 +22,11 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 			findings = append(findings, app.Finding{Check: f.Check, Detail: err.Error(), Fix: fix})
 		}
 	}
-	check(a.IsSet(sourceList) || a.IsSet(skillsRepo), "sources", "mend the setting; `wakepurse lift discover --help` lists the forms of a source", func() (string, error) {
+	check(a.IsSet(settings.LiftSources) || a.IsSet(settings.LiftSkillsRepo), "sources", "mend the setting; `wakepurse lift discover --help` lists the forms of a source", func() (string, error) {
 		d, err := discovery(a, nil)
 		return fmt.Sprintf("%d sources for %d roles", len(d.Sources), len(d.Roles)), err
 	})
-	check(a.IsSet(tasksDir), "runner", "mend the task or the setting, or install the agent and bubblewrap", func() (string, error) {
+	check(a.IsSet(settings.LiftTasksDir), "runner", "mend the task or the setting, or install the agent and bubblewrap", func() (string, error) {
 		r, err := newRunner(a, runOptions{})
 		if err != nil {
 			return "", err
@@ -40,20 +41,20 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 		report, err := scoreStore(ctx, a, filter{})
 		return fmt.Sprintf("%d trials of %d skill sets", report.Trials, len(report.Groups)), err
 	})
-	check(a.IsSet(d1Database), "D1", fmt.Sprintf("check %s, %s and %s", d1Database, account, apiToken), func() (string, error) {
+	check(a.IsSet(settings.LiftD1Database), "D1", fmt.Sprintf("check %s, %s and %s", settings.LiftD1Database, settings.LiftAccount, settings.LiftAPIToken), func() (string, error) {
 		table, err := remote(a)
 		if err == nil {
 			_, _, err = table.Page(ctx, skilleval.Cursor{})
 		}
 		return "it answers", err
 	})
-	check(a.IsSet(r2Bucket), "R2", "set the key pair, or an API token", func() (string, error) {
+	check(a.IsSet(settings.LiftR2Bucket), "R2", "set the key pair, or an API token", func() (string, error) {
 		_, err := bucket(a)
 		return "it has credentials, which only `lift publish` tries", err
 	})
-	check(a.IsSet(hermesHome), "profiles", fmt.Sprintf("set %s to Hermes's folder", hermesHome), func() (string, error) {
-		_, err := os.Stat(a.Get(hermesHome))
-		return a.Get(hermesHome), err
+	check(a.IsSet(settings.LiftHermesHome), "profiles", fmt.Sprintf("set %s to Hermes's folder", settings.LiftHermesHome), func() (string, error) {
+		_, err := os.Stat(a.Get(settings.LiftHermesHome))
+		return a.Get(settings.LiftHermesHome), err
 	})
 	return findings
 }

@@ -10,11 +10,12 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
 
 func newApp(t *testing.T, env map[string]string) *app.App {
-	a := app.New("test", []app.System{System()}).WithEnv(func(name string) string { return env[name] })
+	a := app.New("test", func(name string) string { return env[name] })
 	a.Dir, a.Stdout, a.Stderr = t.TempDir(), io.Discard, io.Discard
 	return a
 }
@@ -38,7 +39,7 @@ func TestLatestLeavesOutARolesOlderBundles(t *testing.T) {
 }
 
 func TestDoctorGivesEachProblemAFix(t *testing.T) {
-	findings := doctor(t.Context(), newApp(t, map[string]string{sourceList.Env: "nowhere", tasksDir.Env: "none", d1Database.Env: "d", r2Bucket.Env: "b", hermesHome.Env: "none"}))
+	findings := doctor(t.Context(), newApp(t, map[string]string{settings.LiftSources.Env: "nowhere", settings.LiftTasksDir.Env: "none", settings.LiftD1Database.Env: "d", settings.LiftR2Bucket.Env: "b", settings.LiftHermesHome.Env: "none"}))
 	require.Len(t, findings, 5)
 	for _, f := range findings {
 		require.NotEmpty(t, f.Fix, f.Check)
@@ -46,7 +47,7 @@ func TestDoctorGivesEachProblemAFix(t *testing.T) {
 }
 
 func TestDailyRunsOnceInItsWindowAndNeverOverlaps(t *testing.T) {
-	a := newApp(t, map[string]string{timezone.Env: "Asia/Kolkata", sourceList.Env: t.TempDir(), tasksDir.Env: "../../../../examples/lift/tasks", agentCommand.Env: "true"})
+	a := newApp(t, map[string]string{settings.LiftTimezone.Env: "Asia/Kolkata", settings.LiftSources.Env: t.TempDir(), settings.LiftTasksDir.Env: "../../../../examples/lift/tasks", settings.LiftAgentCommand.Env: "true"})
 	require.NoError(t, disk.WriteFile(a.State("lift", "daily.json"), []byte(`{"version":1,"day":"2026-01-01"}`), 0o600))
 	for _, c := range []struct {
 		at  string

@@ -17,6 +17,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/r2"
 )
@@ -46,21 +47,21 @@ func publishCommand(a *app.App) *cobra.Command {
 			return app.Emit(a, result)
 		},
 	}
-	bind(a, cmd, catalogDir, r2Bucket)
+	bind(a, cmd, settings.LiftCatalogDir, settings.LiftR2Bucket)
 	return cmd
 }
 
 // bucket is nil if none is set.
 func bucket(a *app.App) (*r2.Bucket, error) {
-	if !a.IsSet(r2Bucket) {
+	if !a.IsSet(settings.LiftR2Bucket) {
 		return nil, nil
 	}
 	b := &r2.Bucket{
-		Account: a.Get(account), Name: a.Get(r2Bucket), AccessKeyID: a.Get(r2KeyID), SecretAccessKey: a.Get(r2Secret),
-		Endpoint: a.Get(r2Endpoint), Token: a.Get(apiToken), API: a.Get(apiURL),
+		Account: a.Get(settings.LiftAccount), Name: a.Get(settings.LiftR2Bucket), AccessKeyID: a.Get(settings.LiftR2KeyID), SecretAccessKey: a.Get(settings.LiftR2Secret),
+		Endpoint: a.Get(settings.LiftR2Endpoint), Token: a.Get(settings.LiftAPIToken), API: a.Get(settings.LiftAPIURL),
 	}
 	if err := b.Check(); err != nil {
-		return nil, fmt.Errorf("the R2 bucket: %w; see %s, %s and %s", err, account, r2KeyID, r2Secret)
+		return nil, fmt.Errorf("the R2 bucket: %w; see %s, %s and %s", err, settings.LiftAccount, settings.LiftR2KeyID, settings.LiftR2Secret)
 	}
 	return b, nil
 }
@@ -94,7 +95,7 @@ func publish(ctx context.Context, a *app.App, dir string) (r publishResult, err 
 		if b, err = bucket(a); err != nil {
 			return r, err
 		}
-		if dir = a.Get(catalogDir); b == nil {
+		if dir = a.Get(settings.LiftCatalogDir); b == nil {
 			dir = cmp.Or(dir, a.State("lift", "catalog"))
 		}
 	}

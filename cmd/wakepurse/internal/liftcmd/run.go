@@ -17,6 +17,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/runner"
 	"github.com/wakepurse/wakepurse/skilleval/sources"
@@ -40,7 +41,7 @@ type runResult struct {
 
 func runFlags(a *app.App, cmd *cobra.Command, o *runOptions) {
 	cmd.Flags().BoolVar(&o.unisolated, "no-isolation", false, "run without bubblewrap: the agent and its skills can then read your keys and the verifier")
-	bind(a, cmd, tasksDir, roleList, maxSkills, lockPath, backendName, agentName, agentCommand, model, provider, trials, timeout, maxCost, tokenPrice, cycle, shard, passEnv, mounts, homeTemplate, offline)
+	bind(a, cmd, settings.LiftTasksDir, settings.LiftRoles, settings.LiftMaxSkills, settings.LiftLockPath, settings.LiftBackendName, settings.LiftAgentName, settings.LiftAgentCommand, settings.LiftModel, settings.LiftProvider, settings.LiftTrials, settings.LiftTimeout, settings.LiftMaxCost, settings.LiftTokenPrice, settings.LiftCycle, settings.LiftShard, settings.LiftPassEnv, settings.LiftMounts, settings.LiftHomeTemplate, settings.LiftOffline)
 }
 
 func runCommand(a *app.App) *cobra.Command {
@@ -71,9 +72,9 @@ func runCommand(a *app.App) *cobra.Command {
 
 // newRunner checks the settings. It leaves Store and Bundles empty.
 func newRunner(a *app.App, o runOptions) (r runner.Runner, err error) {
-	dir := cmp.Or(o.tasks, a.Get(tasksDir))
+	dir := cmp.Or(o.tasks, a.Get(settings.LiftTasksDir))
 	if dir == "" {
-		return r, fmt.Errorf("there are no tasks: pass --tasks or set %s; examples/lift/tasks has one for each role", tasksDir)
+		return r, fmt.Errorf("there are no tasks: pass --tasks or set %s; examples/lift/tasks has one for each role", settings.LiftTasksDir)
 	}
 	list, err := roles(a)
 	if err != nil {
@@ -83,7 +84,7 @@ func newRunner(a *app.App, o runOptions) (r runner.Runner, err error) {
 	if err != nil {
 		return r, err
 	}
-	r = runner.Runner{Dir: a.State("lift", "run"), Cycle: a.Get(cycle), Now: func() time.Time { return a.Now().In(zone) }, Clean: a.Clean}
+	r = runner.Runner{Dir: a.State("lift", "run"), Cycle: a.Get(settings.LiftCycle), Now: func() time.Time { return a.Now().In(zone) }, Clean: a.Clean}
 	if r.Tasks, err = runner.LoadTasks(dir, append(list, skilleval.DefaultRoles()...)); err != nil {
 		return r, err
 	}
@@ -98,25 +99,25 @@ func newRunner(a *app.App, o runOptions) (r runner.Runner, err error) {
 		r.Backend = local
 	}
 	// With no model named, the agent's name keeps two agents' trials from being paired.
-	r.Model = cmp.Or(a.Get(model), r.Backend.Name())
-	if r.Trials, err = a.Int(trials, 1, 1000); err != nil {
+	r.Model = cmp.Or(a.Get(settings.LiftModel), r.Backend.Name())
+	if r.Trials, err = a.Int(settings.LiftTrials, 1, 1000); err != nil {
 		return r, err
 	}
-	if _, err := fmt.Sscanf(a.Get(shard)+"\n", "%d/%d\n", &r.Shard, &r.Shards); err != nil || r.Shard < 1 || r.Shard > r.Shards || r.Shards > 1000 {
-		return r, fmt.Errorf("%s is %q: set this machine's number, from 1, and how many there are, such as 2/3", shard, a.Get(shard))
+	if _, err := fmt.Sscanf(a.Get(settings.LiftShard)+"\n", "%d/%d\n", &r.Shard, &r.Shards); err != nil || r.Shard < 1 || r.Shard > r.Shards || r.Shards > 1000 {
+		return r, fmt.Errorf("%s is %q: set this machine's number, from 1, and how many there are, such as 2/3", settings.LiftShard, a.Get(settings.LiftShard))
 	}
 	r.Shard--
-	if r.MaxCost.Known = a.IsSet(maxCost); r.MaxCost.Known {
-		if r.MaxCost.Value, err = skilleval.ParseUSD(strings.TrimPrefix(a.Get(maxCost), "$")); err != nil {
-			return r, fmt.Errorf("%s is %w", maxCost, err)
+	if r.MaxCost.Known = a.IsSet(settings.LiftMaxCost); r.MaxCost.Known {
+		if r.MaxCost.Value, err = skilleval.ParseUSD(strings.TrimPrefix(a.Get(settings.LiftMaxCost), "$")); err != nil {
+			return r, fmt.Errorf("%s is %w", settings.LiftMaxCost, err)
 		}
 	}
-	if a.IsSet(tokenPrice) {
-		in, out, _ := strings.Cut(strings.ReplaceAll(a.Get(tokenPrice), "$", ""), "/")
+	if a.IsSet(settings.LiftTokenPrice) {
+		in, out, _ := strings.Cut(strings.ReplaceAll(a.Get(settings.LiftTokenPrice), "$", ""), "/")
 		input, err1 := skilleval.ParseUSD(strings.TrimSpace(in))
 		output, err2 := skilleval.ParseUSD(strings.TrimSpace(out))
 		if errors.Join(err1, err2) != nil {
-			return r, fmt.Errorf("%s is %q: set two prices, such as 1.25/10", tokenPrice, a.Get(tokenPrice))
+			return r, fmt.Errorf("%s is %q: set two prices, such as 1.25/10", settings.LiftTokenPrice, a.Get(settings.LiftTokenPrice))
 		}
 		r.Price = &runner.Price{Input: input, Output: output}
 	}
@@ -138,7 +139,7 @@ func bundles(a *app.App, dir string, tasks []runner.Task) (list []skilleval.Bund
 		if err != nil || len(skills) == 0 {
 			return nil, cmp.Or(err, fmt.Errorf("%s holds no SKILL.md", dir))
 		}
-		if !a.IsSet(roleList) && slices.ContainsFunc(tasks, func(t runner.Task) bool { return t.Role == "" }) {
+		if !a.IsSet(settings.LiftRoles) && slices.ContainsFunc(tasks, func(t runner.Task) bool { return t.Role == "" }) {
 			return nil, app.Usagef("some tasks name no role, and would run for all ten: say which with --role")
 		}
 		for _, role := range wanted {
@@ -161,7 +162,7 @@ func bundles(a *app.App, dir string, tasks []runner.Task) (list []skilleval.Bund
 	}
 	for _, b := range list {
 		if err := b.Check(limit); err != nil {
-			return nil, fmt.Errorf("%w: see %s", err, maxSkills)
+			return nil, fmt.Errorf("%w: see %s", err, settings.LiftMaxSkills)
 		}
 		for _, s := range b.Skills {
 			if err := s.Loadable(); err != nil {

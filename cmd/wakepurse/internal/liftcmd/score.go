@@ -15,6 +15,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/results"
 	"github.com/wakepurse/wakepurse/skilleval/sqlite"
@@ -149,7 +150,7 @@ func scoreCommand(a *app.App) *cobra.Command {
 	cmd.Flags().StringSliceVar(&f.models, "model", nil, "score only these models")
 	cmd.Flags().StringVar(&since, "since", "", "score only trials from this date on (UTC)")
 	cmd.Flags().BoolVar(&f.allTasks, "tasks", false, "list every task's lift")
-	bind(a, cmd, seed, minTasks, minCoverage)
+	bind(a, cmd, settings.LiftSeed, settings.LiftMinTasks, settings.LiftMinCoverage)
 	return cmd
 }
 

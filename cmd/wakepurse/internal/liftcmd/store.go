@@ -10,23 +10,24 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval/d1"
 	"github.com/wakepurse/wakepurse/skilleval/sqlite"
 )
 
-func storePath(a *app.App) string { return a.PathOr(dbPath, "lift/lift.db") }
+func storePath(a *app.App) string { return a.PathOr(settings.LiftDB, "lift/lift.db") }
 
 // remote is the D1 table, or nil if none is set.
 func remote(a *app.App) (*d1.Store, error) {
-	if !a.IsSet(d1Database) {
+	if !a.IsSet(settings.LiftD1Database) {
 		return nil, nil
 	}
-	for _, needed := range []app.Setting{account, apiToken} {
+	for _, needed := range []settings.Setting{settings.LiftAccount, settings.LiftAPIToken} {
 		if !a.IsSet(needed) {
-			return nil, fmt.Errorf("%s is set, so set %s too", d1Database, needed)
+			return nil, fmt.Errorf("%s is set, so set %s too", settings.LiftD1Database, needed)
 		}
 	}
-	return d1.New(d1.Options{Account: a.Get(account), Database: a.Get(d1Database), Token: a.Get(apiToken), API: a.Get(apiURL)})
+	return d1.New(d1.Options{Account: a.Get(settings.LiftAccount), Database: a.Get(settings.LiftD1Database), Token: a.Get(settings.LiftAPIToken), API: a.Get(settings.LiftAPIURL)})
 }
 
 // stores is the local store, and its mirror in D1 if there is one.
@@ -74,7 +75,7 @@ func (s stores) exchange(ctx context.Context, a *app.App, pull bool) *exchanged 
 
 // refresh brings the local store level with D1, if there is one.
 func refresh(ctx context.Context, a *app.App) (*exchanged, error) {
-	if !a.IsSet(d1Database) {
+	if !a.IsSet(settings.LiftD1Database) {
 		return nil, nil
 	}
 	s, err := openStores(ctx, a)
@@ -90,8 +91,8 @@ func pushCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "push", Short: "Send D1 the trials that it lacks, and fetch those of other machines", Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if !a.IsSet(d1Database) {
-				return fmt.Errorf("there is no D1 database to push to: set %s", d1Database)
+			if !a.IsSet(settings.LiftD1Database) {
+				return fmt.Errorf("there is no D1 database to push to: set %s", settings.LiftD1Database)
 			}
 			if all {
 				if err := os.Remove(storePath(a) + ".d1.json"); err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/hermes"
 	"github.com/wakepurse/wakepurse/skilleval/sources"
@@ -30,11 +31,11 @@ func syncCommand(a *app.App) *cobra.Command {
 		Short: "Install the skills repository's bundles into Hermes profiles",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			repo := cmp.Or(strings.Join(args, ""), a.Get(skillsRepo))
+			repo := cmp.Or(strings.Join(args, ""), a.Get(settings.LiftSkillsRepo))
 			if adopted {
 				repo = ""
 			} else if repo == "" {
-				return fmt.Errorf("there is no skills repository: name one, set %s, or pass --adopted", skillsRepo)
+				return fmt.Errorf("there is no skills repository: name one, set %s, or pass --adopted", settings.LiftSkillsRepo)
 			}
 			result, err := syncProfiles(cmd.Context(), a, repo, dryRun)
 			if result.Profiles == nil && err != nil {
@@ -45,19 +46,19 @@ func syncCommand(a *app.App) *cobra.Command {
 	}
 	cmd.Flags().BoolVar(&adopted, "adopted", false, "install each role's best adopted bundle instead")
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "say what would change, and change nothing")
-	bind(a, cmd, skillsRepo, hermesHome, roleList, maxSkills)
+	bind(a, cmd, settings.LiftSkillsRepo, settings.LiftHermesHome, settings.LiftRoles, settings.LiftMaxSkills)
 	return cmd
 }
 
 // syncProfiles installs the bundles of repo or, with none, the adopted ones.
 // A role that fails is left as it was, and the others go on.
 func syncProfiles(ctx context.Context, a *app.App, repo string, dryRun bool) (r syncResult, err error) {
-	r = syncResult{Home: cmp.Or(a.Get(hermesHome), a.Getenv("HERMES_HOME"), disk.ExpandHome("~/.hermes")), DryRun: dryRun}
+	r = syncResult{Home: cmp.Or(a.Get(settings.LiftHermesHome), a.Getenv("HERMES_HOME"), disk.ExpandHome("~/.hermes")), DryRun: dryRun}
 	if root, _, inProfile := strings.Cut(r.Home, "/.hermes/profiles/"); inProfile { // as inside a running agent
 		r.Home = root + "/.hermes"
 	}
 	if !exists(r.Home) {
-		return r, fmt.Errorf("there is no Hermes folder at %s: set %s", r.Home, hermesHome)
+		return r, fmt.Errorf("there is no Hermes folder at %s: set %s", r.Home, settings.LiftHermesHome)
 	}
 	limit, err := skillCap(a)
 	if err != nil {
@@ -115,7 +116,7 @@ func toInstall(ctx context.Context, a *app.App, repo string) (list []skilleval.B
 		retired := false
 		for _, g := range report.Groups {
 			retired = retired || g.Role == role.Name && g.Verdict == skilleval.Retire
-			if g.Role == role.Name && g.Verdict == skilleval.Adopt && g.Model == cmp.Or(a.Get(model), g.Model) && (best == nil || g.CILow > best.CILow) {
+			if g.Role == role.Name && g.Verdict == skilleval.Adopt && g.Model == cmp.Or(a.Get(settings.LiftModel), g.Model) && (best == nil || g.CILow > best.CILow) {
 				best = &g
 			}
 		}

@@ -12,19 +12,20 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
 
 // System is this package as the program sees it.
 func System() app.System {
 	return app.System{
-		Settings: settings(),
 		Commands: func(a *app.App) []*cobra.Command {
 			group := &cobra.Command{Use: "lift", Short: "Find skills, try them against a baseline, and publish what helps"}
 			group.AddCommand(discoverCommand(a), runCommand(a), importCommand(a), scoreCommand(a), pushCommand(a), syncCommand(a), publishCommand(a), dailyCommand(a))
-			bind(a, group, dbPath)
+			bind(a, group, settings.LiftDB)
 			group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
 			return []*cobra.Command{group}
 		},
@@ -74,12 +75,12 @@ type wakeResult struct {
 	Groups []Scored `json:"groups"`
 }
 
-func wakeStep(ctx context.Context, a *app.App) (app.Outcome, error) {
+func wakeStep(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
 	groups, err := Latest(ctx, a)
 	if err != nil || len(groups) == 0 {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
-	return app.Done(wakeResult{Groups: groups}, verdictLines("", groups)...)
+	return wakepurse.Done(wakeResult{Groups: groups}, verdictLines("", groups)...)
 }
 
 // verdictLines counts the verdicts, and spells out the first few that call for action.
@@ -98,7 +99,7 @@ func verdictLines(label string, groups []Scored) []string {
 
 // sandboxStep stores and scores made-up trials of a skill that helps, one that
 // hurts and one that does nothing.
-func sandboxStep(ctx context.Context, a *app.App) (app.Outcome, error) {
+func sandboxStep(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
 	const tasks, repeats, passRate = 30, 3, 0.5
 	random := rand.New(rand.NewPCG(1, 1))
 	var made []skilleval.Trial
@@ -123,15 +124,15 @@ func sandboxStep(ctx context.Context, a *app.App) (app.Outcome, error) {
 	}
 	s, err := openStores(ctx, a)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	defer s.Close()
 	if _, err := s.Put(ctx, made); err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	groups, err := Latest(ctx, a)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
-	return app.Done(wakeResult{true, groups}, verdictLines("made-up ", groups)...)
+	return wakepurse.Done(wakeResult{true, groups}, verdictLines("made-up ", groups)...)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger/postgres"
 )
 
@@ -17,9 +18,9 @@ func importCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "import [LEDGER]", Short: "Copy this machine's books into an empty database; stop its agents first"}
 	return onLedger(a, cmd, 0, func(ctx context.Context, p *purse, _ []string) error {
 		if p.DB == nil {
-			return fmt.Errorf("there is no database to import into: set %s", stores.Database)
+			return fmt.Errorf("there is no database to import into: set %s", settings.Database)
 		}
-		files := postgres.Files{Ledger: p.LedgerFile, UBILedger: p.PathOr(ubiLedger, ubiLedgerName)}
+		files := postgres.Files{Ledger: p.LedgerFile, UBILedger: p.PathOr(settings.UBILedger, ubiLedgerName)}
 		var err error
 		if files.Journals, err = p.JournalFiles(ctx); err != nil {
 			return err
@@ -39,7 +40,7 @@ func exportCommand(a *app.App) *cobra.Command {
 			ctx, dir := cmd.Context(), args[0]
 			return withPurse(ctx, a, "", func(p *purse) error {
 				if p.DB == nil {
-					return fmt.Errorf("there is no database to export: set %s; for a spreadsheet, use `wakepurse report --csv`", stores.Database)
+					return fmt.Errorf("there is no database to export: set %s; for a spreadsheet, use `wakepurse report --csv`", settings.Database)
 				}
 				if err := carrySwitch(ctx, p.DB.Switch(), p.LocalSwitch); err != nil {
 					return err

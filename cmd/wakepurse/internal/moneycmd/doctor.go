@@ -11,23 +11,23 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
 func doctor(ctx context.Context, a *app.App) []app.Finding {
 	p, err := openPurse(ctx, a, "")
 	if err != nil {
-		return []app.Finding{app.Found("books", "", err, fmt.Sprintf("check %s and %s", envFile, stores.Database))}
+		return []app.Finding{app.Found("books", "", err, fmt.Sprintf("check %s and %s", settings.EnvFile, settings.Database))}
 	}
 	defer p.Close()
 	var findings []app.Finding
 	if p.DB != nil {
 		findings = append(findings, app.Finding{Check: "database", Detail: "connected, and its schema is current"})
 	}
-	if _, err := os.Stat(p.Get(envFile)); err == nil {
-		findings = append(findings, app.Private("env file", p.Get(envFile)))
+	if _, err := os.Stat(p.Get(settings.EnvFile)); err == nil {
+		findings = append(findings, app.Private("env file", p.Get(settings.EnvFile)))
 	}
 	wallet, v := p.verdict(ctx)
 	switch {
@@ -41,16 +41,16 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 	if wallet == "" {
 		return findings
 	}
-	if p.IsSet(keyFile) {
-		findings = append(findings, app.Private("key file", p.Get(keyFile)))
+	if p.IsSet(settings.KeyFile) {
+		findings = append(findings, app.Private("key file", p.Get(settings.KeyFile)))
 	}
 	if p.DB == nil {
-		findings = append(findings, app.Writable("ledger", p.LedgerFile), app.Writable("UBI ledger", p.PathOr(ubiLedger, ubiLedgerName)))
+		findings = append(findings, app.Writable("ledger", p.LedgerFile), app.Writable("UBI ledger", p.PathOr(settings.UBILedger, ubiLedgerName)))
 	}
 	holds, err := p.holds(ctx, nil, false)
 	fix := "correct what it names; an older copy of the journal would pay again what was paid since"
 	if errors.Is(err, journal.ErrMoved) {
-		fix = fmt.Sprintf("set %s to that database", stores.Database)
+		fix = fmt.Sprintf("set %s to that database", settings.Database)
 	}
 	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, fix))
 	return append(findings, p.examineChain(ctx, wallet)...)
@@ -66,7 +66,7 @@ func (p *purse) examineChain(ctx context.Context, wallet string) []app.Finding {
 	findings := []app.Finding{app.Found("UBI", fmt.Sprintf("%d recipients share %d basis points", plan.Recipients, terms.ShareBPS), err,
 		"correct what it names; income stays owed until then")}
 	if signer, _ := p.signer(); signer == nil && pays {
-		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Get(keyVar) + " or " + keyFile.String()})
+		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Get(settings.KeyVar) + " or " + settings.KeyFile.String()})
 	}
 	if _, err := p.payer(ctx, false); err != nil {
 		return append(findings, app.Found("settings", "", err, "correct what it names"))
@@ -76,8 +76,8 @@ func (p *purse) examineChain(ctx context.Context, wallet string) []app.Finding {
 	if err == nil {
 		balance, err = client.Balance(ctx, wallet, 0)
 	}
-	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Get(chainID), balance.USDC()), err,
-		fmt.Sprintf("check %s, %s and %s", rpcURL, chainID, token)))
+	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Get(settings.ChainID), balance.USDC()), err,
+		fmt.Sprintf("check %s, %s and %s", settings.RPCURL, settings.ChainID, settings.Token)))
 	if err != nil {
 		return findings
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
@@ -75,9 +76,9 @@ func earnCommand(a *app.App) *cobra.Command {
 			})
 		},
 	}
-	for name, s := range map[string]app.Setting{
-		"mode": mode, "tx": earnTx, "source": earnSource, "amount": earnAmount, "cost": earnCost,
-		"task": earnTask, "wake": wakeID, "finality": finality, "env-file": envFile,
+	for name, s := range map[string]settings.Setting{
+		"mode": settings.EarnMode, "tx": settings.EarnTx, "source": settings.EarnSource, "amount": settings.EarnAmount, "cost": settings.EarnCost,
+		"task": settings.EarnTask, "wake": settings.WakeID, "finality": settings.Finality, "env-file": settings.EnvFile,
 	} {
 		a.Flag(cmd, name, s)
 	}
@@ -86,8 +87,8 @@ func earnCommand(a *app.App) *cobra.Command {
 
 // earn is the earning wake less its UBI. Its result is never nil.
 func (p *purse) earn(ctx context.Context) (*earning, error) {
-	e := &earning{Mode: strings.ToLower(p.Get(mode)), Status: "failed"}
-	line := ledger.Entry{Wake: cmp.Or(p.Get(wakeID), strconv.FormatInt(p.Now().Unix(), 10))}
+	e := &earning{Mode: strings.ToLower(p.Get(settings.EarnMode)), Status: "failed"}
+	line := ledger.Entry{Wake: cmp.Or(p.Get(settings.WakeID), strconv.FormatInt(p.Now().Unix(), 10))}
 	books, err := p.books()
 	if err == nil {
 		line.Wallet, err = p.wallet()
@@ -99,7 +100,7 @@ func (p *purse) earn(ctx context.Context) (*earning, error) {
 	case e.Mode == "execute":
 		err = p.execute(ctx, books, line, e)
 	default:
-		err = fmt.Errorf("%s is %q: set discover or execute", mode, p.Get(mode))
+		err = fmt.Errorf("%s is %q: set discover or execute", settings.EarnMode, p.Get(settings.EarnMode))
 	}
 	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok {
 		e.Status = "halted"
@@ -116,13 +117,13 @@ func (p *purse) earn(ctx context.Context) (*earning, error) {
 
 func (p *purse) discover(ctx context.Context, books earn.Books, line ledger.Entry, e *earning) error {
 	// A wake that has not chosen a source is not stopped by the default's losses.
-	if v := books.Check(ctx, line.Wallet, p.Get(earnSource), decimal.Zero); !v.Allowed {
+	if v := books.Check(ctx, line.Wallet, p.Get(settings.EarnSource), decimal.Zero); !v.Allowed {
 		return &spend.RefusedError{Verdict: v}
 	}
-	if p.IsSet(earnTx) {
-		e.say("%s is set, and is not booked unless %s is execute", earnTx, mode)
+	if p.IsSet(settings.EarnTx) {
+		e.say("%s is set, and is not booked unless %s is execute", settings.EarnTx, settings.EarnMode)
 	}
-	line.Source, line.Task = cmp.Or(p.Get(earnSource), "x402"), "discover"
+	line.Source, line.Task = cmp.Or(p.Get(settings.EarnSource), "x402"), "discover"
 	books.StopOnSourceHalt = false // a line of zeros halts nothing
 	r, err := books.Record(ctx, line)
 	if err == nil {
@@ -133,15 +134,15 @@ func (p *purse) discover(ctx context.Context, books earn.Books, line ledger.Entr
 }
 
 func (p *purse) execute(ctx context.Context, books earn.Books, line ledger.Entry, e *earning) error {
-	for _, s := range []app.Setting{earnTx, earnSource, earnAmount} {
+	for _, s := range []settings.Setting{settings.EarnTx, settings.EarnSource, settings.EarnAmount} {
 		if !p.IsSet(s) {
 			return fmt.Errorf("an executed earn needs %s; nothing was booked", s)
 		}
 	}
-	claim := earn.Claim{Wallet: line.Wallet, Wake: line.Wake, Source: p.Get(earnSource), Task: p.Get(earnTask), Tx: p.Get(earnTx)}
+	claim := earn.Claim{Wallet: line.Wallet, Wake: line.Wake, Source: p.Get(settings.EarnSource), Task: p.Get(settings.EarnTask), Tx: p.Get(settings.EarnTx)}
 	var errs [2]error
-	claim.Amount, errs[0] = amountOf(p.App, earnAmount)
-	claim.Cost, errs[1] = amountOf(p.App, earnCost)
+	claim.Amount, errs[0] = amountOf(p.App, settings.EarnAmount)
+	claim.Cost, errs[1] = amountOf(p.App, settings.EarnCost)
 	reader, err := p.reader()
 	if err := errors.Join(errs[0], errs[1], err); err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -78,7 +79,7 @@ func check(ctx context.Context, p *purse, wallet, source, reserveText string, pl
 	if v := guard.Check(q, ledger.Summary{}); !v.Allowed {
 		return v, "", nil
 	}
-	if q.Reserve, err = parseAmount("the reserve", cmp.Or(strings.TrimSpace(reserveText), p.Get(reserve))); err != nil {
+	if q.Reserve, err = parseAmount("the reserve", cmp.Or(strings.TrimSpace(reserveText), p.Get(settings.Reserve))); err != nil {
 		return v, "", err
 	}
 	if planned != nil {

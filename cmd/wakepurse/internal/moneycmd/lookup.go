@@ -9,12 +9,13 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
 func chainCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "chain", Short: "Look things up on Base"}
-	a.Flag(cmd, "finality", finality)
+	a.Flag(cmd, "finality", settings.Finality)
 	cmd.AddCommand(&cobra.Command{
 		Use: "receipt TX", Short: "Print a transaction's status: 0x1, 0x0 or pending", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {

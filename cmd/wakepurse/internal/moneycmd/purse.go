@@ -19,6 +19,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -59,34 +60,34 @@ func openPurse(ctx context.Context, a *app.App, ledgerPath string) (*purse, erro
 }
 
 func hideKeys(a *app.App) {
-	for _, secret := range []string{a.Getenv(a.Get(keyVar)), a.Get(defaultKey)} {
+	for _, secret := range []string{a.Getenv(a.Get(settings.KeyVar)), a.Get(settings.DefaultKey)} {
 		a.Hide(strings.TrimPrefix(strings.TrimSpace(secret), "0x"))
 	}
 }
 
 // configured reports whether the user has named a wallet in any way.
 func (p *purse) configured() bool {
-	return p.Getenv(p.Get(keyVar)) != "" || p.IsSet(keyVar) || p.IsSet(keyFile) || p.IsSet(walletAddress)
+	return p.Getenv(p.Get(settings.KeyVar)) != "" || p.IsSet(settings.KeyVar) || p.IsSet(settings.KeyFile) || p.IsSet(settings.WalletAddress)
 }
 
 // signer is nil if no key is set.
 func (p *purse) signer() (evm.Signer, error) {
-	from, key := p.Get(keyVar), p.Getenv(p.Get(keyVar))
+	from, key := p.Get(settings.KeyVar), p.Getenv(p.Get(settings.KeyVar))
 	if _, err := evm.ParseKey(from); err == nil {
-		return nil, fmt.Errorf("%s holds a key; it takes the name of the variable that does", keyVar)
+		return nil, fmt.Errorf("%s holds a key; it takes the name of the variable that does", settings.KeyVar)
 	}
 	if strings.TrimSpace(key) == "" {
-		if !p.IsSet(keyFile) {
+		if !p.IsSet(settings.KeyFile) {
 			return nil, nil
 		}
-		if _, err := evm.ParseKey(p.Raw(keyFile)); err == nil {
-			return nil, fmt.Errorf("%s holds a key; it takes the path of a file", keyFile)
+		if _, err := evm.ParseKey(p.Raw(settings.KeyFile)); err == nil {
+			return nil, fmt.Errorf("%s holds a key; it takes the path of a file", settings.KeyFile)
 		}
-		data, err := disk.ReadText(p.Get(keyFile), 4096)
+		data, err := disk.ReadText(p.Get(settings.KeyFile), 4096)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", keyFile, err)
+			return nil, fmt.Errorf("%s: %w", settings.KeyFile, err)
 		}
-		from, key = p.Get(keyFile), string(data)
+		from, key = p.Get(settings.KeyFile), string(data)
 		p.Hide(strings.TrimPrefix(strings.TrimSpace(key), "0x"))
 	}
 	signer, err := evm.ParseKey(key)
@@ -105,18 +106,18 @@ func (p *purse) wallet() (string, error) {
 	if err != nil {
 		return missing("%v", err)
 	}
-	if !p.IsSet(walletAddress) {
+	if !p.IsSet(settings.WalletAddress) {
 		if signer == nil {
-			return missing("no wallet is set; put its private key in %s, or its address in %s", p.Get(keyVar), walletAddress)
+			return missing("no wallet is set; put its private key in %s, or its address in %s", p.Get(settings.KeyVar), settings.WalletAddress)
 		}
 		return signer.Address(), nil
 	}
-	address, err := chain.ParseAddress(p.Get(walletAddress))
+	address, err := chain.ParseAddress(p.Get(settings.WalletAddress))
 	if err != nil {
-		return missing("%s is %v", walletAddress, err)
+		return missing("%s is %v", settings.WalletAddress, err)
 	}
 	if signer != nil && signer.Address() != address {
-		return missing("%s is %s, and the key is that of %s", walletAddress, address, signer.Address())
+		return missing("%s is %s, and the key is that of %s", settings.WalletAddress, address, signer.Address())
 	}
 	return address, nil
 }
@@ -130,13 +131,13 @@ func (p *purse) walletOr(given string) (string, error) {
 }
 
 func (p *purse) books() (earn.Books, error) {
-	b := earn.Books{Ledger: p.Ledger, Switch: p.Switch, StopOnSourceHalt: p.IsSet(stores.KillSwitch), Sources: p.List(sources), Now: p.Now}
-	check, err := p.Bool(ownIdentity)
+	b := earn.Books{Ledger: p.Ledger, Switch: p.Switch, StopOnSourceHalt: p.IsSet(settings.KillSwitch), Sources: p.List(settings.Sources), Now: p.Now}
+	check, err := p.Bool(settings.IdentityCheck)
 	if check {
 		b.Environ = os.Environ()
 	}
 	var reserveErr error
-	b.Reserve, reserveErr = amountOf(p.App, reserve)
+	b.Reserve, reserveErr = amountOf(p.App, settings.Reserve)
 	return b, errors.Join(err, reserveErr)
 }
 
@@ -144,12 +145,12 @@ func (p *purse) chainID() (uint64, error) {
 	if p.InSandbox {
 		return sandbox.ChainID, nil
 	}
-	id, err := p.Int(chainID, 1, math.MaxInt32)
+	id, err := p.Int(settings.ChainID, 1, math.MaxInt32)
 	return uint64(id), err
 }
 
 func (p *purse) client() (*evm.Client, error) {
-	return p.clientAt(chain.Finality(strings.ToLower(p.Get(finality))))
+	return p.clientAt(chain.Finality(strings.ToLower(p.Get(settings.Finality))))
 }
 
 func (p *purse) clientAt(level chain.Finality) (*evm.Client, error) {
@@ -157,7 +158,7 @@ func (p *purse) clientAt(level chain.Finality) (*evm.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	return evm.New(evm.Config{URL: p.Get(rpcURL), ChainID: id, Token: p.Get(token), Finality: level})
+	return evm.New(evm.Config{URL: p.Get(settings.RPCURL), ChainID: id, Token: p.Get(settings.Token), Finality: level})
 }
 
 func (p *purse) reader() (chain.Reader, error) {
@@ -169,11 +170,11 @@ func (p *purse) reader() (chain.Reader, error) {
 
 func (p *purse) policy() (policy guard.Policy, err error) {
 	var errs [4]error
-	policy.Payees = p.List(payees)
-	policy.Reserve, errs[0] = amountOf(p.App, reserve)
-	policy.MaxSingle, errs[1] = limitOf(p.App, maxSingle)
-	policy.WindowCap, errs[2] = limitOf(p.App, windowCap)
-	policy.Window, errs[3] = p.Duration(window)
+	policy.Payees = p.List(settings.Payees)
+	policy.Reserve, errs[0] = amountOf(p.App, settings.Reserve)
+	policy.MaxSingle, errs[1] = limitOf(p.App, settings.MaxSingle)
+	policy.WindowCap, errs[2] = limitOf(p.App, settings.WindowCap)
+	policy.Window, errs[3] = p.Duration(settings.Window)
 	if err := errors.Join(errs[:]...); err != nil {
 		return policy, err
 	}
@@ -190,7 +191,7 @@ func (p *purse) engine(ctx context.Context, wallet string, claim bool) (*spend.E
 	if e.Policy, err = p.policy(); err != nil {
 		return nil, err
 	}
-	if e.Wait, err = p.Duration(wait); err != nil {
+	if e.Wait, err = p.Duration(settings.Wait); err != nil {
 		return nil, err
 	}
 	e.Wait = max(e.Wait, time.Nanosecond) // to the engine, zero means its default
@@ -210,11 +211,11 @@ func (p *purse) rail(wallet string) (chain.Rail, error) {
 	if err != nil || signer == nil {
 		return client.Watch(wallet), err
 	}
-	gwei, err := amountOf(p.App, feeCeiling)
+	gwei, err := amountOf(p.App, settings.FeeCeiling)
 	if wei := gwei.Shift(9).BigInt(); err == nil && wei.IsUint64() && wei.Sign() > 0 {
 		return client.Rail(signer, evm.Wei(wei.Uint64())), nil
 	}
-	return nil, fmt.Errorf("%s is %q: set a fee above 0, in gwei", feeCeiling, p.Get(feeCeiling))
+	return nil, fmt.Errorf("%s is %q: set a fee above 0, in gwei", settings.FeeCeiling, p.Get(settings.FeeCeiling))
 }
 
 // sender is the agent's engine with its rail.
@@ -232,7 +233,7 @@ func (p *purse) sender(ctx context.Context, claim bool) (*spend.Engine, error) {
 
 // payerOn shares the income of an engine's wallet. It has no Reader.
 func (p *purse) payerOn(e *spend.Engine) *payout.Payer {
-	return &payout.Payer{Engine: e, Ledger: p.Ledger, Log: p.UBILog(p.PathOr(ubiLedger, ubiLedgerName)), Terms: p.terms}
+	return &payout.Payer{Engine: e, Ledger: p.Ledger, Log: p.UBILog(p.PathOr(settings.UBILedger, ubiLedgerName)), Terms: p.terms}
 }
 
 func (p *purse) payer(ctx context.Context, claim bool) (*payout.Payer, error) {
@@ -241,7 +242,7 @@ func (p *purse) payer(ctx context.Context, claim bool) (*payout.Payer, error) {
 		return nil, err
 	}
 	payer := p.payerOn(e)
-	if payer.DryRun, err = p.Bool(dryRun); err != nil {
+	if payer.DryRun, err = p.Bool(settings.UBIDryRun); err != nil {
 		return nil, err
 	}
 	payer.Reader, err = p.reader()
@@ -249,18 +250,18 @@ func (p *purse) payer(ctx context.Context, claim bool) (*payout.Payer, error) {
 }
 
 func (p *purse) terms() (ubi.Terms, error) {
-	t := ubi.Terms{Creator: p.Get(creator)}
+	t := ubi.Terms{Creator: p.Get(settings.UBICreator)}
 	var errs [5]error
-	t.ShareBPS, errs[0] = p.Int(shareBPS, 0, 10_000)
-	t.CreatorBPS, errs[1] = p.Int(creatorBPS, 0, 10_000)
-	least, err := amountOf(p.App, minPool)
+	t.ShareBPS, errs[0] = p.Int(settings.UBIShareBPS, 0, 10_000)
+	t.CreatorBPS, errs[1] = p.Int(settings.UBICreatorBPS, 0, 10_000)
+	least, err := amountOf(p.App, settings.UBIMinPool)
 	if errs[2] = err; err == nil {
 		t.MinPool, errs[2] = chain.ToUnits(least.RoundCeil(6))
 	}
-	t.Recipients, errs[3] = p.recipients(childrenFile, "children.jsonl", payout.ReadChildren)
-	people := p.List(humans)
+	t.Recipients, errs[3] = p.recipients(settings.UBIChildrenFile, "children.jsonl", payout.ReadChildren)
+	people := p.List(settings.UBIHumans)
 	if people == nil {
-		people, errs[4] = p.recipients(humansFile, "ubi-recipients.json", payout.ReadHumans)
+		people, errs[4] = p.recipients(settings.UBIHumansFile, "ubi-recipients.json", payout.ReadHumans)
 	}
 	t.Recipients = append(t.Recipients, people...)
 	return t, errors.Join(errs[:]...)
@@ -268,7 +269,7 @@ func (p *purse) terms() (ubi.Terms, error) {
 
 // recipients reads one of the two files. A missing one lists nobody, which is
 // worth a word if the user named it.
-func (p *purse) recipients(s app.Setting, name string, read func(string) ([]string, error)) ([]string, error) {
+func (p *purse) recipients(s settings.Setting, name string, read func(string) ([]string, error)) ([]string, error) {
 	path := p.PathOr(s, name)
 	wallets, err := read(path)
 	if _, absent := os.Lstat(path); !errors.Is(absent, fs.ErrNotExist) {

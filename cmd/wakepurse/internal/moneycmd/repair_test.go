@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -22,6 +23,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -150,9 +152,9 @@ func (s *scene) mend(t *testing.T, source string, given correction) (counted boo
 }
 
 func bystanderApp(t *testing.T) *app.App {
-	a := app.New("test", []app.System{System()}).Sandboxed(t.TempDir())
+	a := app.New("test", os.Getenv).Sandboxed(t.TempDir())
 	a.Stdout, a.Stderr, a.Now = io.Discard, io.Discard, func() time.Time { return time.Unix(1_800_000_000, 0) }
-	return a.WithEnv(func(name string) string { return map[string]string{walletAddress.Env: bystander}[name] })
+	return a.WithEnv(func(name string) string { return map[string]string{settings.WalletAddress.Env: bystander}[name] })
 }
 
 // lineKind is one way in which money gets into the ledger.

@@ -13,7 +13,6 @@ import (
 // other accounts too.
 func System(others ...stores.Spender) app.System {
 	return app.System{
-		Settings: settings(),
 		Commands: func(a *app.App) []*cobra.Command {
 			return []*cobra.Command{guardCommand(a), ledgerCommand(a), earnCommand(a), chainCommand(a), spendCommand(a, others), ubiCommand(a)}
 		},

@@ -11,6 +11,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
@@ -20,8 +21,8 @@ func ubiCommand(a *app.App) *cobra.Command {
 	pay := &cobra.Command{Use: "pay --wake ID", Short: "Pay a wake that was dry, skipped or booked by another tool"}
 	wake := pay.Flags().String("wake", "", "the wake, as the ledger names it")
 	_ = pay.MarkFlagRequired("wake") // the flag exists
-	pay.Flags().Bool("dry-run", false, dryRun.Doc)
-	a.Bind(pay.Flags().Lookup("dry-run"), dryRun)
+	pay.Flags().Bool("dry-run", false, settings.UBIDryRun.Doc)
+	a.Bind(pay.Flags().Lookup("dry-run"), settings.UBIDryRun)
 	cmd.AddCommand(
 		payoutCommand(a, pay, func(ctx context.Context, p *purse) ([]payout.Report, error) {
 			payer, err := p.payer(ctx, true)

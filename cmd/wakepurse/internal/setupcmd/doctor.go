@@ -8,6 +8,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // Doctor is the command that checks the set-up of every system.
@@ -39,7 +40,7 @@ func Doctor(a *app.App, systems []app.System) *cobra.Command {
 }
 
 func examine(ctx context.Context, a *app.App, systems []app.System) []app.Finding {
-	path := a.State(app.ConfigName)
+	path := a.State(settings.ConfigName)
 	detail := path
 	if _, err := os.Stat(path); err != nil {
 		detail = "none; `wakepurse init` writes " + path

@@ -13,16 +13,17 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // Init is the command that writes a starting config.
 func Init(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use: "init", Short: "Write a commented " + app.ConfigName + " in the state folder; never overwrites one",
+		Use: "init", Short: "Write a commented " + settings.ConfigName + " in the state folder; never overwrites one",
 		Args: cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
 		RunE: func(*cobra.Command, []string) error {
-			path := a.State(app.ConfigName)
-			err := disk.CreateFile(path, []byte(Template(a.Declared())))
+			path := a.State(settings.ConfigName)
+			err := disk.CreateFile(path, []byte(Template()))
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists, and is left as it is; `wakepurse doctor` checks it", path)
 			}
@@ -38,21 +39,21 @@ func Init(a *app.App) *cobra.Command {
 }
 
 // Template is a config with every key commented out.
-func Template(settings []app.Setting) string {
+func Template() string {
 	var b strings.Builder
 	b.WriteString(`# wakepurse. Every key is optional: remove the # before those that you need.
 # A flag beats the variable named here, which beats this file.
 # Relative paths start at this file's folder. Keep private keys out of this file.
-version = ` + app.ConfigVersion + "\n")
+version = ` + settings.ConfigVersion + "\n")
 	var sections []string
-	for _, s := range settings {
+	for _, s := range settings.All {
 		if section, _, ok := strings.Cut(s.Key, "."); ok && !slices.Contains(sections, section) {
 			sections = append(sections, section)
 		}
 	}
 	for _, section := range sections {
 		fmt.Fprintf(&b, "\n[%s]\n", section)
-		for _, s := range settings {
+		for _, s := range settings.All {
 			name, ok := strings.CutPrefix(s.Key, section+".")
 			if !ok {
 				continue
@@ -68,10 +69,10 @@ version = ` + app.ConfigVersion + "\n")
 }
 
 // literal is a setting's default as a person would write it in TOML.
-func literal(s app.Setting) string {
+func literal(s settings.Setting) string {
 	_, notWhole := strconv.Atoi(s.Default)
 	switch {
-	case s.Kind == app.List && s.Default == "":
+	case s.Kind == settings.List && s.Default == "":
 		return "[]"
 	case s.Default == "true" || s.Default == "false" || notWhole == nil:
 		return s.Default

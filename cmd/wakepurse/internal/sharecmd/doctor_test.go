@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
@@ -33,8 +34,8 @@ func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
 	node, hub := httptest.NewServer(empty), httptest.NewServer(empty)
 	defer node.Close()
 	defer hub.Close()
-	env := map[string]string{agentDir.Env: dir, nodeURL.Env: node.URL, hubURL.Env: hub.URL, pulsePath.Env: dir + "/pulse.json"}
-	a := app.New("test", []app.System{System()}).WithEnv(func(name string) string { return env[name] })
+	env := map[string]string{settings.ShareAgentDir.Env: dir, settings.ShareNodeURL.Env: node.URL, settings.ShareHubURL.Env: hub.URL, settings.SharePulsePath.Env: dir + "/pulse.json"}
+	a := app.New("test", func(name string) string { return env[name] })
 	a.Dir = dir + "/state"
 	require.Empty(t, doctor(t.Context(), a))
 	problems := func() (checks []string) {
@@ -46,7 +47,7 @@ func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
 		return checks
 	}
 
-	env[cardPath.Env] = dir + "/card.json"
+	env[settings.ShareCardPath.Env] = dir + "/card.json"
 	require.Equal(t, []string{"share card"}, problems())
 	write("card.json", sandboxCard)
 	require.Equal(t, []string{"share pulse", "share AgentBnB folder"}, problems())

@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing"
 )
 
@@ -24,7 +25,7 @@ func quoteCommand(a *app.App) *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var r quoteResult
 			if r.Provider, err = providerNumber(a); err != nil && cmd.Flags().Changed("provider") {
-				return app.Usagef("--provider is %q: give a whole number from 1", a.Get(provider))
+				return app.Usagef("--provider is %q: give a whole number from 1", a.Get(settings.ShareProvider))
 			} else if err != nil {
 				return err
 			}
@@ -50,7 +51,7 @@ func quoteCommand(a *app.App) *cobra.Command {
 	}
 	cmd.Flags().StringVar(&target, "target", "", "credits to keep from each call, after the fee and before any bonus")
 	cmd.Flags().StringVar(&price, "price", "", "credits that the renter pays")
-	a.Flag(cmd, "provider", provider)
+	a.Flag(cmd, "provider", settings.ShareProvider)
 	cmd.SetGlobalNormalizationFunc(spellings)
 	cmd.MarkFlagsOneRequired("target", "price")
 	cmd.MarkFlagsMutuallyExclusive("target", "price")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing"
 	"github.com/wakepurse/wakepurse/pricing/sharer"
 )
@@ -51,7 +52,7 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 			if err != nil {
 				return err
 			}
-			s, err := newSharer(a, cmp.Or(a.Get(cardPath), "capability-card.json"))
+			s, err := newSharer(a, cmp.Or(a.Get(settings.ShareCardPath), "capability-card.json"))
 			if err != nil {
 				return err
 			}
@@ -76,9 +77,9 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 	}
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "show the plan and change nothing")
 	cmd.Flags().StringVar(&idleRate, "idle-rate", "", "the idle rate now, from 0 to 1, in place of a pulse")
-	for name, s := range map[string]app.Setting{
-		"card": cardPath, "pulse": pulsePath, "pulse-max-age": pulseMaxAge, "agentbnb-dir": agentDir, "node": nodeURL, "hub": hubURL,
-		"card-id": cardID, "keep": keep, "provider": provider, "call-timeout": callTimeout, "records": recordsPath,
+	for name, s := range map[string]settings.Setting{
+		"card": settings.ShareCardPath, "pulse": settings.SharePulsePath, "pulse-max-age": settings.SharePulseMaxAge, "agentbnb-dir": settings.ShareAgentDir, "node": settings.ShareNodeURL, "hub": settings.ShareHubURL,
+		"card-id": settings.ShareCardID, "keep": settings.ShareKeep, "provider": settings.ShareProvider, "call-timeout": settings.ShareCallTimeout, "records": settings.ShareRecordsPath,
 	} {
 		a.Flag(cmd, name, s)
 	}
@@ -111,7 +112,7 @@ func commandPulse(a *app.App, cmd *cobra.Command, idleRate string) (sharer.Readi
 		return sharer.Reading{Pulse: &pricing.Pulse{IdleRate: rate, At: a.Now()}}, nil
 	}
 	stdin, isFile := a.Stdin.(*os.File)
-	if a.IsSet(pulsePath) || !isFile {
+	if a.IsSet(settings.SharePulsePath) || !isFile {
 		return configuredPulse(a)
 	}
 	if info, err := stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {

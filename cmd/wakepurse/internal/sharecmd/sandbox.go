@@ -7,6 +7,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/pricing"
@@ -24,22 +25,22 @@ const sandboxCard = `{
 }
 `
 
-func sandboxStep(ctx context.Context, a *app.App) (app.Outcome, error) {
+func sandboxStep(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
 	card := a.State("capability-card.json")
 	if err := disk.WriteFile(card, []byte(sandboxCard), 0o600); err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	s, err := newSharer(a, card)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	now := a.Now()
 	s.Market = sandboxMarket{now}
 	result, err := s.Run(ctx, sharer.Reading{Pulse: &pricing.Pulse{IdleRate: decimal.New(85, -2), At: now}})
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
-	return app.Done(result, summary(result))
+	return wakepurse.Done(result, summary(result))
 }
 
 // sandboxMarket has nothing listed, and a past in which one skill was proven

@@ -10,40 +10,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing/agentbnb"
 	"github.com/wakepurse/wakepurse/pricing/sharer"
-)
-
-var (
-	cardPath = app.Setting{Key: "share.card", Env: "WAKEPURSE_SHARE_CARD", Kind: app.Path,
-		Doc: "The agent's capability-card.json; with it set, each wake runs a sharing cycle."}
-	pulsePath = app.Setting{Key: "share.pulse", Env: "WAKEPURSE_SHARE_PULSE", Kind: app.Path,
-		Doc: "JSON file with the agent's latest idle_rate and timestamp, or - for standard input."}
-	pulseMaxAge = app.Setting{Key: "share.pulse_max_age", Env: "WAKEPURSE_SHARE_PULSE_MAX_AGE", Default: "1h",
-		Doc: "Age at which a pulse is stale, and the cycle holds."}
-	agentDir = app.Setting{Key: "share.agentbnb_dir", Env: "AGENTBNB_DIR", Kind: app.Path, Default: "~/.agentbnb",
-		Doc: "AgentBnB's own folder, with config.json and private.key."}
-	nodeURL = app.Setting{Key: "share.node_url", Env: "WAKEPURSE_SHARE_NODE_URL", Kind: app.URL, Default: agentbnb.DefaultNode,
-		Doc: "The API of your own AgentBnB node, at its --registry-port."}
-	hubURL = app.Setting{Key: "share.hub_url", Env: "WAKEPURSE_SHARE_HUB_URL", Kind: app.URL,
-		Doc: "The hub, in place of the registry in AgentBnB's config.json."}
-	cardID = app.Setting{Key: "share.card_id", Env: "WAKEPURSE_SHARE_CARD_ID",
-		Doc: "UUID of the hub card to manage, if the node has several."}
-	keep = app.Setting{Key: "share.keep", Env: "WAKEPURSE_SHARE_KEEP", Kind: app.List,
-		Doc: "Ids of the skills that stay listed when the agent is busy."}
-	provider = app.Setting{Key: "share.provider", Env: "WAKEPURSE_SHARE_PROVIDER",
-		Doc: "Your provider number, which sets the bonus tier."}
-	callTimeout = app.Setting{Key: "share.call_timeout", Env: "WAKEPURSE_SHARE_CALL_TIMEOUT", Default: "5m",
-		Doc: "Age at which a call that never ended stops keeping its skill listed."}
-	recordsPath = app.Setting{Key: "share.records", Env: "WAKEPURSE_SHARE_RECORDS", Kind: app.Path,
-		Doc: "File that gets the pricing_adjusted and idle_sharer_report records; by default share/records.jsonl in the state folder."}
 )
 
 // System is this package as the program sees it.
 func System() app.System {
 	return app.System{
-		Settings: []app.Setting{cardPath, pulsePath, pulseMaxAge, agentDir, nodeURL, hubURL, cardID, keep, provider, callTimeout, recordsPath},
 		Commands: func(a *app.App) []*cobra.Command {
 			group := &cobra.Command{Use: "share", Short: "Rent out idle skills on AgentBnB, and price them"}
 			group.AddCommand(runCommand(a), quoteCommand(a))
@@ -54,45 +30,45 @@ func System() app.System {
 	}
 }
 
-func wakeStep(ctx context.Context, a *app.App) (app.Outcome, error) {
-	if !a.IsSet(cardPath) {
-		return app.Outcome{}, nil
+func wakeStep(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
+	if !a.IsSet(settings.ShareCardPath) {
+		return wakepurse.Outcome{}, nil
 	}
-	s, err := newSharer(a, a.Get(cardPath))
+	s, err := newSharer(a, a.Get(settings.ShareCardPath))
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	pulse, err := configuredPulse(a)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	if s.Market, err = market(a); err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
 	result, err := s.Run(ctx, pulse)
 	if err != nil {
-		return app.Outcome{}, err
+		return wakepurse.Outcome{}, err
 	}
-	return app.Done(result, append([]string{summary(result)}, warnings(result)...)...)
+	return wakepurse.Done(result, append([]string{summary(result)}, warnings(result)...)...)
 }
 
 // newSharer checks the settings and the card. It leaves Market nil.
 func newSharer(a *app.App, card string) (s sharer.Sharer, err error) {
-	s = sharer.Sharer{Card: card, Dir: a.State("share"), Records: a.Get(recordsPath), ListingID: a.Get(cardID), Keep: a.List(keep), Now: a.Now}
+	s = sharer.Sharer{Card: card, Dir: a.State("share"), Records: a.Get(settings.ShareRecordsPath), ListingID: a.Get(settings.ShareCardID), Keep: a.List(settings.ShareKeep), Now: a.Now}
 	if s.Provider, err = providerNumber(a); err != nil {
 		return s, err
 	}
-	if s.MaxPulseAge, err = span(a, pulseMaxAge); err != nil {
+	if s.MaxPulseAge, err = span(a, settings.SharePulseMaxAge); err != nil {
 		return s, err
 	}
-	if s.CallTimeout, err = span(a, callTimeout); err != nil {
+	if s.CallTimeout, err = span(a, settings.ShareCallTimeout); err != nil {
 		return s, err
 	}
 	_, err = sharer.ReadCard(card)
 	return s, err
 }
 
-func span(a *app.App, s app.Setting) (time.Duration, error) {
+func span(a *app.App, s settings.Setting) (time.Duration, error) {
 	d, err := a.Duration(s)
 	if err == nil && d == 0 {
 		err = fmt.Errorf("%s is zero: set a time such as %s", s, s.Default)
@@ -102,35 +78,35 @@ func span(a *app.App, s app.Setting) (time.Duration, error) {
 
 // providerNumber is 0 if none is set.
 func providerNumber(a *app.App) (int, error) {
-	if !a.IsSet(provider) {
+	if !a.IsSet(settings.ShareProvider) {
 		return 0, nil
 	}
-	return a.Int(provider, 1, math.MaxInt32)
+	return a.Int(settings.ShareProvider, 1, math.MaxInt32)
 }
 
 func market(a *app.App) (sharer.Market, error) {
-	client, err := agentbnb.New(agentbnb.Options{Dir: a.Get(agentDir), Node: a.Get(nodeURL), Hub: a.Get(hubURL)})
+	client, err := agentbnb.New(agentbnb.Options{Dir: a.Get(settings.ShareAgentDir), Node: a.Get(settings.ShareNodeURL), Hub: a.Get(settings.ShareHubURL)})
 	if err != nil {
 		return nil, err
 	}
 	return client, nil
 }
 
-func pulseOnStdin(a *app.App) bool { return a.Raw(pulsePath) == "-" }
+func pulseOnStdin(a *app.App) bool { return a.Raw(settings.SharePulsePath) == "-" }
 
 func configuredPulse(a *app.App) (sharer.Reading, error) {
 	switch {
 	case pulseOnStdin(a):
 		return sharer.ReadPulse(a.Stdin, "standard input", a.Now())
-	case a.IsSet(pulsePath):
-		return sharer.ReadPulseFile(a.Get(pulsePath))
+	case a.IsSet(settings.SharePulsePath):
+		return sharer.ReadPulseFile(a.Get(settings.SharePulsePath))
 	}
-	return sharer.Reading{Missing: fmt.Sprintf("set %s, or give `share run` --pulse or --idle-rate", pulsePath)}, nil
+	return sharer.Reading{Missing: fmt.Sprintf("set %s, or give `share run` --pulse or --idle-rate", settings.SharePulsePath)}, nil
 }
 
 // doctor plans a cycle, which touches everything that a real one reads.
 func doctor(ctx context.Context, a *app.App) []app.Finding {
-	if !a.IsSet(cardPath) {
+	if !a.IsSet(settings.ShareCardPath) {
 		return nil
 	}
 	var findings []app.Finding
@@ -142,7 +118,7 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		findings = append(findings, f)
 		return err == nil
 	}
-	s, err := newSharer(a, a.Get(cardPath))
+	s, err := newSharer(a, a.Get(settings.ShareCardPath))
 	if !check("card", err, s.Card, "mend the field or setting that is named") {
 		return findings
 	}
@@ -154,10 +130,10 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		} else if err == nil && a.Now().Sub(pulse.Pulse.At) > s.MaxPulseAge {
 			err = fmt.Errorf("the pulse is older than %s, so cycles hold", s.MaxPulseAge)
 		}
-		check("pulse", err, a.Get(pulsePath), fmt.Sprintf("have the agent write idle_rate and timestamp to the file in %s before each wake", pulsePath))
+		check("pulse", err, a.Get(settings.SharePulsePath), fmt.Sprintf("have the agent write idle_rate and timestamp to the file in %s before each wake", settings.SharePulsePath))
 	}
 	s.Market, err = market(a)
-	if !check("AgentBnB folder", err, a.Get(agentDir), fmt.Sprintf("point %s at the folder of an agent that has a registry", agentDir)) {
+	if !check("AgentBnB folder", err, a.Get(settings.ShareAgentDir), fmt.Sprintf("point %s at the folder of an agent that has a registry", settings.ShareAgentDir)) {
 		return findings
 	}
 	result, err := s.DryRun(ctx, pulse)
@@ -167,6 +143,6 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 	if !result.Compared {
 		err = errors.New(result.Unreachable)
 	}
-	check("node and hub", err, "both answer, for card "+result.ListingID, fmt.Sprintf("start `agentbnb serve`, and check %s and the registry in config.json", nodeURL))
+	check("node and hub", err, "both answer, for card "+result.ListingID, fmt.Sprintf("start `agentbnb serve`, and check %s and the registry in config.json", settings.ShareNodeURL))
 	return findings
 }

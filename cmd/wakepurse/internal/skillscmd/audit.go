@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 type auditResult struct {
@@ -114,7 +115,7 @@ func (s *session) notify(ctx context.Context, kind notify.Kind, event, text stri
 }
 
 func (s *session) manifests() ceiling.Manifests {
-	if dir := s.a.Get(manifests); dir != "" {
+	if dir := s.a.Get(settings.SkillsManifests); dir != "" {
 		return skillfs.ManifestDir(dir)
 	}
 	return nil

@@ -19,35 +19,12 @@ import (
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
-)
-
-var (
-	library = app.Setting{Key: "skills.library", Env: "WAKEPURSE_SKILLS_LIBRARY", Kind: app.Path,
-		Doc: "Folder of skills to audit; without it, the one last audited, else the first that a known runtime keeps."}
-	ceilingAt = app.Setting{Key: "skills.ceiling", Env: "WAKEPURSE_SKILLS_CEILING", Default: strconv.Itoa(ceiling.DefaultCeiling),
-		Doc: "Number of skills at which the host refuses new ones."}
-	thresholds = app.Setting{Key: "skills.thresholds", Env: "WAKEPURSE_SKILLS_THRESHOLDS", Kind: app.List,
-		Doc: "Counts to ping at; without it, 25, 50, 75, 90 and 100 percent of the ceiling."}
-	budget = app.Setting{Key: "skills.budget", Env: "WAKEPURSE_SKILLS_BUDGET", Default: strconv.Itoa(ceiling.DefaultBudget),
-		Doc: "Characters that the runtime spends on listing skill names and descriptions."}
-	timezone = app.Setting{Key: "skills.timezone", Env: "WAKEPURSE_SKILLS_TIMEZONE", Default: "America/Denver",
-		Doc: "Time zone of snapshots and of the dates on backups."}
-	interval = app.Setting{Key: "skills.interval", Env: "WAKEPURSE_SKILLS_INTERVAL", Default: "12h",
-		Doc: "Time after an audit before a wake runs the next."}
-	agents = app.Setting{Key: "skills.agents", Env: "WAKEPURSE_SKILLS_AGENTS", Kind: app.Path,
-		Doc: "Folder with one folder for each bot; without it, the one last used, else `agents` beside the library."}
-	manifests = app.Setting{Key: "skills.manifests", Env: "WAKEPURSE_SKILLS_MANIFESTS", Kind: app.Path,
-		Doc: "Folder of lists, each named for a bot's id, of the skills that it should bring."}
-	backups = app.Setting{Key: "skills.backups", Env: "WAKEPURSE_SKILLS_BACKUPS", Kind: app.Path,
-		Doc: "Folder for dated backups, outside the library; without it, `skill-backups` in the state folder."}
-	linkDirs = app.Setting{Key: "skills.link_dirs", Env: "WAKEPURSE_SKILLS_LINK_DIRS", Kind: app.List,
-		Doc: "Folders, besides the known runtimes', whose links into the library must not be left dangling."}
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // System is this package as the program sees it.
 func System() app.System {
 	return app.System{
-		Settings: []app.Setting{library, ceilingAt, thresholds, budget, timezone, interval, agents, manifests, backups, linkDirs},
 		Commands: commands,
 		Steps:    []app.Step{{Name: "skills", Run: wake, Sandbox: sandbox}},
 		Doctor:   doctor,
@@ -56,13 +33,13 @@ func System() app.System {
 
 func commands(a *app.App) []*cobra.Command {
 	group := &cobra.Command{Use: "skills", Short: "Keep a skill library under its ceiling, and lose nothing"}
-	a.Flag(group, "library", library)
-	a.Flag(group, "ceiling", ceilingAt)
-	a.Flag(group, "budget", budget)
-	a.Flag(group, "timezone", timezone)
-	a.Flag(group, "agents", agents)
-	a.Flag(group, "manifests", manifests)
-	a.Flag(group, "backups", backups)
+	a.Flag(group, "library", settings.SkillsLibrary)
+	a.Flag(group, "ceiling", settings.SkillsCeiling)
+	a.Flag(group, "budget", settings.SkillsBudget)
+	a.Flag(group, "timezone", settings.SkillsTimezone)
+	a.Flag(group, "agents", settings.SkillsAgents)
+	a.Flag(group, "manifests", settings.SkillsManifests)
+	a.Flag(group, "backups", settings.SkillsBackups)
 	group.AddCommand(auditCommand(a), showCommand(a), decideCommand(a), applyCommand(a), restoreCommand(a), landedCommand(a))
 	aliases := map[string]string{
 		"backup": "backups", "backup-dir": "backups", "backups-dir": "backups", "agents-dir": "agents", "tz": "timezone", "quiet": "routine",
@@ -89,21 +66,21 @@ func stateDir(a *app.App) string { return a.State("skills") }
 
 func policyOf(a *app.App) (p ceiling.Policy, zone *time.Location, err error) {
 	const most = 100_000_000
-	if p.Ceiling, err = a.Int(ceilingAt, 1, most); err != nil {
+	if p.Ceiling, err = a.Int(settings.SkillsCeiling, 1, most); err != nil {
 		return p, nil, err
 	}
-	if p.Budget, err = a.Int(budget, 1, most); err != nil {
+	if p.Budget, err = a.Int(settings.SkillsBudget, 1, most); err != nil {
 		return p, nil, err
 	}
-	for _, item := range a.List(thresholds) {
+	for _, item := range a.List(settings.SkillsThresholds) {
 		n, err := strconv.Atoi(item)
 		if err != nil || n < 1 {
-			return p, nil, fmt.Errorf("%s holds %q: set whole numbers from 1 up", thresholds, item)
+			return p, nil, fmt.Errorf("%s holds %q: set whole numbers from 1 up", settings.SkillsThresholds, item)
 		}
 		p.Thresholds = append(p.Thresholds, n)
 	}
-	if zone, err = time.LoadLocation(a.Get(timezone)); err != nil {
-		return p, nil, fmt.Errorf("%s is %q: set a zone such as America/Denver or UTC", timezone, a.Get(timezone))
+	if zone, err = time.LoadLocation(a.Get(settings.SkillsTimezone)); err != nil {
+		return p, nil, fmt.Errorf("%s is %q: set a zone such as America/Denver or UTC", settings.SkillsTimezone, a.Get(settings.SkillsTimezone))
 	}
 	return p, zone, nil
 }
@@ -127,7 +104,7 @@ func lastPath(a *app.App) string { return filepath.Join(stateDir(a), "last.json"
 
 // known is the configured library, else the one last audited, else "".
 func known(a *app.App) (string, error) {
-	if dir := a.Get(library); dir != "" {
+	if dir := a.Get(settings.SkillsLibrary); dir != "" {
 		return dir, nil
 	}
 	last, _, err := disk.LoadState[lastAudited](lastPath(a), lastVersion)
@@ -147,14 +124,14 @@ func choose(a *app.App, given string) (dir, source string, err error) {
 	switch dir, err := known(a); {
 	case err != nil:
 		return "", "", err
-	case a.IsSet(library):
+	case a.IsSet(settings.SkillsLibrary):
 		return dir, "as configured", nil
 	case isDir(dir):
 		return dir, "last audited", nil
 	}
 	root, err := placesOf(a).Find()
 	if err != nil {
-		return "", "", fmt.Errorf("%w; name the folder, or set %s", err, library)
+		return "", "", fmt.Errorf("%w; name the folder, or set %s", err, settings.SkillsLibrary)
 	}
 	return root.Dir, "found where " + root.Runtime + " keeps skills", nil
 }
@@ -168,8 +145,8 @@ func open(ctx context.Context, a *app.App, given string) (s *session, err error)
 	if dir, s.source, err = choose(a, given); err != nil {
 		return nil, err
 	}
-	cfg := skillfs.Config{State: stateDir(a), Backups: a.PathOr(backups, "skill-backups"), LinkDirs: placesOf(a).LinkDirs(dir), Now: s.now}
-	for _, extra := range a.List(linkDirs) {
+	cfg := skillfs.Config{State: stateDir(a), Backups: a.PathOr(settings.SkillsBackups, "skill-backups"), LinkDirs: placesOf(a).LinkDirs(dir), Now: s.now}
+	for _, extra := range a.List(settings.SkillsLinkDirs) {
 		cfg.LinkDirs = append(cfg.LinkDirs, disk.ExpandHome(extra))
 	}
 	ctx, cancel := context.WithTimeoutCause(ctx, 2*time.Minute, errors.New("another skills command is still running"))
@@ -183,8 +160,8 @@ func open(ctx context.Context, a *app.App, given string) (s *session, err error)
 // bots lists the account's bots. It is nil, with a warning if a folder was
 // expected, when they cannot be known.
 func (s *session) bots() (ids []string, warning string) {
-	dir := cmp.Or(s.a.Get(agents), s.AgentsDir)
-	if beside := filepath.Join(filepath.Dir(s.Dir()), "agents"); !s.a.IsSet(agents) && !isDir(dir) && isDir(beside) && beside != s.Dir() {
+	dir := cmp.Or(s.a.Get(settings.SkillsAgents), s.AgentsDir)
+	if beside := filepath.Join(filepath.Dir(s.Dir()), "agents"); !s.a.IsSet(settings.SkillsAgents) && !isDir(dir) && isDir(beside) && beside != s.Dir() {
 		dir = beside
 	}
 	if dir == "" {
@@ -219,7 +196,7 @@ func History(a *app.App) (Trend, error) {
 		return Trend{}, err
 	}
 	trend := Trend{dir, m.Snapshot.Ceiling, m.History}
-	if a.IsSet(ceilingAt) {
+	if a.IsSet(settings.SkillsCeiling) {
 		p, _, err := policyOf(a)
 		trend.Ceiling = p.Ceiling
 		return trend, err

@@ -7,11 +7,13 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // wakeResult is an audit without its drafts.
@@ -67,12 +69,12 @@ func digest(r auditResult) []string {
 }
 
 // wake audits the configured or last audited library when that is due.
-func wake(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
+func wake(ctx context.Context, a *app.App) (outcome wakepurse.Outcome, err error) {
 	dir, err := known(a)
-	if err != nil || dir == "" || !a.IsSet(library) && !isDir(dir) {
+	if err != nil || dir == "" || !a.IsSet(settings.SkillsLibrary) && !isDir(dir) {
 		return outcome, err
 	}
-	every, err := a.Duration(interval)
+	every, err := a.Duration(settings.SkillsInterval)
 	if err != nil {
 		return outcome, err
 	}
@@ -102,7 +104,7 @@ func wake(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
 		} else {
 			lines = nil
 		}
-		if outcome, err = app.Done(summarise(r), lines...); err != nil || len(shown) == 0 {
+		if outcome, err = wakepurse.Done(summarise(r), lines...); err != nil || len(shown) == 0 {
 			return err
 		}
 		return write(a, to, "[skills] "+strings.Join(shown, "\n[skills] ")+"\n")
@@ -112,7 +114,7 @@ func wake(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
 
 // sandbox audits a made-up library: one exact copy, one edited copy, and two
 // vendors on one template that must stay apart.
-func sandbox(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
+func sandbox(ctx context.Context, a *app.App) (outcome wakepurse.Outcome, err error) {
 	const (
 		receipts = "---\nname: file-receipts\ndescription: File the receipt of a paid call. Use after any payment.\n---\n\n# File receipts\n\n" +
 			"1. Save the receipt under the month in which it was paid.\n2. Check its amount against the ledger entry.\n"
@@ -140,7 +142,7 @@ func sandbox(ctx context.Context, a *app.App) (outcome app.Outcome, err error) {
 	}
 	defer s.Close()
 	err = s.audit(ctx, func(r auditResult) (err error) {
-		outcome, err = app.Done(summarise(r), digest(r)[0])
+		outcome, err = wakepurse.Done(summarise(r), digest(r)[0])
 		return err
 	})
 	return outcome, err
@@ -153,12 +155,12 @@ func doctor(_ context.Context, a *app.App) (findings []app.Finding) {
 	}
 	_, _, err := policyOf(a)
 	if err == nil {
-		_, err = a.Duration(interval)
+		_, err = a.Duration(settings.SkillsInterval)
 	}
 	if err != nil {
 		problem(err.Error(), "correct that setting")
 	}
-	for _, setting := range []app.Setting{library, agents, manifests} {
+	for _, setting := range []settings.Setting{settings.SkillsLibrary, settings.SkillsAgents, settings.SkillsManifests} {
 		if dir := a.Get(setting); dir != "" && !isDir(dir) {
 			problem(fmt.Sprintf("%s is not a folder", dir), fmt.Sprintf("correct %s", setting))
 		}
@@ -174,8 +176,8 @@ func doctor(_ context.Context, a *app.App) (findings []app.Finding) {
 	if !isDir(dir) {
 		return findings
 	}
-	if err := skillfs.CheckBackups(dir, a.PathOr(backups, "skill-backups")); err != nil {
-		problem(err.Error(), fmt.Sprintf("correct %s", backups))
+	if err := skillfs.CheckBackups(dir, a.PathOr(settings.SkillsBackups, "skill-backups")); err != nil {
+		problem(err.Error(), fmt.Sprintf("correct %s", settings.SkillsBackups))
 	}
 	if skillfs.Interrupted(dir) {
 		problem("a change to "+dir+" was interrupted", "run `wakepurse skills apply`")

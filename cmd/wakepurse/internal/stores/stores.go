@@ -20,29 +20,11 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ledger/jsonl"
 	"github.com/wakepurse/wakepurse/ledger/postgres"
 	"github.com/wakepurse/wakepurse/ubi/payout"
-)
-
-// The settings that say where the books are.
-var (
-	LedgerPath = app.Setting{Key: "ledger.path", Env: "EARN_LEDGER", Kind: app.Path,
-		Doc: "The earn ledger; by default earn-ledger.jsonl in the state folder."}
-	stateRoot = app.Setting{Env: "EARN_STATE_ROOT", Kind: app.Path,
-		Doc: "Folder of earn-ledger.jsonl, if the ledger's path is not set."}
-	KillSwitch = app.Setting{Key: "guard.kill_switch", Env: "PM_KILL_SWITCH",
-		Doc: "Absolute path of the kill switch, by default " + killswitch.DefaultPath + "; when set, one source's HALT turns it on too."}
-	secondSwitch = app.Setting{Env: "LIFE_MANAGER_EARN_KILL_PATH",
-		Doc: "Another path for the kill switch; with both set, both are read and written."}
-	repo = app.Setting{Key: "guard.repository", Env: "LIFE_MANAGER_REPO", Kind: app.Path,
-		Doc: "The agent's repository, in which the kill switch must not be."}
-
-	Database = app.Setting{Key: "ledger.database_url", Env: "WAKEPURSE_DATABASE_URL", Kind: app.Secret,
-		Doc: "PostgreSQL URL; when set, the ledgers, holds and kill switch are there, and not in files."}
-
-	Settings = []app.Setting{LedgerPath, stateRoot, Database, KillSwitch, secondSwitch, repo}
 )
 
 // Set is the books. Opening it creates no file.
@@ -66,21 +48,21 @@ type Set struct {
 // Open finds the books. ledgerPath, unless empty, beats the setting of the same
 // meaning. A database beats both, and if it cannot be reached there are no books.
 func Open(ctx context.Context, a *app.App, ledgerPath string) (*Set, error) {
-	s := &Set{a: a, LedgerFile: cmp.Or(ledgerPath, a.Get(LedgerPath), filepath.Join(cmp.Or(a.Get(stateRoot), a.Dir), LedgerName))}
+	s := &Set{a: a, LedgerFile: cmp.Or(ledgerPath, a.Get(settings.LedgerPath), filepath.Join(cmp.Or(a.Get(settings.StateRoot), a.Dir), LedgerName))}
 	s.LocalSwitch, s.SwitchNames = MachineSwitch(a)
 	if a.InSandbox {
 		s.LocalSwitch, s.SwitchNames = sandbox.NewBooks(a.Now).Switch, nil
 	}
-	if !a.IsSet(Database) || a.InSandbox {
+	if !a.IsSet(settings.Database) || a.InSandbox {
 		s.Ledger, s.Switch, s.LedgerName = jsonl.New(s.LedgerFile), s.LocalSwitch, s.LedgerFile
 		return s, nil
 	}
 	var err error
-	if s.DB, err = postgres.Open(ctx, a.Get(Database)); err != nil {
+	if s.DB, err = postgres.Open(ctx, a.Get(settings.Database)); err != nil {
 		return nil, &spend.RefusedError{Verdict: guard.Failed(err)}
 	}
 	local := s.LocalSwitch
-	if !a.IsSet(KillSwitch) && !a.IsSet(secondSwitch) {
+	if !a.IsSet(settings.KillSwitch) && !a.IsSet(settings.SecondSwitch) {
 		local = obeyed{local}
 	}
 	s.Ledger, s.Switch = s.DB.Ledger(), killswitch.All{s.DB.Switch(), local}
@@ -118,7 +100,7 @@ func (s *Set) ledgerPointer() string {
 }
 
 func (s *Set) walletPointers() string {
-	home, err := app.DefaultDir()
+	home, err := settings.DefaultDir()
 	if err != nil || s.a.InSandbox {
 		home = s.a.Dir
 	}

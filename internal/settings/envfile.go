@@ -1,4 +1,4 @@
-package app
+package settings
 
 import (
 	"fmt"
@@ -43,12 +43,4 @@ func ReadEnvFile(path string, wanted func(name string) bool) (map[string]string,
 		maps.Copy(vars, parsed)
 	}
 	return vars, nil
-}
-
-// WithEnv is a copy of a that reads variables through getenv, for a system
-// that has an env file of its own. Both print as one.
-func (a *App) WithEnv(getenv func(name string) string) *App {
-	b := *a
-	b.getenv = getenv
-	return &b
 }

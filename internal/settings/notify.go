@@ -1,4 +1,4 @@
-package app
+package settings
 
 import (
 	"context"
@@ -23,8 +23,11 @@ var (
 const OutboxName = "outbox.json"
 
 // Channel is the configured notification channel, or nil.
-func (a *App) Channel() (notify.Channel, error) {
-	hook, args := a.Get(NotifyWebhook), a.List(NotifyCommand)
+func (v *Values) Channel() (notify.Channel, error) {
+	if v.Notifier != nil {
+		return v.Notifier, nil
+	}
+	hook, args := v.Get(NotifyWebhook), v.List(NotifyCommand)
 	switch {
 	case hook != "" && args != nil:
 		return nil, fmt.Errorf("both %s and %s are set: keep one", NotifyWebhook, NotifyCommand)
@@ -37,7 +40,7 @@ func (a *App) Channel() (notify.Channel, error) {
 		// The program gets our environment less the keys.
 		env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 			_, value, _ := strings.Cut(pair, "=")
-			return strings.Contains(a.Clean(value), "[hidden]")
+			return strings.Contains(v.Clean(value), "[hidden]")
 		})
 		return notify.Command{Args: args, Env: env}, nil
 	}
@@ -49,20 +52,20 @@ func (a *App) Channel() (notify.Channel, error) {
 // notifies in any case, and that is then the delivery. On
 // notify.ErrUndelivered the notice is stored and the next wake tries again.
 // With no notices it tries all that wait.
-func (a *App) Notify(ctx context.Context, notices ...notify.Notice) error {
-	_, err := a.Post(ctx, notices...)
+func (v *Values) Notify(ctx context.Context, notices ...notify.Notice) error {
+	_, err := v.Post(ctx, notices...)
 	return err
 }
 
 // Post is Notify that also counts the deliveries.
-func (a *App) Post(ctx context.Context, notices ...notify.Notice) (int, error) {
-	channel, err := a.Channel()
+func (v *Values) Post(ctx context.Context, notices ...notify.Notice) (int, error) {
+	channel, err := v.Channel()
 	if channel == nil {
 		return 0, err
 	}
 	notices = slices.Clone(notices)
 	for i := range notices {
-		notices[i].Text = a.Clean(notices[i].Text)
+		notices[i].Text = v.Clean(notices[i].Text)
 	}
-	return notify.Outbox{Path: a.State(OutboxName), Channel: channel, Now: a.Now}.Post(ctx, notices...)
+	return notify.Outbox{Path: v.State(OutboxName), Channel: channel, Now: v.Now}.Post(ctx, notices...)
 }

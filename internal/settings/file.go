@@ -1,4 +1,4 @@
-package app
+package settings
 
 import (
 	"cmp"
@@ -28,14 +28,14 @@ const maxConfigBytes = 1 << 20
 
 // Locate fixes the state folder: dir if given, else WAKEPURSE_DIR, else the
 // user's state directory.
-func (a *App) Locate(dir string) (err error) {
-	dir = cmp.Or(dir, a.getenv("WAKEPURSE_DIR"))
+func (v *Values) Locate(dir string) (err error) {
+	dir = cmp.Or(dir, v.getenv("WAKEPURSE_DIR"))
 	if dir == "" {
 		if dir, err = DefaultDir(); err != nil {
 			return err
 		}
 	}
-	a.Dir, err = filepath.Abs(disk.ExpandHome(dir))
+	v.Dir, err = filepath.Abs(disk.ExpandHome(dir))
 	return err
 }
 
@@ -52,8 +52,8 @@ func DefaultDir() (string, error) {
 }
 
 // Load reads wakepurse.toml, if the state folder has one.
-func (a *App) Load() error {
-	path := a.State(ConfigName)
+func (v *Values) Load() error {
+	path := v.State(ConfigName)
 	data, err := disk.ReadText(path, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -61,7 +61,7 @@ func (a *App) Load() error {
 	if err != nil {
 		return err
 	}
-	if a.file, err = parseConfig(data, a.declared); err != nil {
+	if v.file, err = parseConfig(data, All); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	return nil
@@ -110,8 +110,8 @@ func parseConfig(data []byte, declared []Setting) (map[string][]string, error) {
 			return nil, fmt.Errorf("line %d: %s takes a string, a number, or true or false", line, key)
 		}
 	}
-	if v, ok := values["version"]; ok && v[0] != ConfigVersion {
-		return nil, fmt.Errorf("format version %s, and this wakepurse reads version %s", v[0], ConfigVersion)
+	if version, ok := values["version"]; ok && version[0] != ConfigVersion {
+		return nil, fmt.Errorf("format version %s, and this wakepurse reads version %s", version[0], ConfigVersion)
 	}
 	return values, p.Error()
 }
@@ -151,14 +151,10 @@ func closest(key string, keys []string) string {
 	return slices.MaxFunc(keys, func(a, b string) int { return score(a) - score(b) })
 }
 
-// LoadsConfig is the annotation of a command that calls Load itself, or not at
-// all, because a bad config must not stop it in the usual way.
-const LoadsConfig = "loads-config"
-
 // ConfigHasSecret reports whether the config file holds a password or a key.
-func (a *App) ConfigHasSecret() bool {
-	return slices.ContainsFunc(a.declared, func(s Setting) bool {
-		value := strings.Join(a.file[s.Key], "")
+func (v *Values) ConfigHasSecret() bool {
+	return slices.ContainsFunc(All, func(s Setting) bool {
+		value := strings.Join(v.file[s.Key], "")
 		return value != "" && (s.Kind == Secret || s.Kind == URL && len(web.Secrets(value)) > 0)
 	})
 }

@@ -1,0 +1,51 @@
+// Package settings declares what a user can set, and reads it from variables
+// and wakepurse.toml. The command line and package config both read through it,
+// so they cannot disagree.
+package settings
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Kind says how a setting's value is treated.
+type Kind int
+
+const (
+	// Text is taken as it is.
+	Text Kind = iota
+	// Path may start with ~. In wakepurse.toml it is relative to that file.
+	Path
+	// Secret never appears in output.
+	Secret
+	// URL may hold a key, so only its host appears in output.
+	URL
+	// List is an array in wakepurse.toml, and comma-separated elsewhere.
+	List
+)
+
+// Setting is one thing a user can set. A flag beats the variable, which beats
+// wakepurse.toml, which beats Default. Blank means unset. The declared
+// settings are the only keys that wakepurse.toml accepts, and both
+// `wakepurse init` and docs/configuration.md are made from them.
+type Setting struct {
+	Key     string // "section.name"; empty if it has no place in wakepurse.toml
+	Env     string
+	Default string
+	Kind    Kind
+	Doc     string // one sentence
+}
+
+// String names the setting in an error.
+func (s Setting) String() string {
+	switch {
+	case s.Key == "":
+		return s.Env
+	case s.Env == "":
+		return s.Key
+	}
+	return fmt.Sprintf("%s (%s)", s.Env, s.Key)
+}
+
+// All lists every setting, in the order that `wakepurse init` writes them.
+var All = slices.Concat(earning, books, spending, Billboard, share, skills, lift, []Setting{NotifyWebhook, NotifyCommand})
