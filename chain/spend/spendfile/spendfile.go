@@ -20,10 +20,19 @@ import (
 // from books, writes the cost of calls there, and obeys killSwitch. A nil now
 // is the system clock.
 //
-// Every process that spends from a wallet must use the same journal.
+// Every process that spends from a wallet must use the same journal. If books
+// has a method Path() string, as a jsonl.Store does, that is enforced: the first
+// journal to be written leaves a pointer beside the ledger, and any other
+// journal refuses new spending from that wallet, naming the right one.
 func New(path string, books ledger.Store, killSwitch guard.Switch, now func() time.Time) spend.Store {
 	if now == nil {
 		now = time.Now
 	}
-	return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: books, Switch: killSwitch, Now: now}
+	open := func(path string) spend.Store {
+		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: books, Switch: killSwitch, Now: now}
+	}
+	if file, ok := books.(interface{ Path() string }); ok {
+		return &paired{Store: open(path), path: path, ledgerPath: file.Path(), open: open}
+	}
+	return open(path)
 }

@@ -28,11 +28,14 @@ var one = decimal.NewFromInt(1)
 func ExampleNew() {
 	dir, _ := os.MkdirTemp("", "journal")
 	defer os.RemoveAll(dir)
-	store := spendfile.New(dir+"/spend-journal.jsonl", jsonl.New(dir+"/earn-ledger.jsonl"), killswitch.File{Path: dir + "/KILL"}, nil)
+	ctx, books := context.Background(), jsonl.New(dir+"/earn-ledger.jsonl")
+	_ = books.Append(ctx, ledger.Entry{Wallet: wallet, Net: decimal.NewFromInt(5), Capital: true})
+
+	store := spendfile.New(dir+"/spend-journal.jsonl", books, killswitch.File{Path: dir + "/KILL"}, nil)
 	engine := spend.Engine{Store: store, Account: chain.USDC(chain.Base, wallet)}
-	_, _, err := engine.Reserve(context.Background(), spend.Request{Key: "call/1", Amount: one})
-	fmt.Printf("%.60s\n", err)
-	// Output: HALT: cumulative-net-below-reserve: the wallet is 1 USDC sho
+	hold, _, _ := engine.Reserve(ctx, spend.Request{Key: "call/1", Amount: decimal.NewFromInt(2)})
+	fmt.Println(hold.Key, "is", hold.State)
+	// Output: call/1 is reserved
 }
 
 // folder has the three files.
