@@ -1,13 +1,21 @@
-// Package wakepurse holds no code. An agent that runs unattended imports the
-// packages below it, one for each question it asks on waking:
+// Package wakepurse is the money of an agent that runs unattended. A [Purse]
+// answers: may I spend, what did I really earn, and whom do I owe? It is built
+// not to pay twice, pass a cap or lose a record, whatever crashes.
 //
-//   - guard: may I spend? chain/spend is the one way out for money.
-//   - ledger and chain/earn: what did I really earn?
-//   - ubi: whom do I owe?
-//   - billboard: should I bid for the Solana billboard?
-//   - pricing: what do I sell, at which price?
-//   - ceiling and skilleval: which skills are worth keeping?
+// There are three ways to get one:
 //
-// Top-level packages are pure: time and seeds are arguments. Files, networks
-// and chain SDKs live in the adapters beneath them.
+//   - config.Open opens the Purse that the wakepurse command would, from the
+//     same wakepurse.toml, variables and database.
+//   - [Sandbox] gives one on a chain in memory, for tests.
+//   - [New] joins parts of your own choosing.
+//
+// Then [Purse.Earn] verifies income, books it and pays its UBI. [Purse.Spend]
+// wraps a paid call in a hold. [Purse.Wake] finishes whatever a crash left and
+// runs further steps, such as those of package config/steps.
+//
+// A refusal by the guard is a [*spend.RefusedError], whose Verdict has a stable
+// Reason. Treat any other error as a refusal too.
+//
+// The packages below this one hold the rules and the adapters. They can be used
+// alone, but their order is then the caller's to get right.
 package wakepurse

@@ -26,3 +26,24 @@ func Done[T any](result T, lines ...string) (Outcome, error) {
 	data, err := json.Marshal(result, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return Outcome{Lines: lines, Result: data}, err
 }
+
+// StepStatus is how a Step ended.
+type StepStatus string
+
+// The values of StepReport.Status.
+const (
+	StepOK      StepStatus = "ok"
+	StepFailed  StepStatus = "failed"
+	StepSkipped StepStatus = "skipped"
+)
+
+// StepReport is one step of a wake.
+type StepReport struct {
+	Name   string         `json:"name"`
+	Status StepStatus     `json:"status"`
+	Lines  []string       `json:"lines"`
+	Result jsontext.Value `json:"result,omitzero"`
+	// Err is why it failed, and Error the same in words.
+	Err   error  `json:"-"`
+	Error string `json:"error,omitempty"`
+}

@@ -6,10 +6,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"time"
-
-	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // Kind says what a notice is about.
@@ -37,19 +36,22 @@ type Channel interface {
 	Deliver(ctx context.Context, n Notice) error
 }
 
+// Func is a Channel of a host's own. Its context ends as the others' does.
+type Func func(context.Context, Notice) error
+
+// Deliver implements Channel.
+func (f Func) Deliver(ctx context.Context, n Notice) error {
+	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
+	defer cancel()
+	return f(ctx, n)
+}
+
 // ErrUndelivered means a notice is stored and will be tried again.
 var ErrUndelivered = errors.New("notification not delivered; the next wake tries again")
 
-const (
-	outboxVersion = 1
-	// remembered is how long a delivered ID stays known. A condition that
-	// lasts longer is announced again.
-	remembered = 7 * 24 * time.Hour
-)
-
-type outboxFile struct {
-	Notices []stored `json:"notices"`
-}
+// remembered is how long a delivered ID stays known. A condition that lasts
+// longer is announced again.
+const remembered = 7 * 24 * time.Hour
 
 type stored struct {
 	Notice    Notice    `json:"notice"`
@@ -60,21 +62,34 @@ type stored struct {
 // Outbox is the queue in one file, safe across processes. Delivery is at
 // least once: a crash right after a delivery repeats that notice, under its ID.
 type Outbox struct {
-	Path    string
+	Path string
+	// Memory, if set, holds the queue in place of the file.
+	Memory  *Memory
 	Channel Channel
 	Now     func() time.Time
+}
+
+// Unused reports whether there is no file, and so nothing that waits. Asking
+// creates nothing.
+func (o Outbox) Unused() bool {
+	_, err := os.Stat(o.Path)
+	return o.Memory == nil && err != nil
 }
 
 // Post stores and delivers the given notices, or with none given delivers all
 // that wait, oldest first. It returns how many it delivered, and
 // ErrUndelivered if any of them still waits.
 func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err error) {
-	unlock, err := disk.Lock(ctx, o.Path+".lock")
+	var store storage = file(o.Path)
+	if o.Memory != nil {
+		store = o.Memory
+	}
+	unlock, err := store.lock(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer unlock()
-	box, _, err := disk.LoadState[outboxFile](o.Path, outboxVersion)
+	box, err := store.load()
 	if err != nil {
 		return 0, err
 	}
@@ -87,7 +102,7 @@ func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err
 			continue
 		}
 		box.Notices = append(box.Notices, stored{Notice: n, Posted: now})
-		if err := disk.SaveState(o.Path, outboxVersion, box); err != nil {
+		if err := store.save(box); err != nil {
 			return 0, err
 		}
 	}
@@ -106,7 +121,7 @@ func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err
 		}
 		delivered++
 		box.Notices[i].Delivered = now
-		if err := disk.SaveState(o.Path, outboxVersion, box); err != nil {
+		if err := store.save(box); err != nil {
 			return delivered, err
 		}
 	}

@@ -51,21 +51,12 @@ func (v *Values) Channel() (notify.Channel, error) {
 // With no channel it does nothing and returns nil: the caller prints what it
 // notifies in any case, and that is then the delivery. On
 // notify.ErrUndelivered the notice is stored and the next wake tries again.
-// With no notices it tries all that wait.
-func (v *Values) Notify(ctx context.Context, notices ...notify.Notice) error {
-	_, err := v.Post(ctx, notices...)
-	return err
-}
-
-// Post is Notify that also counts the deliveries.
-func (v *Values) Post(ctx context.Context, notices ...notify.Notice) (int, error) {
+func (v *Values) Notify(ctx context.Context, n notify.Notice) error {
 	channel, err := v.Channel()
 	if channel == nil {
-		return 0, err
+		return err
 	}
-	notices = slices.Clone(notices)
-	for i := range notices {
-		notices[i].Text = v.Clean(notices[i].Text)
-	}
-	return notify.Outbox{Path: v.State(OutboxName), Channel: channel, Now: v.Now}.Post(ctx, notices...)
+	n.Text = v.Clean(n.Text)
+	_, err = notify.Outbox{Path: v.State(OutboxName), Channel: channel, Now: v.Now}.Post(ctx, n)
+	return err
 }

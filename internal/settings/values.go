@@ -19,7 +19,7 @@ type Values struct {
 	Now func() time.Time
 	// InSandbox means that nothing outside Dir may be read or written.
 	InSandbox bool
-	// Flags, if set, gives the value of a setting that a flag has set.
+	// Flags gives the value of a setting that a flag has set.
 	Flags func(Setting) (value string, given bool)
 	// Log takes what a person should hear of, where it is no result or error.
 	Log *slog.Logger
@@ -33,12 +33,12 @@ type Values struct {
 
 // New reads variables through getenv. Locate and then Load complete it.
 func New(getenv func(name string) string) *Values {
-	return &Values{Now: time.Now, Log: slog.New(slog.DiscardHandler), getenv: getenv, secrets: &secrets{}}
+	return &Values{Now: time.Now, Flags: noFlags, Log: slog.New(slog.DiscardHandler), getenv: getenv, secrets: &secrets{}}
 }
 
 // Sandboxed sees no flag, variable or config, and has dir as its state folder.
 func (v *Values) Sandboxed(dir string) *Values {
-	return &Values{Dir: dir, Now: v.Now, InSandbox: true, Log: v.Log, getenv: func(string) string { return "" }, secrets: v.secrets}
+	return &Values{Dir: dir, Now: v.Now, InSandbox: true, Flags: noFlags, Log: v.Log, getenv: func(string) string { return "" }, secrets: v.secrets}
 }
 
 // WithEnv is a copy of v that reads variables through getenv, for a system that
@@ -48,6 +48,20 @@ func (v *Values) WithEnv(getenv func(name string) string) *Values {
 	copied.getenv = getenv
 	return &copied
 }
+
+// With is a copy of v in which s has the given value, as if by a flag.
+func (v *Values) With(s Setting, value string) *Values {
+	copied := *v
+	copied.Flags = func(asked Setting) (string, bool) {
+		if asked == s {
+			return value, true
+		}
+		return v.Flags(asked)
+	}
+	return &copied
+}
+
+func noFlags(Setting) (string, bool) { return "", false }
 
 // State is a path in the state folder.
 func (v *Values) State(elem ...string) string {
@@ -59,10 +73,8 @@ func (v *Values) Getenv(name string) string { return v.getenv(name) }
 
 // lookup gives the value the user set, if any, and whether it is from the file.
 func (v *Values) lookup(s Setting) (values []string, fromFile bool) {
-	if v.Flags != nil {
-		if text, given := v.Flags(s); given {
-			return []string{text}, false
-		}
+	if text, given := v.Flags(s); given {
+		return []string{text}, false
 	}
 	if text := strings.TrimSpace(v.getenv(s.Env)); text != "" {
 		return []string{text}, false

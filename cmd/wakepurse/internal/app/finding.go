@@ -12,7 +12,7 @@ import (
 // Found is a Finding that is well if err is nil, and otherwise takes fix.
 func Found(check, detail string, err error, fix string) Finding {
 	if err != nil {
-		return Finding{Check: check, Detail: err.Error(), Fix: fix}
+		return Finding{Check: check, Detail: Explain(err), Fix: fix}
 	}
 	return Finding{Check: check, Detail: detail}
 }

@@ -58,7 +58,7 @@ func (a *App) Exit(err error, command string) int {
 	}
 	status := 1
 	if !errors.Is(err, ErrReported) {
-		a.Warnf("wakepurse: %v\n", err)
+		a.Warnf("wakepurse: %s\n", Explain(err))
 	}
 	if _, ok := errors.AsType[usageError](err); ok {
 		status = 2
@@ -67,7 +67,7 @@ func (a *App) Exit(err error, command string) int {
 	if !*a.emitted {
 		_ = Emit(a, struct {
 			Error string `json:"error"`
-		}{err.Error()})
+		}{Explain(err)})
 	}
 	return status
 }

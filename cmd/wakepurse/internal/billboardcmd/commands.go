@@ -17,6 +17,7 @@ import (
 	"github.com/wakepurse/wakepurse/billboard/mcpserver"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
@@ -47,14 +48,21 @@ func commands(a *app.App) []*cobra.Command {
 	return []*cobra.Command{group}
 }
 
+// setup is a configured bidder, and where to print.
+type setup struct {
+	*board.Setup
+	a *app.App
+}
+
 func command(a *app.App, cmd *cobra.Command, run func(context.Context, *setup, []string) error) *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := configure(cmd.Context(), a)
+		s, err := board.Configure(cmd.Context(), a.Values)
 		if err != nil {
 			return err
 		}
-		defer s.close()
-		if err = run(cmd.Context(), s, args); errors.Is(err, bidder.ErrArgument) {
+		defer s.Close()
+		err = run(cmd.Context(), &setup{s, a}, args)
+		if errors.Is(err, bidder.ErrArgument) {
 			return app.Usagef("%w", err)
 		}
 		return err
@@ -244,11 +252,11 @@ func outbidCommand(a *app.App) *cobra.Command {
 		if err != nil {
 			return app.Usagef("%w", err)
 		}
-		board, err := s.sandbox.Outbid(ctx, bid, *message)
+		state, err := s.Simulated.Outbid(ctx, bid, *message)
 		if err != nil {
 			return err
 		}
-		s.a.Printf("SANDBOX: %s took the board at %s SOL.\n", board.Poster, board.Amount)
-		return app.Emit(s.a, bidder.Glance{Poster: board.Poster, Amount: board.Amount, Bytes: len(board.Message)})
+		s.a.Printf("SANDBOX: %s took the board at %s SOL.\n", state.Poster, state.Amount)
+		return app.Emit(s.a, bidder.Glance{Poster: state.Poster, Amount: state.Amount, Bytes: len(state.Message)})
 	})
 }

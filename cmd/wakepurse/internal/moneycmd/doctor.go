@@ -11,25 +11,30 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
 func doctor(ctx context.Context, a *app.App) []app.Finding {
-	p, err := openPurse(ctx, a, "")
+	p, err := money.Open(ctx, a.Values)
+	if err == nil {
+		defer p.Close()
+		err = p.Broken.Books
+	}
 	if err != nil {
 		return []app.Finding{app.Found("books", "", err, fmt.Sprintf("check %s and %s", settings.EnvFile, settings.Database))}
 	}
-	defer p.Close()
 	var findings []app.Finding
-	if p.DB != nil {
+	if p.Books.DB != nil {
 		findings = append(findings, app.Finding{Check: "database", Detail: "connected, and its schema is current"})
 	}
-	if _, err := os.Stat(p.Get(settings.EnvFile)); err == nil {
-		findings = append(findings, app.Private("env file", p.Get(settings.EnvFile)))
+	if _, err := os.Stat(p.Values.Get(settings.EnvFile)); err == nil {
+		findings = append(findings, app.Private("env file", p.Values.Get(settings.EnvFile)))
 	}
-	wallet, v := p.verdict(ctx)
+	status, _ := p.Status(ctx) // each part that it cannot read has a check of its own
+	wallet, v := status.Wallet, status.Guard
 	switch {
 	case !v.Allowed:
 		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("HALT: %s: %s", v.Reason, v.Detail), Fix: cmp.Or(v.Remedy, "correct what it names")})
@@ -41,23 +46,24 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 	if wallet == "" {
 		return findings
 	}
-	if p.IsSet(settings.KeyFile) {
-		findings = append(findings, app.Private("key file", p.Get(settings.KeyFile)))
+	if p.Values.IsSet(settings.KeyFile) {
+		findings = append(findings, app.Private("key file", p.Values.Get(settings.KeyFile)))
 	}
-	if p.DB == nil {
-		findings = append(findings, app.Writable("ledger", p.LedgerFile), app.Writable("UBI ledger", p.PathOr(settings.UBILedger, ubiLedgerName)))
+	if p.Books.DB == nil {
+		findings = append(findings, app.Writable("ledger", p.Books.LedgerFile), app.Writable("UBI ledger", p.Books.UBILedger))
 	}
-	holds, err := p.holds(ctx, nil, false)
+	holds, err := p.Holds(ctx, true)
 	fix := "correct what it names; an older copy of the journal would pay again what was paid since"
 	if errors.Is(err, journal.ErrMoved) {
 		fix = fmt.Sprintf("set %s to that database", settings.Database)
 	}
 	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, fix))
-	return append(findings, p.examineChain(ctx, wallet)...)
+	return append(findings, examineChain(ctx, p)...)
 }
 
-func (p *purse) examineChain(ctx context.Context, wallet string) []app.Finding {
-	terms, err := p.terms()
+func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
+	wallet := p.Wallet()
+	terms, err := money.Terms(p.Values)()
 	var plan ubi.Plan
 	if err == nil {
 		plan, err = ubi.Split(0, wallet, terms)
@@ -65,18 +71,18 @@ func (p *purse) examineChain(ctx context.Context, wallet string) []app.Finding {
 	pays := plan.Recipients > 0 || terms.CreatorBPS > 0
 	findings := []app.Finding{app.Found("UBI", fmt.Sprintf("%d recipients share %d basis points", plan.Recipients, terms.ShareBPS), err,
 		"correct what it names; income stays owed until then")}
-	if signer, _ := p.signer(); signer == nil && pays {
-		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Get(settings.KeyVar) + " or " + settings.KeyFile.String()})
+	if _, hasKey, _ := money.Address(p.Values); !hasKey && pays {
+		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Values.Get(settings.KeyVar) + " or " + settings.KeyFile.String()})
 	}
-	if _, err := p.payer(ctx, false); err != nil {
+	if err := cmp.Or(p.Broken.Spending, p.Broken.Rail, p.Broken.UBI); err != nil {
 		return append(findings, app.Found("settings", "", err, "correct what it names"))
 	}
-	client, err := p.client()
+	client, err := money.Client(p.Values)
 	var balance chain.Units
 	if err == nil {
 		balance, err = client.Balance(ctx, wallet, 0)
 	}
-	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Get(settings.ChainID), balance.USDC()), err,
+	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Values.Get(settings.ChainID), balance.USDC()), err,
 		fmt.Sprintf("check %s, %s and %s", settings.RPCURL, settings.ChainID, settings.Token)))
 	if err != nil {
 		return findings

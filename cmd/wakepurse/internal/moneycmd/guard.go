@@ -1,7 +1,6 @@
 package moneycmd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -20,11 +20,7 @@ import (
 
 func guardCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "guard", Short: "May I spend? The cumulative guard and the kill switch"}
-	cmd.AddCommand(checkCommand(a), stopCommand(a),
-		switchCommand(a, &cobra.Command{Use: "status", Short: "Show the kill switch", Args: cobra.NoArgs}, nil),
-		switchCommand(a, &cobra.Command{Use: "resume", Short: "Turn the kill switch off", Args: cobra.NoArgs},
-			func(ctx context.Context, p *purse) error { return p.Switch.Resume(ctx) }),
-	)
+	cmd.AddCommand(checkCommand(a), stopCommand(a), switchStatusCommand(a), resumeCommand(a))
 	return cmd
 }
 
@@ -50,74 +46,47 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 		if !cmd.Flags().Changed("spend") {
 			planned = nil
 		}
-		var v guard.Verdict
-		var note string
-		err := a.Load()
-		if err == nil {
-			err = withPurse(cmd.Context(), a, args[2], func(p *purse) (err error) {
-				v, note, err = check(cmd.Context(), p, args[0], args[1], strings.Join(args[3:], ""), planned)
-				return err
-			})
-		}
-		if err != nil {
-			v = failed(err)
-		}
-		return printCheck(a, v, note)
+		v, stillStopped := check(cmd.Context(), a, args, planned)
+		return printCheck(a, v, stillStopped)
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		// A negative reserve looks like a flag, and must halt like any other bad one.
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && strings.ContainsAny(unknown.GetSpecifiedName()[:1], ".0123456789I") {
-			return printCheck(a, guard.Failed(fmt.Errorf("the reserve is negative (got -%s)", unknown.GetSpecifiedShortnames())), "")
+			return printCheck(a, guard.Failed(fmt.Errorf("the reserve is negative (got -%s)", unknown.GetSpecifiedShortnames())), false)
 		}
 		return err
 	})
 	return cmd
 }
 
-func check(ctx context.Context, p *purse, wallet, source, reserveText string, planned *string) (v guard.Verdict, note string, err error) {
-	q := guard.Question{Wallet: wallet, Source: source}
-	if v := guard.Check(q, ledger.Summary{}); !v.Allowed {
-		return v, "", nil
+// check halts, and never fails, on arguments or settings that cannot be read.
+func check(ctx context.Context, a *app.App, args []string, planned *string) (v guard.Verdict, stillStopped bool) {
+	wallet, source := args[0], args[1]
+	if err := a.Load(); err != nil {
+		return guard.Failed(err), false
 	}
-	if q.Reserve, err = parseAmount("the reserve", cmp.Or(strings.TrimSpace(reserveText), p.Get(settings.Reserve))); err != nil {
-		return v, "", err
-	}
-	if planned != nil {
-		if q.Spend, err = parseAmount("--spend", *planned); err != nil {
-			return v, "", err
+	values := onLedger(a, args[2:3])
+	if reserve := strings.TrimSpace(strings.Join(args[3:], "")); reserve != "" && ledger.WalletKey(wallet) != "" {
+		if _, err := money.ParseAmount("the reserve", reserve); err != nil {
+			return guard.Failed(err), false
 		}
-		return checkSpend(ctx, p, q)
+		values = values.With(settings.Reserve, reserve)
 	}
-	summary, err := p.Ledger.Summary(ctx, wallet, source)
+	err := withPurseOf(ctx, values, wallet, func(p *money.Purse) error {
+		if planned == nil {
+			v, stillStopped = p.Solvent(ctx, source)
+			return nil
+		}
+		amount, err := money.ParseAmount("--spend", *planned)
+		if err == nil {
+			v = p.Check(ctx, guard.Payment{Source: source, Amount: amount})
+		}
+		return err
+	})
 	if err != nil {
-		return v, "", err
+		return failed(err), false
 	}
-	if v = guard.Check(q, summary); !v.Allowed {
-		return v, "", nil
-	}
-	// A switch that the books turned on may be another source's, or from a
-	// loss since made good, and the books were just judged afresh. A person's
-	// stop is something that they cannot know.
-	state, err := p.Switch.Read(ctx)
-	if state.Automatic() {
-		return v, "note: the kill switch is still on after an earlier HALT, so wakes and payments wait for `wakepurse guard resume`", nil
-	}
-	stop := state.Verdict()
-	stop.Wallet, stop.Source = v.Wallet, v.Source
-	return stop, "", err
-}
-
-func checkSpend(ctx context.Context, p *purse, q guard.Question) (v guard.Verdict, note string, err error) {
-	e, err := p.engine(ctx, q.Wallet, false)
-	if err == nil {
-		err = p.payerOn(e).Adopt(ctx)
-	}
-	if err != nil {
-		return v, "", err
-	}
-	standing, err := e.Standing(ctx, q.Source)
-	e.Policy.Reserve, e.Policy.Payees = q.Reserve, nil
-	return e.Policy.Allow(guard.Payment{Source: q.Source, Amount: q.Spend}, standing), "", err
+	return v, stillStopped
 }
 
 // failed is the verdict in err, or else that of being unable to decide.
@@ -129,7 +98,7 @@ func failed(err error) guard.Verdict {
 }
 
 // printCheck keeps the first line as the Node guard prints it.
-func printCheck(a *app.App, v guard.Verdict, note string) error {
+func printCheck(a *app.App, v guard.Verdict, stillStopped bool) error {
 	scopes := fmt.Sprintf("bySkill=%s byAgent=%s", scopeText(v.Source), scopeText(v.Wallet))
 	switch {
 	case v.Allowed:
@@ -137,11 +106,10 @@ func printCheck(a *app.App, v guard.Verdict, note string) error {
 	case v.Reason == guard.Undecided:
 		a.Warnf("HALT: %s: %s\n", v.Reason, safetext.Line(v.Detail))
 	default:
-		a.Warnf("HALT: %s %s\n%s\n", v.Reason, scopes, safetext.Line(v.Detail))
-		note = "hint: " + v.Remedy
+		a.Warnf("HALT: %s %s\n%s\nhint: %s\n", v.Reason, scopes, safetext.Line(v.Detail), v.Remedy)
 	}
-	if note != "" {
-		a.Warnf("%s\n", note)
+	if stillStopped {
+		a.Warnf("note: the kill switch is still on after an earlier HALT, so wakes and payments wait for `wakepurse guard resume`\n")
 	}
 	err := app.Emit(a, struct {
 		Halt bool `json:"halt"`

@@ -21,6 +21,8 @@ import (
 
 // Amounts become floats here and nowhere else: a float places a pixel well enough.
 
+const secondsPerDay = 24 * 60 * 60
+
 // palette is Okabe and Ito's, which most colour-blind readers can tell apart.
 var palette = []color.RGBA{
 	{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {86, 180, 233, 255}, {213, 94, 0, 255}, {90, 90, 90, 255},
@@ -91,25 +93,25 @@ func svg(p *plot.Plot, width, height vg.Length) (template.HTML, error) {
 func label(text string) string { return safetext.Line(safetext.Clip(text, 32)) }
 
 func (r report) netChart() (template.HTML, error) {
-	// Day 0 holds lines from before the first date, which start each curve.
-	days := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Total.daily)), func(day int64) bool { return day <= 0 })
+	// Lines from before the first date start each curve.
+	days := slices.DeleteFunc(slices.SortedFunc(maps.Keys(r.Total.Daily), time.Time.Compare), time.Time.IsZero)
 	if len(days) == 0 {
 		return "", nil
 	}
 	p := newPlot()
 	p.X.Tick.Marker, p.Y.Label.Text = dateTicks(12), "USDC"
 	for i, s := range r.Sources[:min(len(r.Sources), len(palette))] {
-		total := s.daily[0]
-		xys := plotter.XYs{{X: float64(days[0] * secondsPerDay), Y: total.InexactFloat64()}}
+		total := s.Daily[time.Time{}]
+		xys := plotter.XYs{{X: float64(days[0].Unix()), Y: total.InexactFloat64()}}
 		for _, day := range days {
-			total = total.Add(s.daily[day])
-			xys = append(xys, plotter.XY{X: float64((day + 1) * secondsPerDay), Y: total.InexactFloat64()})
+			total = total.Add(s.Daily[day])
+			xys = append(xys, plotter.XY{X: float64(day.Unix() + secondsPerDay), Y: total.InexactFloat64()})
 		}
 		line, err := addLine(p, xys, palette[i], false)
 		if err != nil {
 			return "", err
 		}
-		p.Legend.Add(label(s.Name), line)
+		p.Legend.Add(label(s.Source), line)
 	}
 	return svg(p, 780, 220)
 }

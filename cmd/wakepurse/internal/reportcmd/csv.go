@@ -4,17 +4,18 @@ import (
 	"cmp"
 	"encoding/csv"
 	"io"
+	"iter"
 	"strconv"
 	"time"
 
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 // writeCSV writes every wallet's lines. Amounts are plain numbers that we
 // format, and every other cell is made inert. An unreadable line keeps its row,
 // with no amounts, so that a sum of the sheet is the guard's.
-func writeCSV(w io.Writer, lines moneycmd.Lines) error {
+func writeCSV(w io.Writer, lines iter.Seq2[ledger.Line, error]) error {
 	sheet := csv.NewWriter(w)
 	err := sheet.Write([]string{
 		"line", "time", "wallet", "source", "task", "earn_usdc", "cost_usdc", "net_usdc",

@@ -53,12 +53,12 @@ func (r report) writeHTML(w io.Writer) error {
 	if err := errors.Join(netErr, skillsErr, liftErr, err); err != nil {
 		return err
 	}
-	paid, _ := paidOut(r.Payouts...)
+	paid, _ := r.PaidUBI()
 	return layout.Execute(w, page{
 		Time: r.Time.Format("2006-01-02 15:04 UTC"), Wallet: r.Wallet, Status: r.status(), Halted: !r.Guard.Allowed, Problems: r.Problems,
 		Figures: []figure{
-			{"Net, USDC", money(r.Total.Net)}, {"Earned", money(r.Total.Earned)}, {"Cost", money(r.Total.Cost)},
-			{"Paid as UBI", money(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
+			{"Net, USDC", amount(r.Total.Net)}, {"Earned", amount(r.Total.Earned)}, {"Cost", amount(r.Total.Cost)},
+			{"Paid as UBI", amount(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
 		},
 		Sections: []section{
 			{Table: r.netTable(), Chart: net, Wide: true},

@@ -16,20 +16,21 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // report is all that any of the forms shows.
 type report struct {
 	Time time.Time `json:"time"`
-	moneycmd.Overview
-	earnings
+	wakepurse.Status
+	wakepurse.Totals
 	Skills skills           `json:"skills"`
 	Lift   []liftcmd.Scored `json:"lift"`
 	// Problems are the parts that could not be read.
@@ -47,8 +48,8 @@ func (s skills) Count() int { return s.History[len(s.History)-1].Count }
 
 const stdout = "-"
 
-// Command is the report, which covers the other accounts too.
-func Command(a *app.App, others ...stores.Spender) *cobra.Command {
+// Command is the report.
+func Command(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "report [--html [FILE] | --csv [FILE]]", Short: "Show the books: in the terminal, as one page, or as CSV",
 		Example: "  wakepurse report\n  wakepurse report --html books.html\n  wakepurse report --csv > ledger.csv",
@@ -66,11 +67,11 @@ func Command(a *app.App, others ...stores.Spender) *cobra.Command {
 		if to = cmp.Or(strings.Join(args, ""), to); to == stdout && a.JSON {
 			return app.Usagef("with --json, name a FILE for the page or the CSV")
 		}
-		return moneycmd.Survey(ctx, a, others, func(o moneycmd.Overview, lines moneycmd.Lines, trouble error) error {
+		return moneycmd.WithPurse(ctx, a.Values, func(p *money.Purse) error {
 			if *sheet != "" {
-				return write(a, to, ".csv", func(w io.Writer) error { return writeCSV(w, lines) })
+				return write(a, to, ".csv", func(w io.Writer) error { return writeCSV(w, p.Lines(ctx)) })
 			}
-			r := gather(ctx, a, o, lines, trouble)
+			r := gather(ctx, a, p.Purse)
 			var err error
 			if *page != "" {
 				err = write(a, to, ".htm", r.writeHTML)
@@ -87,16 +88,17 @@ func Command(a *app.App, others ...stores.Spender) *cobra.Command {
 	return cmd
 }
 
-func gather(ctx context.Context, a *app.App, o moneycmd.Overview, lines moneycmd.Lines, trouble error) report {
-	r := report{Time: a.Now().UTC().Truncate(time.Second), Overview: o}
+func gather(ctx context.Context, a *app.App, p *wakepurse.Purse) report {
+	r := report{Time: a.Now().UTC().Truncate(time.Second)}
 	note := func(err error) {
 		if err != nil {
-			r.Problems = append(r.Problems, strings.Split(a.Clean(err.Error()), "\n")...)
+			r.Problems = append(r.Problems, strings.Split(a.Clean(app.Explain(err)), "\n")...)
 		}
 	}
-	note(trouble)
 	var err error
-	r.earnings, err = addUp(lines, o.Wallet)
+	r.Status, err = p.Status(ctx)
+	note(err)
+	r.Totals, err = p.Totals(ctx)
 	note(err)
 	trend, err := skillscmd.History(a)
 	r.Skills = skills{trend.Library, trend.Ceiling, trend.Points}

@@ -11,9 +11,8 @@ import (
 
 	"github.com/shopspring/decimal"
 
-	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/internal/safetext"
-	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
 // maxRows is how many rows of a list are shown. --json has them all.
@@ -44,8 +43,8 @@ func (t *table) trim() {
 	}
 }
 
-// money has at least two places, and never loses one.
-func money(d decimal.Decimal) string {
+// amount has at least two places, and never loses one.
+func amount(d decimal.Decimal) string {
 	if d.Equal(d.Round(2)) {
 		return d.StringFixed(2)
 	}
@@ -56,7 +55,7 @@ func optional(d decimal.NullDecimal, otherwise string) string {
 	if !d.Valid {
 		return otherwise
 	}
-	return money(d.Decimal)
+	return amount(d.Decimal)
 }
 
 func when(t time.Time) string {
@@ -81,8 +80,8 @@ func (r report) netTable() table {
 	if r.Unreadable > 0 {
 		t.Summary = fmt.Sprintf("%d lines cannot be read, and are in no sum; `wakepurse ledger repair` lists them.", r.Unreadable)
 	}
-	add := func(s source) {
-		t.row(cmp.Or(s.Name, "All"), strconv.Itoa(s.Lines), money(s.Earned), money(s.Cost), money(s.Capital), money(s.Net))
+	add := func(s wakepurse.Sum) {
+		t.row(cmp.Or(s.Source, "All"), strconv.Itoa(s.Lines), amount(s.Earned), amount(s.Cost), amount(s.Capital), amount(s.Net))
 	}
 	for _, s := range r.Sources {
 		add(s)
@@ -99,7 +98,7 @@ func (r report) capTable() table {
 		t.Summary = "No wallet is set."
 	}
 	for _, b := range r.Budgets {
-		t.row(b.Asset, short(b.Wallet), strings.Replace(b.Window, "h0m0s", "h", 1), money(b.InWindow), optional(b.Cap, "none"), money(b.Held), optional(b.Spendable, "–"))
+		t.row(b.Asset, short(b.Wallet), strings.Replace(b.Window, "h0m0s", "h", 1), amount(b.InWindow), optional(b.Cap, "none"), amount(b.Held), optional(b.Spendable, "–"))
 	}
 	return t
 }
@@ -117,36 +116,19 @@ func (r report) holdTable() table {
 		if h.Note != "" {
 			purpose += ": " + h.Note
 		}
-		t.row(when(h.CreatedAt), string(h.State), money(h.Amount)+" "+h.Asset, purpose)
+		t.row(when(h.CreatedAt), string(h.State), amount(h.Amount)+" "+h.Asset, purpose)
 	}
 	t.trim()
 	return t
 }
 
-// paidOut is all the UBI that arrived, and the number of wakes that paid any.
-func paidOut(payouts ...payout.Report) (total decimal.Decimal, wakes int) {
-	for _, p := range payouts {
-		before := total
-		for _, t := range p.Transfers {
-			if t.State == spend.Settled {
-				total = total.Add(t.Amount)
-			}
-		}
-		if total.GreaterThan(before) {
-			wakes++
-		}
-	}
-	return total, wakes
-}
-
 func (r report) payoutTable() table {
 	t := table{Title: "Payouts", Summary: "None yet.", Head: []string{"When", "Wake", "Outcome", "Recipients", "Paid, USDC"}, Numeric: []int{3, 4}}
-	if total, wakes := paidOut(r.Payouts...); len(r.Payouts) > 0 {
-		t.Summary = fmt.Sprintf("%s USDC paid from %d of %d wakes, newest first.", money(total), wakes, len(r.Payouts))
+	if total, wakes := r.PaidUBI(); len(r.Payouts) > 0 {
+		t.Summary = fmt.Sprintf("%s USDC paid from %d of %d wakes, newest first.", amount(total), wakes, len(r.Payouts))
 	}
 	for _, p := range slices.Backward(r.Payouts) {
-		paid, _ := paidOut(p)
-		t.row(when(p.Time), p.Wake, strings.TrimSuffix(string(p.Outcome)+": "+p.Reason, ": "), strconv.Itoa(p.Recipients), money(paid))
+		t.row(when(p.Time), p.Wake, strings.TrimSuffix(string(p.Outcome)+": "+p.Reason, ": "), strconv.Itoa(p.Recipients), amount(p.Paid()))
 	}
 	t.trim()
 	return t

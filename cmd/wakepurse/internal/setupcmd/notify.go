@@ -3,42 +3,19 @@ package setupcmd
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net"
 	"net/url"
-	"os"
 	"os/exec"
 	"time"
 
-	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
-// Notifications is the system that retries what earlier runs could not deliver.
-func Notifications() app.System {
-	return app.System{
-		Steps:  []app.Step{{Name: "notify", Run: retry}},
-		Doctor: checkChannel,
-	}
-}
-
-func retry(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-	if _, noOutbox := os.Stat(a.State(settings.OutboxName)); noOutbox != nil {
-		_, err := a.Channel()
-		return wakepurse.Outcome{}, err
-	}
-	delivered, err := a.Post(ctx)
-	if delivered == 0 {
-		return wakepurse.Outcome{}, err
-	}
-	outcome, doneErr := wakepurse.Done(struct {
-		Delivered int `json:"delivered"`
-	}{delivered}, fmt.Sprintf("delivered %d that had been waiting", delivered))
-	return outcome, cmp.Or(err, doneErr)
-}
+// Notifications has the doctor's check of the channel.
+func Notifications() app.System { return app.System{Doctor: checkChannel} }
 
 // checkChannel sends nothing: a doctor that pings the owner would not be run twice.
 func checkChannel(ctx context.Context, a *app.App) []app.Finding {

@@ -1,4 +1,4 @@
-package moneycmd
+package wakepurse_test
 
 import (
 	"bytes"
@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"os"
 	"strings"
 	"testing"
 	"time"
@@ -15,15 +14,14 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/stores"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
-	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -41,6 +39,8 @@ var (
 	usdc     = decimal.RequireFromString
 	errCrash = errors.New("crash")
 )
+
+func fixedNow() time.Time { return time.Unix(1_800_000_000, 0) }
 
 // tearing is a ledger whose next append, while tear is set, leaves what that returns.
 type tearing struct {
@@ -81,7 +81,9 @@ func (l *memoryLog) Update(_ context.Context, decide func(io.Reader) ([]byte, er
 
 // scene is books in memory, and a payment of 10 USDC on Base that is not in them yet.
 type scene struct {
-	*purse
+	*wakepurse.Purse
+	Ledger ledger.Store
+	Switch guard.Switch
 	ctx    context.Context
 	store  *tearing
 	base   *sandbox.Chain
@@ -92,10 +94,13 @@ type scene struct {
 	wakes  int
 }
 
-func newScene(t *testing.T, a *app.App) *scene {
+func newScene(t *testing.T) *scene {
 	s := &scene{ctx: t.Context(), store: &tearing{Memory: ledgerline.NewMemory()}, base: &sandbox.Chain{}}
-	s.purse = &purse{App: a, Set: &stores.Set{Ledger: s.store, Switch: &journal.MemorySwitch{}}}
-	s.earned = earn.Books{Ledger: s.store, Switch: s.Switch, Now: a.Now}
+	s.Ledger, s.Switch = s.store, &journal.MemorySwitch{}
+	var err error
+	s.Purse, err = wakepurse.Sandbox(s.base, wakepurse.Parts{Wallet: bystander, Ledger: s.Ledger, Switch: s.Switch, Now: fixedNow})
+	require.NoError(t, err)
+	s.earned = earn.Books{Ledger: s.store, Switch: s.Switch, Now: fixedNow}
 	s.payer = &payout.Payer{
 		Engine: &spend.Engine{Account: chain.USDC(sandbox.ChainID, owner), Rail: s.base.Rail(owner)},
 		Ledger: s.store, Reader: s.base, Log: &s.log,
@@ -107,7 +112,7 @@ func newScene(t *testing.T, a *app.App) *scene {
 }
 
 func (s *scene) newJournal() {
-	s.payer.Engine.Store = &journal.Store{Log: &journal.MemoryLog{}, Ledger: s.store, Switch: s.Switch, Now: s.Now}
+	s.payer.Engine.Store = &journal.Store{Log: &journal.MemoryLog{}, Ledger: s.store, Switch: s.Switch, Now: fixedNow}
 }
 
 func (s *scene) claim(tx, cost string) error {
@@ -126,23 +131,24 @@ func (s *scene) shared(t *testing.T) chain.Units {
 
 // mend repairs every line, the last first, and does what each refusal says.
 // It reports whether any repair has amounts.
-func (s *scene) mend(t *testing.T, source string, given correction) (counted bool) {
+func (s *scene) mend(t *testing.T, source string, given wakepurse.Correction) (counted bool) {
 	faults, err := s.Ledger.Faults(s.ctx)
 	require.NoError(t, err)
 	for i := len(faults) - 1; i >= 0; i-- {
 		for c := given; ; {
-			err, before := s.repair(s.ctx, faults[i], c), c
+			before := c
+			_, err := s.Repair(s.ctx, faults[i], c)
 			if err == nil {
-				counted = counted || c.earn != "0" || c.cost != "0"
+				counted = counted || !c.Earn.IsZero() || !c.Cost.IsZero()
 				break
 			}
-			switch why := err.Error(); {
-			case strings.Contains(why, "--wallet"):
-				c.wallet = owner
-			case strings.Contains(why, "--source"):
-				c.source, c.sourceSet = source, true
-			case strings.Contains(why, "amounts of 0"):
-				c.earn, c.cost = "0", "0"
+			switch incomplete, _ := errors.AsType[*wakepurse.IncompleteCorrectionError](err); {
+			case incomplete != nil && incomplete.NeedsWallet:
+				c.Wallet = owner
+			case incomplete != nil && incomplete.NeedsSource:
+				c.Source = &source
+			case strings.Contains(err.Error(), "amounts of 0"):
+				c.Earn, c.Cost = decimal.Zero, decimal.Zero
 			}
 			require.NotEqual(t, before, c, "a refusal with no way out: %v", err)
 		}
@@ -151,17 +157,11 @@ func (s *scene) mend(t *testing.T, source string, given correction) (counted boo
 	return counted
 }
 
-func bystanderApp(t *testing.T) *app.App {
-	a := app.New("test", os.Getenv).Sandboxed(t.TempDir())
-	a.Stdout, a.Stderr, a.Now = io.Discard, io.Discard, func() time.Time { return time.Unix(1_800_000_000, 0) }
-	return a.WithEnv(func(name string) string { return map[string]string{settings.WalletAddress.Env: bystander}[name] })
-}
-
 // lineKind is one way in which money gets into the ledger.
 type lineKind struct {
 	name, source string
 	earn, cost   string // as the operator knows them
-	proof        string // what the operator may pass as --tx; by default the payment on Base
+	proof        string // what the operator may give as Tx; by default the payment on Base
 	share        chain.Units
 	// before, if set, runs once before the line is written.
 	before func(*scene) error
@@ -193,7 +193,10 @@ func lineKinds() []lineKind {
 		{name: "Base income that was torn before", source: "x402", earn: "10", cost: "1", share: 900_000, write: claim, before: tornAtTheEnd(claim)},
 		{name: "a repair", source: "x402", earn: "10", cost: "1", share: 900_000, before: tornAtTheEnd(claim), present: claim, write: func(s *scene) error {
 			faults, err := s.Ledger.Faults(s.ctx)
-			return errors.Join(err, s.repair(s.ctx, faults[0], correction{earn: "10", cost: "1"}))
+			if err == nil {
+				_, err = s.Repair(s.ctx, faults[0], wakepurse.Correction{Earn: usdc("10"), Cost: usdc("1")})
+			}
+			return err
 		}},
 		recorded("Solana income", "gig", "10", "1", ledger.Entry{Sig: hash()[2:] + "Sig", Confirmed: true, Chain: "solana", Origin: ledger.External}),
 		recorded("a fill", "hl-trade", "10", "1", fill("", "hyperliquid")),
@@ -227,20 +230,20 @@ func tornAtTheEnd(write func(*scene) error) func(*scene) error {
 // story is what follows a cut.
 type story struct {
 	name       string
-	zero, tx   bool // the repair has amounts of 0; it has --tx
+	zero, tx   bool // the repair has amounts of 0; it has a Tx
 	retryFirst bool // the money is presented again before the repair
 	runOn      bool // a script that adds no newline appends income to the torn line
 }
 
 // play cuts the line of k at a byte, and returns the line's length.
-func play(t *testing.T, a *app.App, k lineKind, st story, cut int) (length int) {
-	s, capital := newScene(t, a), usdc("100")
+func play(t *testing.T, k lineKind, st story, cut int) (length int) {
+	s, capital := newScene(t), usdc("100")
 	_, err := s.earned.Record(s.ctx, ledger.Entry{Wallet: owner, Source: k.source, Net: capital, Capital: true})
 	require.NoError(t, err)
 	if k.before != nil {
 		require.NoError(t, k.before(s))
 	}
-	next := ledger.Entry{Time: s.Now(), Wallet: owner, Source: k.source, Wake: "theirs", Tx: "0x" + strings.Repeat("7", 64), Earn: usdc("7"), Net: usdc("7")}
+	next := ledger.Entry{Time: fixedNow(), Wallet: owner, Source: k.source, Wake: "theirs", Tx: "0x" + strings.Repeat("7", 64), Earn: usdc("7"), Net: usdc("7")}
 	earned, torn := usdc(k.earn), ""
 	s.store.tear = func(line string) string {
 		if length, torn = len(line), line[:cut]; st.runOn {
@@ -255,13 +258,13 @@ func play(t *testing.T, a *app.App, k lineKind, st story, cut int) (length int) 
 	if present == nil {
 		present = k.write
 	}
-	given := correction{earn: earned.String(), cost: k.cost}
+	given := wakepurse.Correction{Earn: earned, Cost: usdc(k.cost)}
 	if st.zero || st.retryFirst && !income { // nothing tells a cost from its retry but the operator
-		given = correction{earn: "0", cost: "0"}
-	} else if given.tx = k.proof; !st.tx {
-		given.tx = ""
-	} else if k.share > 0 {
-		given.tx = s.tx
+		given = wakepurse.Correction{Earn: decimal.Zero, Cost: decimal.Zero}
+	} else if st.tx && k.share > 0 {
+		given.Tx = s.tx
+	} else if st.tx {
+		given.Tx = k.proof
 	}
 	if st.retryFirst {
 		require.NoError(t, present(s), torn)
@@ -299,14 +302,13 @@ func play(t *testing.T, a *app.App, k lineKind, st story, cut int) (length int) 
 }
 
 func TestALineCutAtAnyByteCountsOnceAndForItsOwner(t *testing.T) {
-	a := bystanderApp(t)
 	for _, k := range lineKinds() {
 		for _, st := range []story{
 			{name: "true amounts"},
-			{name: "true amounts and --tx", tx: true},
+			{name: "true amounts and a Tx", tx: true},
 			{name: "amounts of 0", zero: true},
 			{name: "presented before the repair", retryFirst: true},
-			{name: "presented before a repair with --tx", retryFirst: true, tx: true},
+			{name: "presented before a repair with a Tx", retryFirst: true, tx: true},
 			{name: "run into the next line", runOn: true},
 		} {
 			if st.runOn && k.before != nil && k.share > 0 {
@@ -314,7 +316,7 @@ func TestALineCutAtAnyByteCountsOnceAndForItsOwner(t *testing.T) {
 			}
 			t.Run(k.name+"/"+st.name, func(t *testing.T) {
 				for cut, length := 1, 2; cut < length; cut++ {
-					length = play(t, a, k, st, cut)
+					length = play(t, k, st, cut)
 				}
 			})
 		}
@@ -323,10 +325,9 @@ func TestALineCutAtAnyByteCountsOnceAndForItsOwner(t *testing.T) {
 
 // With no journal to go by, the line is as good as another tool's.
 func TestAPayoutCutAtAnyByteIsNotPaidAgain(t *testing.T) {
-	a := bystanderApp(t)
 	for _, keepJournal := range []bool{true, false} {
 		for cut, length := 1, 2; cut < length; cut++ {
-			s := newScene(t, a)
+			s := newScene(t)
 			require.NoError(t, s.claim(s.tx, "0"))
 			_, err := s.payer.Resume(s.ctx)
 			require.NoError(t, err)

@@ -1,0 +1,61 @@
+package app
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/chain/spend"
+)
+
+// Explain is err's text, with the commands and flags that mend it. The library's
+// errors name none, since a program that embeds it has other ways.
+func Explain(err error) string {
+	if err == nil {
+		return ""
+	}
+	text, done := err.Error(), map[string]bool{}
+	for _, cause := range causes(err) {
+		if said, advised := cause.Error(), withAdvice(cause); advised != "" && !done[said] {
+			done[said] = true
+			text = strings.ReplaceAll(text, said, advised)
+		}
+	}
+	return text
+}
+
+// causes is err and all that it wraps, outermost first.
+func causes(err error) []error {
+	all := []error{err}
+	switch wrapper := err.(type) { //nolint:errorlint // this is the unwrapping
+	case interface{ Unwrap() error }:
+		if inner := wrapper.Unwrap(); inner != nil {
+			all = append(all, causes(inner)...)
+		}
+	case interface{ Unwrap() []error }:
+		for _, inner := range wrapper.Unwrap() {
+			all = append(all, causes(inner)...)
+		}
+	}
+	return all
+}
+
+// withAdvice is the text for this very error, or "" if there is nothing to add.
+func withAdvice(err error) string {
+	switch e := err.(type) { //nolint:errorlint // causes has unwrapped it
+	case *spend.RefusedError:
+		return e.Verdict.String()
+	case *wakepurse.UnscheduledError:
+		return fmt.Sprintf("%v; once that is mended, it takes `wakepurse ubi pay --wake %s`", e, e.Wake)
+	case *wakepurse.IncompleteCorrectionError:
+		var missing []string
+		if e.NeedsWallet {
+			missing = append(missing, "whose it is: pass --wallet ADDRESS")
+		}
+		if e.NeedsSource {
+			missing = append(missing, "which source made this loss: pass --source NAME, or --source '' for the wallet alone")
+		}
+		return fmt.Sprintf("line %d does not say %s", e.Line, strings.Join(missing, "; nor "))
+	}
+	return ""
+}

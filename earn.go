@@ -1,0 +1,164 @@
+package wakepurse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strconv"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/earn"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// ErrNothingArrived means that a claim was for an amount, and its transaction
+// paid the wallet nothing. It is booked at zero, with its cost.
+var ErrNothingArrived = errors.New("the claim is refused: no USDC arrived")
+
+// Claim is an agent's word that a transaction paid it. Only Tx is required.
+type Claim struct {
+	Tx string
+	// Amount is the USDC that the agent expects. What arrived is booked, and a
+	// difference is noted.
+	Amount decimal.Decimal
+	// Cost is the USDC that earning it cost, unless that was settled as a hold.
+	Cost decimal.Decimal
+	// Source is where the income is from; by default Parts.Source.
+	Source string
+	// Task is free text for the ledger; by default "earn".
+	Task string
+	// Wake names the wake; by default the time in Unix seconds.
+	Wake string
+}
+
+// Earn verifies a payment on the chain, books what arrived, and pays its UBI and
+// any that is still owed. One transaction is booked and shared once, however
+// often it is presented, so after any error present it again. One that is not
+// mined yet gives [chain.ErrPending].
+//
+// A HALT never keeps income out of the books. It is in the Earning's Verdict.
+func (p *Purse) Earn(ctx context.Context, claim Claim) (Earning, error) {
+	e, err := p.book(ctx, claim)
+	return p.thenShare(ctx, e, err)
+}
+
+// NoteWake is Earn for a wake that has no income. It asks the guard, notes the
+// wake in the ledger, and pays any UBI that is still owed. An empty wake is named
+// by the time.
+func (p *Purse) NoteWake(ctx context.Context, wake string) (Earning, error) {
+	e, err := p.note(ctx, wake)
+	return p.thenShare(ctx, e, err)
+}
+
+func (p *Purse) thenShare(ctx context.Context, e Earning, earnErr error) (Earning, error) {
+	if p.needWallet() != nil {
+		return e, earnErr
+	}
+	var err error
+	e.UBI, err = p.share(ctx, e.newIncome())
+	return e, errors.Join(earnErr, err)
+}
+
+// book is Earn without the payout.
+func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
+	return p.earning(ctx, "execute", func(books earn.Books, e *Earning) error {
+		reader, err := p.reader()
+		if err != nil {
+			return err
+		}
+		// The UBI is noted first. Once the income is in the ledger, no later run
+		// could tell it from another tool's, which is not shared unasked.
+		scheduled := true
+		schedule := func(ctx context.Context, income ledger.Entry) error {
+			if err := p.scheduleUBI(ctx, income); err != nil {
+				scheduled = false
+				p.tellOfUnscheduled(ctx, income, err)
+			}
+			return nil
+		}
+		e.Result, err = books.Claim(ctx, reader, earn.Claim{
+			Wallet: p.Wallet(), Source: cmp.Or(claim.Source, p.parts.Source), Task: cmp.Or(claim.Task, "earn"), Wake: p.wakeName(claim.Wake),
+			Tx: claim.Tx, Amount: claim.Amount, Cost: claim.Cost, BeforeBooking: schedule,
+		})
+		if errors.Is(err, chain.ErrPending) {
+			e.Status = Pending
+			e.say("the transaction is pending, so nothing was booked; present it again on a later wake")
+		}
+		if err != nil {
+			return err
+		}
+		if e.Duplicate {
+			e.Status = Duplicate
+			e.say("%s is already booked, under wake %s; nothing was added", e.Line.Tx, e.Line.Wake)
+			return nil
+		}
+		e.Status = Booked
+		p.logLine(ctx, e.Line)
+		e.say("booked tx=%s source=%s earn=%s cost=%s net=%s USDC", e.Line.Tx, e.Line.Source, e.Line.Earn, e.Line.Cost, e.Line.Net)
+		for _, note := range e.Notes {
+			e.say("%s", note)
+		}
+		switch {
+		case e.Profitable:
+			e.say("GATE-0 MET: %s USDC net from someone else, verified on chain", e.Line.Net)
+		case claim.Amount.IsPositive() && e.Line.Earn.IsZero():
+			return ErrNothingArrived
+		default:
+			e.say("recorded, but not profitable")
+		}
+		if !scheduled { // the fault may have passed
+			return p.scheduleUBI(ctx, e.Line)
+		}
+		return nil
+	})
+}
+
+// note is NoteWake without the payout.
+func (p *Purse) note(ctx context.Context, wake string) (Earning, error) {
+	return p.earning(ctx, "discover", func(books earn.Books, e *Earning) error {
+		// A wake that has not chosen a source is not stopped by the default's losses.
+		if err := refusal(books.Check(ctx, p.Wallet(), p.parts.Source, decimal.Zero)); err != nil {
+			return err
+		}
+		books.StopOnSourceHalt = false // a line of zeros halts nothing
+		line := ledger.Entry{Wallet: p.Wallet(), Wake: p.wakeName(wake), Source: cmp.Or(p.parts.Source, "x402"), Task: "discover"}
+		result, err := books.Record(ctx, line)
+		if err != nil {
+			return err
+		}
+		e.Status = Noted
+		e.Result = result
+		e.say("discover wake=%s source=%s -> NARRATE", line.Wake, line.Source)
+		return nil
+	})
+}
+
+// earning runs write on the books, and tells of a HALT before or after it.
+func (p *Purse) earning(ctx context.Context, mode string, write func(earn.Books, *Earning) error) (Earning, error) {
+	e := Earning{Status: Failed, mode: mode}
+	if err := p.made(); err != nil {
+		return e, err
+	}
+	books, err := p.books()
+	err = cmp.Or(err, p.needWallet())
+	if err == nil {
+		err = write(books, &e)
+	}
+	if refused, ok := errors.AsType[*spend.RefusedError](err); ok && e.Status == Failed {
+		e.Status = Halted
+		e.say("HALT (%s): nothing new is started, and nothing was written", refused.Verdict.Reason)
+		p.tellOfHalt(ctx, p.Wallet(), refused.Verdict)
+	}
+	if e.Halt {
+		e.say("%s", e.Verdict)
+		p.tellOfHalt(ctx, p.Wallet(), e.Verdict)
+	}
+	return e, err
+}
+
+func (p *Purse) wakeName(given string) string {
+	return cmp.Or(given, strconv.FormatInt(p.parts.Now().Unix(), 10))
+}

@@ -1,0 +1,67 @@
+package wakepurse
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wakepurse/wakepurse/chain/earn"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// EarnStatus is what came of Earn or NoteWake.
+type EarnStatus string
+
+// The values of Earning.Status. Only the first three have a line in the ledger.
+const (
+	Booked    EarnStatus = "booked"
+	Duplicate EarnStatus = "duplicate" // it was booked before, and nothing was added
+	Noted     EarnStatus = "narrated"  // a wake with no income
+	Pending   EarnStatus = "pending"   // the transaction is not in a block yet
+	Halted    EarnStatus = "halted"
+	Failed    EarnStatus = "failed"
+)
+
+// Earning is what Earn or NoteWake did. It is worth reading after an error too:
+// income can be booked while its UBI is unfinished.
+type Earning struct {
+	Status EarnStatus
+	// Result has the ledger's line, and the guard's verdict after it.
+	earn.Result
+	// UBI is the payouts in which anything was done, earlier incomes' included.
+	UBI []payout.Report
+	// Lines tell people of all but the UBI.
+	Lines []string
+
+	mode string // as the Node scripts name it: execute for a claim, else discover
+}
+
+// MarshalJSON gives the object that `wakepurse earn --json` prints.
+func (e Earning) MarshalJSON() ([]byte, error) {
+	object := struct {
+		Mode   string     `json:"mode"`
+		Status EarnStatus `json:"status"`
+		*earn.Result
+		UBI []payout.Report `json:"ubi,omitempty"`
+	}{Mode: cmp.Or(e.mode, "execute"), Status: e.Status, UBI: e.UBI}
+	if e.Status == Booked || e.Status == Duplicate || e.Status == Noted {
+		object.Result = &e.Result
+	}
+	return json.Marshal(object, jsontext.AllowInvalidUTF8(true))
+}
+
+func (e *Earning) say(format string, args ...any) {
+	e.Lines = append(e.Lines, safetext.Line(fmt.Sprintf(format, args...)))
+}
+
+// newIncome is the line that was just added, or the zero Entry.
+func (e *Earning) newIncome() ledger.Entry {
+	if e.Status != Booked {
+		return ledger.Entry{}
+	}
+	return e.Line
+}

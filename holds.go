@@ -1,0 +1,124 @@
+package wakepurse
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+)
+
+// Holds lists the holds of every account, oldest first: all of them, or only
+// those whose money may yet leave. It returns what it could read, and an error
+// for the rest. Like every hold that a Purse returns, they are without their
+// signed bytes, which would let anyone send the transaction.
+func (p *Purse) Holds(ctx context.Context, onlyOpen bool) ([]spend.Hold, error) {
+	if err := p.needBooks(); err != nil {
+		return nil, err
+	}
+	others, failures := p.otherEngines(ctx)
+	var holds []spend.Hold
+	listed := map[chain.Account]bool{} // an account may share the wallet's journal
+	for _, e := range others {
+		found, err := holdsIn(ctx, e.Store, onlyOpen, func(a chain.Account) bool { return a == e.Account })
+		holds = append(holds, found...)
+		failures = errors.Join(failures, err)
+		listed[e.Account] = true
+	}
+	found, err := holdsIn(ctx, p.journal, onlyOpen, func(a chain.Account) bool { return !listed[a] })
+	holds = append(holds, found...)
+	slices.SortStableFunc(holds, func(a, b spend.Hold) int { return a.CreatedAt.Compare(b.CreatedAt) })
+	return holds, errors.Join(failures, err)
+}
+
+func holdsIn(ctx context.Context, journal spend.Store, onlyOpen bool, wanted func(chain.Account) bool) (holds []spend.Hold, _ error) {
+	for h, err := range journal.Holds(ctx, !onlyOpen) {
+		if err != nil {
+			return holds, err
+		}
+		if wanted(h.Account) && (h.Open() || !onlyOpen) {
+			holds = append(holds, withoutSignedBytes(h))
+		}
+	}
+	return holds, nil
+}
+
+// FinishTransfers takes every open transfer, of every account, as far as the
+// chain allows. Each Wake does this. It returns the holds that were open, as they
+// are now. An open call is among them, and is left alone: only its host knows
+// what it cost.
+func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
+	if err := p.needBooks(); err != nil {
+		return nil, err
+	}
+	engines, failures := p.allEngines(ctx, p.sender)
+	var holds []spend.Hold
+	covered := map[chain.Account]bool{}
+	for _, e := range engines {
+		covered[e.Account] = true
+		wereOpen, err := resumeIfUnfinished(ctx, e)
+		failures = errors.Join(failures, err)
+		for _, h := range wereOpen {
+			p.logHold(ctx, h)
+			holds = append(holds, withoutSignedBytes(h))
+		}
+	}
+	if failures != nil {
+		return holds, failures
+	}
+	strays, err := holdsIn(ctx, p.journal, true, func(a chain.Account) bool { return !covered[a] })
+	for _, h := range strays {
+		if h.Kind == spend.Transfer {
+			holds = append(holds, h)
+			err = fmt.Errorf("wallet %s on %s has open transfers, and is not the one that is configured", h.Wallet, h.Chain)
+		}
+	}
+	return holds, err
+}
+
+// resumeIfUnfinished looks first, so that an idle wake writes nothing.
+func resumeIfUnfinished(ctx context.Context, e *spend.Engine) ([]spend.Hold, error) {
+	v, err := e.Store.Read(ctx, spend.Query{Account: e.Account, Unfinished: true})
+	if err != nil || len(v.Holds) == 0 {
+		return nil, err
+	}
+	return e.Resume(ctx)
+}
+
+// allEngines is that of the wallet, if one is named, and then the others. One
+// that cannot be opened is in the error, and does not keep the rest out.
+func (p *Purse) allEngines(ctx context.Context, wallets func() (*spend.Engine, error)) ([]*spend.Engine, error) {
+	others, failures := p.otherEngines(ctx)
+	if p.walletUnset() {
+		return others, failures
+	}
+	own, err := wallets()
+	if err != nil {
+		return others, errors.Join(err, failures)
+	}
+	return slices.Insert(others, 0, own), failures
+}
+
+func (p *Purse) otherEngines(ctx context.Context) (engines []*spend.Engine, failures error) {
+	for _, open := range p.parts.OtherAccounts {
+		e, err := open(ctx)
+		failures = errors.Join(failures, err)
+		if err == nil && e != nil {
+			obedient := *e
+			obedient.Store = stoppable{e.Store, p.killSwitch}
+			engines = append(engines, &obedient)
+		}
+	}
+	return engines, failures
+}
+
+func withoutSignedBytes(h spend.Hold) spend.Hold {
+	h.Data = nil
+	h.Attempts = slices.Clone(h.Attempts)
+	for i := range h.Attempts {
+		h.Attempts[i].Raw = nil
+	}
+	return h
+}

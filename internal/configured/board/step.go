@@ -1,0 +1,90 @@
+package board
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+
+	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/configured/books"
+	"github.com/wakepurse/wakepurse/internal/settings"
+)
+
+// Use is how far the billboard is configured.
+type Use int
+
+// The ways in which it is configured.
+const (
+	Unused Use = iota
+	Simulated
+	Watched // the real board, with no keypair
+	Bidding
+)
+
+// Usage is for the commands that are not the billboard's own. To them, an env
+// file that is not ours to read, or that has only so common a name as RPC_URL,
+// is some other program's.
+func Usage(v *settings.Values) (Use, error) {
+	filled, err := withEnvFile(v)
+	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return Unused, err
+	}
+	switch sandboxed, err := filled.Bool(settings.BoardSandbox); {
+	case err != nil:
+		return Unused, err
+	case sandboxed:
+		return Simulated, nil
+	case filled.IsSet(settings.BoardKeypair):
+		return Bidding, nil
+	case v.IsSet(settings.BoardRPCURL):
+		return Watched, nil
+	}
+	return Unused, nil
+}
+
+// Engine is the bidding wallet's, or nil. A sandbox has none: its money is made
+// up, and stays out of the books. Opening it calls no chain and creates no file.
+func Engine(ctx context.Context, v *settings.Values, set *books.Set) (*spend.Engine, error) {
+	if use, err := Usage(v); use != Bidding {
+		return nil, err
+	}
+	s, err := Configure(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	store, err := s.walletJournal(ctx, set, false)
+	if err != nil {
+		return nil, err
+	}
+	return s.Engine(store), nil
+}
+
+// Step reads the board, if one is configured, and never bids.
+func Step(v *settings.Values) wakepurse.Step {
+	return wakepurse.Step{Name: "billboard", Run: func(ctx context.Context) (wakepurse.Outcome, error) { return watch(ctx, v) }}
+}
+
+// SandboxStep is Step on the simulated board.
+func SandboxStep(v *settings.Values) wakepurse.Step {
+	return Step(v.With(settings.BoardSandbox, "true"))
+}
+
+func watch(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
+	if use, err := Usage(v); use == Unused {
+		return wakepurse.Outcome{}, err
+	}
+	s, err := Configure(ctx, v)
+	if err != nil {
+		return wakepurse.Outcome{}, err
+	}
+	defer s.Close()
+	change, err := s.Watch(ctx, s.beside("last-wake.json"))
+	if err != nil {
+		return wakepurse.Outcome{}, err
+	}
+	if s.Sandbox && !v.InSandbox {
+		change.Summary = "SANDBOX: " + change.Summary
+	}
+	return wakepurse.Done(change, change.Summary)
+}

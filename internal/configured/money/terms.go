@@ -1,0 +1,62 @@
+package money
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"sync"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/settings"
+	"github.com/wakepurse/wakepurse/ubi"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// Terms reads the UBI settings, and the files of recipients, afresh at each call.
+func Terms(v *settings.Values) func() (ubi.Terms, error) {
+	r := &termsReader{Values: v}
+	return r.terms
+}
+
+type termsReader struct {
+	*settings.Values
+	warned sync.Map // the paths that were reported missing
+}
+
+func (r *termsReader) terms() (ubi.Terms, error) {
+	t := ubi.Terms{Creator: r.Get(settings.UBICreator)}
+	var errs [5]error
+	t.ShareBPS, errs[0] = r.Int(settings.UBIShareBPS, 0, 10_000)
+	t.CreatorBPS, errs[1] = r.Int(settings.UBICreatorBPS, 0, 10_000)
+	t.MinPool, errs[2] = r.minPool()
+	t.Recipients, errs[3] = r.recipients(settings.UBIChildrenFile, "children.jsonl", payout.ReadChildren)
+	people := r.List(settings.UBIHumans)
+	if people == nil {
+		people, errs[4] = r.recipients(settings.UBIHumansFile, "ubi-recipients.json", payout.ReadHumans)
+	}
+	t.Recipients = append(t.Recipients, people...)
+	return t, errors.Join(errs[:]...)
+}
+
+func (r *termsReader) minPool() (chain.Units, error) {
+	least, err := amount(r.Values, settings.UBIMinPool)
+	if err != nil {
+		return 0, err
+	}
+	return chain.ToUnits(least.RoundCeil(6))
+}
+
+// recipients reads one of the two files. A missing one lists nobody, which is
+// worth a word if the user named it.
+func (r *termsReader) recipients(s settings.Setting, name string, read func(string) ([]string, error)) ([]string, error) {
+	path := r.PathOr(s, name)
+	wallets, err := read(path)
+	if _, absent := os.Lstat(path); !errors.Is(absent, fs.ErrNotExist) {
+		return wallets, err
+	}
+	if _, before := r.warned.LoadOrStore(path, true); !before && r.IsSet(s) {
+		r.Log.Warn(r.Clean(fmt.Sprintf("%s names %s, which does not exist, so it lists nobody", s, path)))
+	}
+	return nil, nil
+}

@@ -1,0 +1,132 @@
+package wakepurse
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/describe"
+	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// UnscheduledError means that income is booked, and its UBI could not be noted
+// as owed. No wake will pay it: once Err is mended, call PayUBI for Wake.
+type UnscheduledError struct {
+	Wake string
+	Err  error
+}
+
+func (e *UnscheduledError) Error() string {
+	return fmt.Sprintf("the UBI of wake %s is not scheduled: %v", e.Wake, e.Err)
+}
+
+func (e *UnscheduledError) Unwrap() error { return e.Err }
+
+// FinishPayouts pays all UBI that is still owed. Each Earn and Wake does this.
+func (p *Purse) FinishPayouts(ctx context.Context) ([]payout.Report, error) {
+	if err := p.needWallet(); err != nil {
+		return nil, err
+	}
+	return p.share(ctx, ledger.Entry{})
+}
+
+// PayUBI shares the income of a wake that was dry, skipped or booked by another
+// tool. Nothing else ever pays those. What was paid is not paid again.
+func (p *Purse) PayUBI(ctx context.Context, wake string) ([]payout.Report, error) {
+	payer, err := p.payer()
+	if err != nil {
+		return nil, err
+	}
+	reports, err := payer.Pay(ctx, wake)
+	p.tellOfPayouts(ctx, reports)
+	for _, r := range reports {
+		if err == nil && r.Outcome == payout.Skipped && r.Detail != "" {
+			err = fmt.Errorf("wake %s is not paid: %s", r.Wake, r.Detail)
+		}
+	}
+	return reports, err
+}
+
+// Payouts lists the wallet's payouts, oldest first, or with no wallet, all in
+// the UBI ledger. It calls no chain and changes nothing.
+func (p *Purse) Payouts(ctx context.Context) ([]payout.Report, error) {
+	if err := p.needBooks(); err != nil || isNil(p.parts.UBILog) {
+		return nil, err
+	}
+	if err := p.needWallet(); err != nil && !p.walletUnset() {
+		return nil, err
+	}
+	if err := p.parts.Broken.Spending; err != nil {
+		return nil, err
+	}
+	payer := payout.Payer{Engine: &spend.Engine{Store: p.journal, Account: p.account}, Log: p.parts.UBILog}
+	return payer.Status(ctx)
+}
+
+func (p *Purse) payer() (*payout.Payer, error) {
+	e, err := p.sender()
+	if err != nil {
+		return nil, err
+	}
+	if p.parts.UBITerms == nil {
+		return nil, missingPart("UBITerms")
+	}
+	reader, err := p.reader()
+	if err := cmp.Or(p.parts.Broken.UBI, err); err != nil {
+		return nil, err
+	}
+	return &payout.Payer{Engine: e, Ledger: p.parts.Ledger, Reader: reader, Log: p.parts.UBILog, Terms: p.parts.UBITerms, DryRun: p.parts.UBIDryRun}, nil
+}
+
+// scheduleUBI notes in the journal that verified income is to be shared.
+func (p *Purse) scheduleUBI(ctx context.Context, income ledger.Entry) error {
+	if p.parts.UBITerms == nil || !income.Profitable() {
+		return nil
+	}
+	payer, err := p.payer()
+	if err == nil {
+		err = payer.Expect(ctx, income)
+	}
+	if err != nil {
+		return &UnscheduledError{Wake: income.Wake, Err: err}
+	}
+	return nil
+}
+
+// share pays all UBI that is owed. newIncome is what was just booked, if anything.
+func (p *Purse) share(ctx context.Context, newIncome ledger.Entry) ([]payout.Report, error) {
+	if p.parts.UBITerms == nil {
+		return nil, nil
+	}
+	payer, err := p.payer()
+	if err != nil {
+		return nil, err
+	}
+	if !payer.DryRun { // it is among what is owed, or else booking it has said why not
+		newIncome = ledger.Entry{}
+	}
+	reports, err := payer.Share(ctx, newIncome)
+	p.tellOfPayouts(ctx, reports)
+	return reports, err
+}
+
+// tellOfUnscheduled comes before the booking, so that a kill cannot leave nobody told.
+func (p *Purse) tellOfUnscheduled(ctx context.Context, income ledger.Entry, why error) {
+	text := safetext.Line(fmt.Sprintf("income %s is about to be booked, but %v; once that is mended, it takes `wakepurse ubi pay --wake %s`", income.Tx, why, income.Wake))
+	p.warn(ctx, text)
+	p.tell(ctx, notify.StuckPayout, "unscheduled/"+income.Tx+"/"+income.Wake, text)
+}
+
+func (p *Purse) tellOfPayouts(ctx context.Context, reports []payout.Report) {
+	for _, r := range reports {
+		p.parts.Logger.InfoContext(ctx, "payout "+string(r.Outcome), "wake", r.Wake, "income", r.FundingTx, "paid", r.Paid(), "reason", r.Reason)
+		if r.Stuck() {
+			p.tell(ctx, notify.StuckPayout, "payout/"+r.FundingTx, strings.Join(describe.Payouts(r), "\n"))
+		}
+	}
+}

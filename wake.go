@@ -1,0 +1,159 @@
+package wakepurse
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/describe"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// WakeOptions says what one wake does beyond the usual. Its zero value is fine.
+type WakeOptions struct {
+	// ID names the wake in the ledger; by default the time in Unix seconds.
+	ID string
+	// Claim, if set, gives the income that this wake presents. Its error fails
+	// the earn step and no other.
+	Claim func() (Claim, error)
+	// Steps run after the money's own.
+	Steps []Step
+	// Progress, if set, hears of each step as it ends.
+	Progress func(StepReport)
+}
+
+// Wake is what an agent runs each time it wakes. Its steps are:
+//
+//  1. guard: is the wallet solvent, and the kill switch off?
+//  2. spend: finish open transfers.
+//  3. earn: book the claim, or else note the wake.
+//  4. ubi: pay what is owed.
+//  5. those of the options.
+//  6. notify: deliver the notices that are waiting.
+//
+// A step that fails, as guard does on a HALT, does not stop the others. So a step
+// of your own that spends must do so through Spend or Reserve. The error joins
+// those of all that failed. Wakes may overlap.
+func (p *Purse) Wake(ctx context.Context, options WakeOptions) (reports []StepReport, failures error) {
+	if err := p.made(); err != nil {
+		return nil, err
+	}
+	w := &wake{Purse: p, options: options}
+	own := []Step{{"guard", w.guardStep}, {"spend", w.spendStep}, {"earn", w.earnStep}, {"ubi", w.ubiStep}}
+	for _, step := range slices.Concat(own, options.Steps, []Step{{"notify", p.deliverWaiting}}) {
+		report := p.run(ctx, step)
+		if options.Progress != nil {
+			options.Progress(report)
+		}
+		reports = append(reports, report)
+		if report.Err != nil {
+			failures = errors.Join(failures, fmt.Errorf("%s: %w", step.Name, report.Err))
+		}
+	}
+	return reports, failures
+}
+
+func (p *Purse) run(ctx context.Context, step Step) StepReport {
+	var outcome Outcome
+	err := ctx.Err()
+	if step.Run == nil {
+		err = errors.New("the step has no Run")
+	}
+	if err == nil {
+		outcome, err = step.Run(ctx)
+	}
+	report := StepReport{Name: step.Name, Status: StepOK, Lines: outcome.Lines, Result: outcome.Result, Err: err}
+	switch {
+	case err != nil:
+		report.Status = StepFailed
+		report.Error = p.parts.Redact(err.Error())
+	case outcome.Result == nil && outcome.Lines == nil:
+		report.Status = StepSkipped
+	}
+	p.parts.Logger.InfoContext(ctx, "step "+string(report.Status), "step", step.Name, "error", report.Error)
+	return report
+}
+
+// wake is what the money steps of one wake share. Where the books or the wallet
+// are missing, the guard step says so, and the others are skipped.
+type wake struct {
+	*Purse
+	options   WakeOptions
+	halted    bool
+	newIncome ledger.Entry
+}
+
+func (w *wake) guardStep(ctx context.Context) (Outcome, error) {
+	v := w.mayWake(ctx)
+	if v.Allowed && w.Wallet() == "" {
+		return Outcome{}, nil
+	}
+	if v.Allowed {
+		return Done(v, fmt.Sprintf("OK: %s has a net of %s USDC", w.Wallet(), v.Wallet.Net.Decimal))
+	}
+	w.halted = true
+	w.tellOfHalt(ctx, w.Wallet(), v)
+	outcome, err := Done(v)
+	return outcome, cmp.Or(refusal(v), err)
+}
+
+func (w *wake) spendStep(ctx context.Context) (Outcome, error) {
+	hasWallet := w.needWallet() == nil
+	if hasBooks := w.needBooks() == nil; !hasBooks || !hasWallet && !w.walletUnset() {
+		return Outcome{}, nil
+	}
+	holds, err := w.FinishTransfers(ctx)
+	if len(holds) == 0 {
+		return Outcome{}, err
+	}
+	open := 0
+	for _, h := range holds {
+		if h.Open() {
+			open++
+		}
+	}
+	outcome, doneErr := Done(struct {
+		Holds []spend.Hold `json:"holds"`
+	}{holds}, fmt.Sprintf("%d holds were open, and %d still are", len(holds), open))
+	return outcome, cmp.Or(err, doneErr)
+}
+
+func (w *wake) earnStep(ctx context.Context) (Outcome, error) {
+	if hasWallet := w.needWallet() == nil; !hasWallet || w.halted && w.options.Claim == nil {
+		return Outcome{}, nil
+	}
+	e, err := w.present(ctx)
+	w.newIncome = e.newIncome()
+	outcome, doneErr := Done(e, e.Lines...)
+	return outcome, cmp.Or(err, doneErr)
+}
+
+func (w *wake) present(ctx context.Context) (Earning, error) {
+	if w.options.Claim == nil {
+		return w.note(ctx, w.options.ID)
+	}
+	claim, err := w.options.Claim()
+	if err != nil {
+		return Earning{Status: Failed}, err
+	}
+	claim.Wake = cmp.Or(claim.Wake, w.options.ID)
+	return w.book(ctx, claim)
+}
+
+func (w *wake) ubiStep(ctx context.Context) (Outcome, error) {
+	if hasWallet := w.needWallet() == nil; !hasWallet {
+		return Outcome{}, nil
+	}
+	reports, err := w.share(ctx, w.newIncome)
+	if len(reports) == 0 {
+		return Outcome{}, err
+	}
+	outcome, doneErr := Done(struct {
+		Payouts []payout.Report `json:"payouts"`
+	}{reports}, describe.Payouts(reports...)...)
+	return outcome, cmp.Or(err, doneErr)
+}
