@@ -77,3 +77,15 @@ func effects(t *testing.T, dir string) (found []string) {
 	}
 	return found
 }
+
+func TestThePurseLinksNoChainSDKDatabaseDriverOrCommandLine(t *testing.T) {
+	heavy := `github\.com/(ethereum|gagliardetto|jackc|spf13)/|modernc\.org/`
+	deps := func(pkg string) string {
+		out, err := exec.Command("go", "list", "-deps", pkg).Output()
+		require.NoError(t, err)
+		return string(out)
+	}
+	require.NotRegexp(t, heavy, deps("."))
+	require.Regexp(t, heavy, deps("./config"), "the pattern sees what config picks")
+	require.NotContains(t, deps("./config/..."), "github.com/spf13/")
+}

@@ -70,7 +70,12 @@ func checkPolicy(policy guard.Policy) error {
 }
 
 // Wallet is the agent's address, in lower case. It is empty if there is none.
-func (p *Purse) Wallet() string { return p.account.Wallet }
+func (p *Purse) Wallet() string {
+	if p == nil {
+		return ""
+	}
+	return p.account.Wallet
+}
 
 // Close releases what the Purse holds, such as connections to a database.
 func (p *Purse) Close() {

@@ -1,63 +1,51 @@
-// Paidcall wraps a runtime's own paid call, such as a model call or an x402
-// request, in reserve and then settle or release. main_test.go shows how to
-// test such code against chain/sandbox.
+// Paidcall earns 5 USDC, and spends a little of it on a call that the guard
+// watches. It runs on a chain in memory, so it needs no key or network.
 //
 //	go run ./examples/paidcall
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log"
 
 	"github.com/shopspring/decimal"
 
-	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/ledger"
 )
 
-const wallet = "0xabababababababababababababababababababab"
+const customer = "0xc0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0c0"
 
-// errNotCharged is a provider's word that a failed call cost nothing.
-var errNotCharged = errors.New("refused before any charge")
+var usdc = decimal.RequireFromString
 
-// paid makes call at most once for request.Key, and only if the guard allows
-// request.Amount, the most that it can cost.
-func paid(ctx context.Context, engine *spend.Engine, request spend.Request, call func() (cost decimal.Decimal, err error)) error {
-	hold, fresh, err := engine.Reserve(ctx, request)
+func main() {
+	network := &sandbox.Chain{}
+	purse, err := wakepurse.Sandbox(network, wakepurse.Parts{})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := work(context.Background(), purse, network.Pay(customer, purse.Wallet(), 5_000_000)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func work(ctx context.Context, purse *wakepurse.Purse, saleTx string) error {
+	// Verify a sale on the chain, book it once, and pay its UBI.
+	earning, err := purse.Earn(ctx, wakepurse.Claim{Tx: saleTx, Source: "x402"})
 	if err != nil {
 		return err
 	}
-	if !fresh {
-		return fmt.Errorf("%s was started before, and is %s", hold.Key, hold.State)
+	// Call the model at most once for this key, and only if the guard allows 0.05 USDC.
+	request := spend.Request{Key: "summary/17", Amount: usdc("0.05")}
+	hold, err := purse.Spend(ctx, request, callModel) // which returns what it really cost
+	if err != nil {
+		return err
 	}
-	cost, err := call()
-	ctx = context.WithoutCancel(ctx) // what happened is booked even while shutting down
-	switch {
-	case err == nil:
-		_, err = engine.Settle(ctx, request.Key, cost)
-	case errors.Is(err, errNotCharged):
-		_, releaseErr := engine.Release(ctx, request.Key)
-		err = errors.Join(err, releaseErr)
-	}
-	// After any other failure the provider may have charged. The hold stays, and
-	// counts in full, until someone who knows settles or releases it.
-	return err
+	fmt.Println("earned", earning.Line.Net, "and spent", hold.Cost) // earned 5 and spent 0.031
+	return nil
 }
 
-func main() {
-	// A real host uses jsonl.New, killswitch.File and spendfile.New here.
-	ctx, books := context.Background(), sandbox.NewBooks(nil)
-	if err := books.Ledger.Append(ctx, ledger.Entry{Wallet: wallet, Net: decimal.NewFromInt(1), Capital: true}); err != nil {
-		log.Fatal(err)
-	}
-	engine := &spend.Engine{Store: books.Journal, Account: chain.USDC(sandbox.ChainID, wallet)}
-	for n := 1; n <= 3; n++ {
-		request := spend.Request{Key: fmt.Sprint("summary/", n), Amount: decimal.RequireFromString("0.5"), Task: "model call"}
-		err := paid(ctx, engine, request, func() (decimal.Decimal, error) { return decimal.RequireFromString("0.3"), nil })
-		fmt.Println(request.Key, err)
-	}
-}
+// callModel stands for a provider that says what it charged.
+func callModel(context.Context) (cost decimal.Decimal, err error) { return usdc("0.031"), nil }
