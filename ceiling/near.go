@@ -118,7 +118,8 @@ func candidates(profiles []*profile, visit func(i, j int)) {
 			index = append(index, uint64(w)<<32|uint64(i))
 		}
 	}
-	index = slices.Compact(radixSort(index, 32))
+	slices.Sort(index)
+	index = slices.Compact(index)
 	for _, entry := range index {
 		sampled[uint32(entry)]++
 	}

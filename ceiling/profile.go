@@ -74,35 +74,8 @@ func appendWords(list []word, text string) []word {
 
 // set sorts list in place and removes its repeats.
 func set(list []word) []word {
-	if len(list) > 200 {
-		return slices.Compact(radixSort(list, 0))
-	}
 	slices.Sort(list)
 	return slices.Compact(list)
-}
-
-// radixSort orders list, stably and in place, by the 32 bits from bit low up.
-// On hashes it is several times as fast as a sort that compares.
-func radixSort[T word | uint64](list []T, low uint) []T {
-	var small [2048]T // on the stack, and enough for most bodies
-	spare := slices.Grow(small[:0], len(list))[:len(list)]
-	from := list
-	for shift := low; shift < low+32; shift += 8 {
-		var next [256]int32
-		for _, v := range from {
-			next[byte(v>>shift)]++
-		}
-		at := int32(0)
-		for digit, n := range next {
-			next[digit], at = at, at+n
-		}
-		for _, v := range from {
-			to := &next[byte(v>>shift)]
-			spare[*to], *to = v, *to+1
-		}
-		from, spare = spare, from
-	}
-	return list // after an even number of passes
 }
 
 // shared counts what two sets have in common.

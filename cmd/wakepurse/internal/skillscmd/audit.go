@@ -63,7 +63,6 @@ func write(a *app.App, to io.Writer, text string) error {
 // audit runs one audit and hands it to show. If show fails, the audit is
 // not remembered; a notice counts as sent only if the channel took it as well.
 func (s *session) audit(ctx context.Context, show func(auditResult) error) error {
-	delayCollection()
 	lib, err := s.Scan()
 	if err != nil {
 		return err
