@@ -38,19 +38,19 @@ func loadBudget(path string, now time.Time) (*budget, error) {
 	return &b, err
 }
 
-// refusal says why so many more trials may not start under the cap, or "".
-func (b *budget) refusal(limit skilleval.Optional[skilleval.USD], trials int) string {
+// refusal says why so many more trials may not start under the cap, or is nil.
+func (b *budget) refusal(limit skilleval.Optional[skilleval.USD], trials int) error {
 	switch {
 	case !limit.Known:
-		return ""
+		return nil
 	case b.Spent >= limit.Value, b.Spent+skilleval.USD(trials)*b.Dearest > limit.Value:
-		return fmt.Sprintf("the cost cap of $%s a day is reached: $%s is spent, and a trial has cost up to $%s", limit.Value, b.Spent, b.Dearest)
+		return fmt.Errorf("the cost cap of $%s a day is reached: $%s is spent, and a trial has cost up to $%s", limit.Value, b.Spent, b.Dearest)
 	case !b.priced && b.mute:
-		return ErrNoCost.Error()
+		return ErrNoCost
 	case !b.priced && b.unpriced >= 2:
-		return "two trials have ended early with no cost reported, so the cost cap cannot be kept"
+		return errors.New("two trials have ended early with no cost reported, so the cost cap cannot be kept")
 	}
-	return ""
+	return nil
 }
 
 // reserve charges a trial at its worst before it starts. If the process dies, that stands.

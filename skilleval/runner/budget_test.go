@@ -50,4 +50,5 @@ func TestACapThatCannotBeKeptStopsTheRun(t *testing.T) {
 	result = run(t, r)
 	require.Equal(t, 1, result.Ran)
 	require.Contains(t, result.Stopped, "reports no cost")
+	require.True(t, result.NoCost)
 }

@@ -94,8 +94,10 @@ type Result struct {
 	// dearest for want of a cost, and OverCap is how far this run took the day past it.
 	Unpriced int           `json:"unpriced,omitzero"`
 	OverCap  skilleval.USD `json:"over_cap_usd,omitzero"`
-	// Stopped says why the cost cap left trials for later.
+	// Stopped says why the cost cap left trials for later. NoCost means that
+	// the reason is ErrNoCost.
 	Stopped  string `json:"stopped,omitempty"`
+	NoCost   bool   `json:"-"`
 	LastLoss string `json:"last_loss,omitempty"`
 }
 
@@ -197,7 +199,9 @@ func (r Runner) Run(ctx context.Context) (result Result, err error) {
 	total, lostInRow := result.Remaining(), 0
 	for _, pair := range pairs {
 		for i, p := range pair {
-			if result.Stopped = money.refusal(r.MaxCost, len(pair)-i); result.Stopped != "" {
+			if refusal := money.refusal(r.MaxCost, len(pair)-i); refusal != nil {
+				result.Stopped = refusal.Error()
+				result.NoCost = errors.Is(refusal, ErrNoCost)
 				return result, nil
 			}
 			if r.MaxCost.Known {

@@ -48,6 +48,8 @@ type Status struct {
 	Unsupported int    `json:"unsupported_links,omitzero"`
 	Truncated   bool   `json:"truncated,omitzero"` // it had more than MaxPages
 	Error       string `json:"error,omitempty"`
+	// NeedsLogin means that Error is about a login that is missing or was refused.
+	NeedsLogin bool `json:"-"`
 }
 
 // Rejection is a candidate that could not be used.
@@ -110,6 +112,7 @@ func (d Discovery) Run(ctx context.Context, library Library) (Result, error) {
 		k, _ := kindOf(src.kind)
 		if err := k.list(s, ctx, src); err != nil {
 			s.current.Error, s.closed[src.String()] = err.Error(), errors.Is(err, errClosed)
+			_, s.current.NeedsLogin = errors.AsType[loginError](err)
 			s.offerAgain(library, before)
 		}
 		answered = answered || s.current.Error == ""

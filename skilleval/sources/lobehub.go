@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -21,6 +20,11 @@ import (
 
 // Login is an OAuth client's credentials. The secret signs, and is never sent.
 type Login struct{ ClientID, ClientSecret string }
+
+// loginError is a failure that another Login might mend.
+type loginError string
+
+func (e loginError) Error() string { return string(e) }
 
 // assertion is a JWT that proves the client to endpoint for five minutes (RFC 7523).
 func (l Login) assertion(endpoint string, now time.Time) (string, error) {
@@ -69,14 +73,14 @@ func (b *bearer) get(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	} else if !reply.OK() {
-		return "", fmt.Errorf("the login was refused with HTTP %d: check the client's ID and secret, and this machine's clock", reply.Status)
+		return "", loginError(fmt.Sprintf("the login was refused with HTTP %d: check the client's ID and secret, and this machine's clock", reply.Status))
 	}
 	var grant struct {
 		Token   string `json:"access_token"`
 		Seconds int32  `json:"expires_in"`
 	}
 	if json.Unmarshal(reply.Body, &grant) != nil || grant.Token == "" {
-		return "", errors.New("the reply to the login has no access token")
+		return "", loginError("the reply to the login has no access token")
 	}
 	b.token, b.renew = grant.Token, now.Add(time.Duration(cmp.Or(grant.Seconds, 3600))*time.Second-time.Minute)
 	return b.token, nil

@@ -77,5 +77,6 @@ func TestLobeHubLogin(t *testing.T) {
 		d.LobeHub = login
 		r, _ := d.Run(t.Context(), newLibrary(t))
 		require.Contains(t, r.Sources[0].Error, want)
+		require.True(t, r.Sources[0].NeedsLogin)
 	}
 }

@@ -48,7 +48,7 @@ func (s *search) get(ctx context.Context, address string, query url.Values, limi
 	case err != nil:
 		return nil, fmt.Errorf("%w; %w", err, errClosed)
 	case reply.Status == http.StatusUnauthorized:
-		return nil, errors.New("HTTP 401: it wants a login")
+		return nil, loginError("HTTP 401: it wants a login")
 	case reply.Status == http.StatusPaymentRequired:
 		return nil, errors.New("HTTP 402: it asks for payment, and wakepurse pays for no skill")
 	case reply.Status == http.StatusTooManyRequests:

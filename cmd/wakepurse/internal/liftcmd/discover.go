@@ -104,7 +104,7 @@ func discover(ctx context.Context, a *app.App, names []string) (r discoverResult
 	for _, s := range r.Sources {
 		if s.Error != "" {
 			a.Warnf("warning: %s: %s\n", s.Source, safetext.Line(s.Error))
-			if strings.HasPrefix(s.Source, "lobehub") && strings.Contains(s.Error, "login") {
+			if strings.HasPrefix(s.Source, "lobehub") && s.NeedsLogin {
 				a.Warnf("The login is %s and %s.\n", settings.LiftLobeID, settings.LiftLobeSecret)
 			}
 			continue

@@ -217,7 +217,7 @@ func run(ctx context.Context, a *app.App, o runOptions) (result runResult, err e
 	if result.Planned == 0 {
 		a.Warnf("warning: no task of this shard is for a role that has a bundle\n")
 	}
-	if result.Stopped == runner.ErrNoCost.Error() {
+	if result.NoCost {
 		result.Stopped += ": " + noCostFix
 	}
 	if result.Stopped != "" {
