@@ -49,7 +49,7 @@ func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
 
 	env[settings.ShareCardPath.Env] = dir + "/card.json"
 	require.Equal(t, []string{"share card"}, problems())
-	write("card.json", sandboxCard)
+	write("card.json", `{"agent_id": "a", "name": "A", "skills": [{"id": "summarise", "name": "Summarise", "level": 1, "pricing": {"base_credits": 10}, "online": false}]}`)
 	require.Equal(t, []string{"share pulse", "share AgentBnB folder"}, problems())
 	write("pulse.json", `{"idle_rate": 0.9, "timestamp": "2020-01-01T00:00:00Z"}`)
 	write("config.json", `{"owner": "a", "api_key": "wrong"}`)

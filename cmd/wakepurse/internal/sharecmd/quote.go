@@ -5,6 +5,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing"
 )
@@ -24,7 +25,8 @@ func quoteCommand(a *app.App) *cobra.Command {
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {
 			var r quoteResult
-			if r.Provider, err = providerNumber(a); err != nil && cmd.Flags().Changed("provider") {
+			r.Provider, err = share.Provider(a.Values)
+			if err != nil && cmd.Flags().Changed("provider") {
 				return app.Usagef("--provider is %q: give a whole number from 1", a.Get(settings.ShareProvider))
 			} else if err != nil {
 				return err

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing"
@@ -52,24 +53,10 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 			if err != nil {
 				return err
 			}
-			s, err := newSharer(a, cmp.Or(a.Get(settings.ShareCardPath), "capability-card.json"))
+			card := cmp.Or(a.Get(settings.ShareCardPath), "capability-card.json")
+			result, err := share.Run(cmd.Context(), a.Values, card, pulse, dryRun)
 			if err != nil {
 				return err
-			}
-			var noMarket error
-			if s.Market, noMarket = market(a); noMarket != nil && !dryRun {
-				return noMarket
-			}
-			run := s.Run
-			if dryRun {
-				run = s.DryRun
-			}
-			result, err := run(cmd.Context(), pulse)
-			if err != nil {
-				return err
-			}
-			if noMarket != nil {
-				result.Unreachable = noMarket.Error()
 			}
 			printResult(a, result)
 			return app.Emit(a, result)
@@ -113,10 +100,10 @@ func commandPulse(a *app.App, cmd *cobra.Command, idleRate string) (sharer.Readi
 	}
 	stdin, isFile := a.Stdin.(*os.File)
 	if a.IsSet(settings.SharePulsePath) || !isFile {
-		return configuredPulse(a)
+		return share.Pulse(a.Values, a.Stdin)
 	}
 	if info, err := stdin.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
-		return configuredPulse(a)
+		return share.Pulse(a.Values, a.Stdin)
 	}
 	type outcome struct {
 		pulse sharer.Reading
@@ -140,7 +127,7 @@ func printResult(a *app.App, r sharer.Result) {
 	var rows strings.Builder
 	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
 	for _, d := range r.Actions {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", safetext.Line(d.Skill), action(d), d.Detail)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", safetext.Line(d.Skill), share.Action(d), d.Detail)
 	}
 	_ = table.Flush() // a strings.Builder takes every write
 	a.Printf("%s", rows.String())
@@ -165,45 +152,7 @@ func printResult(a *app.App, r sharer.Result) {
 	if r.DryRun {
 		a.Printf("Dry run: nothing was changed.\n")
 	}
-	for _, line := range warnings(r) {
+	for _, line := range share.Warnings(r) {
 		a.Warnf("%s\n", line)
 	}
-}
-
-func action(d pricing.Decision) string {
-	if d.Online {
-		return fmt.Sprintf("%s at %s", d.Action, d.Price)
-	}
-	return string(d.Action)
-}
-
-func warnings(r sharer.Result) (lines []string) {
-	if r.Unreachable != "" {
-		lines = append(lines, "note: this plan was not compared with the hub, and a real run would stop: "+safetext.Line(r.Unreachable))
-	}
-	for _, w := range r.Warnings {
-		lines = append(lines, "note: "+safetext.Line(w))
-	}
-	return lines
-}
-
-// summary is a cycle in one line.
-func summary(r sharer.Result) string {
-	const shown = 6
-	var done []string
-	for _, d := range r.Actions {
-		if d.Action != pricing.Leave {
-			done = append(done, d.Skill+" "+action(d))
-		}
-	}
-	switch {
-	case len(done) > shown:
-		done = append(done[:shown], fmt.Sprintf("%d more", len(done)-shown))
-	case done == nil && r.Writes != nil:
-		done = []string{"restored the listing to match the card"}
-	case done == nil:
-		done = []string{"no change"}
-	}
-	return safetext.Line(fmt.Sprintf("%s, as %s: %s; %d of %d skills listed, %s credits earned today",
-		r.Mode, r.Reason, strings.Join(done, ", "), len(r.Online), len(r.Online)+len(r.Offline), r.EarnedToday))
 }

@@ -1,4 +1,4 @@
-package sharecmd
+package share
 
 import (
 	"context"
@@ -8,8 +8,8 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/pricing"
 	"github.com/wakepurse/wakepurse/pricing/sharer"
 )
@@ -25,16 +25,21 @@ const sandboxCard = `{
 }
 `
 
-func sandboxStep(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-	card := a.State("capability-card.json")
+// SandboxStep runs a cycle for a made-up card on a made-up market, in v's state folder.
+func SandboxStep(v *settings.Values) wakepurse.Step {
+	return wakepurse.Step{Name: stepName, Run: func(ctx context.Context) (wakepurse.Outcome, error) { return sandboxCycle(ctx, v) }}
+}
+
+func sandboxCycle(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
+	card := v.State("capability-card.json")
 	if err := disk.WriteFile(card, []byte(sandboxCard), 0o600); err != nil {
 		return wakepurse.Outcome{}, err
 	}
-	s, err := newSharer(a, card)
+	s, err := Sharer(v, card)
 	if err != nil {
 		return wakepurse.Outcome{}, err
 	}
-	now := a.Now()
+	now := v.Now()
 	s.Market = sandboxMarket{now}
 	result, err := s.Run(ctx, sharer.Reading{Pulse: &pricing.Pulse{IdleRate: decimal.New(85, -2), At: now}})
 	if err != nil {

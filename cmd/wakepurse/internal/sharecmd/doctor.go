@@ -1,0 +1,51 @@
+package sharecmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/share"
+	"github.com/wakepurse/wakepurse/internal/settings"
+	"github.com/wakepurse/wakepurse/pricing/sharer"
+)
+
+// doctor plans a cycle, which touches everything that a real one reads.
+func doctor(ctx context.Context, a *app.App) []app.Finding {
+	if !a.IsSet(settings.ShareCardPath) {
+		return nil
+	}
+	var findings []app.Finding
+	check := func(name string, err error, detail, fix string) bool {
+		findings = append(findings, app.Found("share "+name, detail, err, fix))
+		return err == nil
+	}
+	s, err := share.Sharer(a.Values, a.Get(settings.ShareCardPath))
+	if !check("card", err, s.Card, "mend the field or setting that is named") {
+		return findings
+	}
+	var pulse sharer.Reading
+	if !share.PulseOnStdin(a.Values) {
+		pulse, err = share.Pulse(a.Values, nil)
+		if err == nil && pulse.Pulse == nil {
+			err = errors.New("there is no pulse, so every cycle holds: " + pulse.Missing)
+		} else if err == nil && a.Now().Sub(pulse.Pulse.At) > s.MaxPulseAge {
+			err = fmt.Errorf("the pulse is older than %s, so cycles hold", s.MaxPulseAge)
+		}
+		check("pulse", err, a.Get(settings.SharePulsePath), fmt.Sprintf("have the agent write idle_rate and timestamp to the file in %s before each wake", settings.SharePulsePath))
+	}
+	s.Market, err = share.Market(a.Values)
+	if !check("AgentBnB folder", err, a.Get(settings.ShareAgentDir), fmt.Sprintf("point %s at the folder of an agent that has a registry", settings.ShareAgentDir)) {
+		return findings
+	}
+	result, err := s.DryRun(ctx, pulse)
+	if !check("journal", err, fmt.Sprintf("next is cycle %d", result.Cycle), "restore the journal, or move it away to start again from the card's present prices") {
+		return findings
+	}
+	if !result.Compared {
+		err = errors.New(result.Unreachable)
+	}
+	check("node and hub", err, "both answer, for card "+result.ListingID, fmt.Sprintf("start `agentbnb serve`, and check %s and the registry in config.json", settings.ShareNodeURL))
+	return findings
+}

@@ -1,0 +1,33 @@
+package share
+
+import (
+	"context"
+	"io"
+
+	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/internal/settings"
+)
+
+const stepName = "share"
+
+// Step runs a sharing cycle if a card is configured. It never reads standard
+// input, so with a pulse of "-" the cycle holds.
+func Step(v *settings.Values) wakepurse.Step { return StepReading(v, nil) }
+
+// StepReading is Step that reads a pulse of "-" from stdin.
+func StepReading(v *settings.Values, stdin io.Reader) wakepurse.Step {
+	return wakepurse.Step{Name: stepName, Run: func(ctx context.Context) (wakepurse.Outcome, error) {
+		if !v.IsSet(settings.ShareCardPath) {
+			return wakepurse.Outcome{}, nil
+		}
+		pulse, err := Pulse(v, stdin)
+		if err != nil {
+			return wakepurse.Outcome{}, err
+		}
+		result, err := Run(ctx, v, v.Get(settings.ShareCardPath), pulse, false)
+		if err != nil {
+			return wakepurse.Outcome{}, err
+		}
+		return wakepurse.Done(result, append([]string{summary(result)}, Warnings(result)...)...)
+	}}
+}
