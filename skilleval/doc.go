@@ -8,5 +8,6 @@
 //
 // Start with [Scorer]. [Shortlist] ranks candidate skills for a role, and
 // [Catalog] writes a [Report] as Markdown. The package does no I/O; the
-// packages below it find skills, run trials and store them.
+// packages below it find skills, run trials and store them, and package
+// loop joins those into a daily cycle.
 package skilleval

@@ -154,10 +154,20 @@ func (b Bundle) IDs() []string {
 	return ids
 }
 
+// CapError is a bundle with more skills than its role may have.
+type CapError struct {
+	Role        string
+	Skills, Cap int
+}
+
+func (e *CapError) Error() string {
+	return fmt.Sprintf("the bundle of %s has %d skills, and the cap is %d", e.Role, e.Skills, e.Cap)
+}
+
 // Check refuses a bundle of over limit skills, or with one name twice.
 func (b Bundle) Check(limit int) error {
 	if len(b.Skills) > limit {
-		return fmt.Errorf("the bundle of %s has %d skills, and the cap is %d", b.Role, len(b.Skills), limit)
+		return &CapError{Role: b.Role, Skills: len(b.Skills), Cap: limit}
 	}
 	for i, s := range b.Skills {
 		if slices.ContainsFunc(b.Skills[:i], func(other Skill) bool { return other.name == s.name }) {

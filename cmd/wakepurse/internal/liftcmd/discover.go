@@ -1,7 +1,6 @@
 package liftcmd
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,15 +10,8 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
-	"github.com/wakepurse/wakepurse/skilleval"
-	"github.com/wakepurse/wakepurse/skilleval/sources"
+	"github.com/wakepurse/wakepurse/skilleval/loop"
 )
-
-type discoverResult struct {
-	sources.Result
-	Lock  string `json:"lock"`
-	Error string `json:"error,omitempty"`
-}
 
 func discoverCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
@@ -32,7 +24,8 @@ links, or one of skillsbench, skillnet, clawhub, awesome, skillcorpus and
 lobehub; "public" is those six. NAME=ADDRESS finds one of them elsewhere, and
 git=, list= or folder= says what an address is.`,
 		RunE: func(cmd *cobra.Command, args []string) error {
-			result, err := discover(cmd.Context(), a, args)
+			result, err := jobs(a).Discover(cmd.Context(), args)
+			err = printDiscovered(a, &result, err)
 			if result.Sources == nil {
 				return err
 			}
@@ -43,64 +36,7 @@ git=, list= or folder= says what an address is.`,
 	return cmd
 }
 
-func discovery(a *app.App, names []string) (d sources.Discovery, err error) {
-	var errs [3]error
-	d.Roles, errs[0] = roles(a)
-	d.MaxSkills, errs[1] = skillCap(a)
-	d.MaxPages, errs[2] = a.Int(settings.LiftMaxPages, 1, 1000)
-	if err := errors.Join(errs[:]...); err != nil {
-		return d, err
-	}
-	if d.LobeHub = (sources.Login{ClientID: a.Get(settings.LiftLobeID), ClientSecret: a.Get(settings.LiftLobeSecret)}); a.IsSet(settings.LiftLobeID) != a.IsSet(settings.LiftLobeSecret) {
-		return d, fmt.Errorf("set both %s and %s, or neither", settings.LiftLobeID, settings.LiftLobeSecret)
-	}
-	if len(names) == 0 {
-		names = a.List(settings.LiftSources)
-	}
-	if d.GitHub = a.Get(settings.LiftGithubURL); a.IsSet(settings.LiftSkillsRepo) {
-		repo, err := parseSource(a, a.Get(settings.LiftSkillsRepo))
-		if err != nil {
-			return d, fmt.Errorf("%s: %w", settings.LiftSkillsRepo, err)
-		}
-		d.Repository = &repo
-	} else if len(names) == 0 {
-		d.Sources = sources.Public()
-	}
-	for _, name := range names {
-		if strings.EqualFold(name, "public") {
-			d.Sources = append(d.Sources, sources.Public()...)
-			continue
-		}
-		src, err := parseSource(a, name)
-		if err != nil && strings.Contains(name, "/") && !strings.ContainsAny(name, "=:") {
-			// A folder that has gone is a dead source like any other.
-			src, err = sources.Parse("folder=" + name)
-		}
-		if err != nil {
-			return d, err
-		}
-		d.Sources = append(d.Sources, src)
-	}
-	return d, nil
-}
-
-func discover(ctx context.Context, a *app.App, names []string) (r discoverResult, err error) {
-	d, err := discovery(a, names)
-	if err != nil {
-		return r, err
-	}
-	report, _, err := scoreFleet(ctx, a, filter{})
-	if err != nil {
-		return r, err
-	}
-	d.Skip = map[string][]string{}
-	for _, g := range report.Groups {
-		if g.Verdict == skilleval.Retire {
-			d.Skip[g.Role] = append(d.Skip[g.Role], g.SkillIDs...)
-		}
-	}
-	r.Lock = library(a).Lock
-	r.Result, err = d.Run(ctx, library(a))
+func printDiscovered(a *app.App, r *loop.Discovered, err error) error {
 	for _, s := range r.Sources {
 		if s.Error != "" {
 			a.Warnf("warning: %s: %s\n", s.Source, safetext.Line(s.Error))
@@ -122,8 +58,7 @@ func discover(ctx context.Context, a *app.App, names []string) (r discoverResult
 		a.Printf("rejected %s: %s\n", safetext.Line(rejected.Origin), safetext.Line(rejected.Reason))
 	}
 	if err != nil {
-		r.Error = err.Error()
-		return r, err
+		return err
 	}
 	for _, b := range r.Bundles {
 		line := "no skill fits"
@@ -137,5 +72,5 @@ func discover(ctx context.Context, a *app.App, names []string) (r discoverResult
 		a.Printf("%-11s %s\n", b.Role, line)
 	}
 	a.Printf("Pinned in %s; %d duplicates dropped.\n", r.Lock, r.Duplicates)
-	return r, nil
+	return nil
 }

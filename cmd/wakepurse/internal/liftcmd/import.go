@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -15,14 +14,6 @@ import (
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/results"
 )
-
-type importResult struct {
-	Read     int        `json:"read"`
-	Imported int        `json:"imported"`
-	Already  int        `json:"already_stored"`
-	Lost     int        `json:"lost"`
-	D1       *exchanged `json:"d1,omitzero"`
-}
 
 type input struct {
 	path string
@@ -50,7 +41,14 @@ func importCommand(a *app.App) *cobra.Command {
 			if inputs == nil {
 				return app.Usagef("name a folder of results, or a file of rows")
 			}
-			result, err := importAll(cmd.Context(), a, inputs, labels)
+			result, err := jobs(a).Import(cmd.Context(), func(add func(skilleval.Trial) error) error {
+				for _, in := range inputs {
+					if err := in.read(cmd.Context(), a, labels, add); err != nil {
+						return err
+					}
+				}
+				return nil
+			})
 			if err != nil {
 				return err
 			}
@@ -69,50 +67,28 @@ func importCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-// importAll reads everything before it stores anything, so that one bad row stores none.
-func importAll(ctx context.Context, a *app.App, inputs []input, labels results.Labels) (r importResult, err error) {
-	var all []skilleval.Trial
-	var seen skilleval.Scorer // refuses two trials under one ID
-	for _, in := range inputs {
-		before := len(all)
-		add := func(t skilleval.Trial) error {
-			t.Role, t.Repo, t.Model = cmp.Or(labels.Role, t.Role), cmp.Or(labels.Repo, t.Repo), cmp.Or(labels.Model, t.Model)
-			if t.RunID == "" {
-				return &skilleval.FieldError{Column: "run_id", Err: errors.New("it is empty, and a stored trial needs one")}
-			}
-			if _, scored := t.Score(); !scored {
-				r.Lost++
-			}
-			all = append(all, t)
-			return seen.Add(t)
-		}
-		if info, missing := os.Stat(in.path); missing == nil && info.IsDir() {
-			labels.Variant = in.arm
-			err = results.ReadFolder(in.path, labels, add)
-		} else {
-			err = readRows(ctx, a, in.path, add)
-		}
-		switch {
-		case errors.Is(err, results.ErrNoArm):
-			return r, fmt.Errorf("%w: give the folders as --baseline DIR and --skill DIR", err)
-		case err != nil:
-			return r, err
-		case len(all) == before:
-			return r, fmt.Errorf("%s holds no trial: expected rows, or folders with a result.json", in.path)
-		}
+// read gives add the trials of one input, with the owner's labels.
+func (in input) read(ctx context.Context, a *app.App, labels results.Labels, add func(skilleval.Trial) error) error {
+	empty := true
+	label := func(t skilleval.Trial) error {
+		empty = false
+		t.Role = cmp.Or(labels.Role, t.Role)
+		t.Repo = cmp.Or(labels.Repo, t.Repo)
+		t.Model = cmp.Or(labels.Model, t.Model)
+		return add(t)
 	}
-	s, err := openStores(ctx, a)
-	if err != nil {
-		return r, err
+	var err error
+	if info, missing := os.Stat(in.path); missing == nil && info.IsDir() {
+		labels.Variant = in.arm
+		err = results.ReadFolder(in.path, labels, label)
+	} else {
+		err = readRows(ctx, a, in.path, label)
 	}
-	defer s.Close()
-	for batch := range slices.Chunk(all, 50_000) {
-		added, err := s.Put(ctx, batch)
-		if err != nil {
-			return r, err
-		}
-		r.Imported += added
+	switch {
+	case errors.Is(err, results.ErrNoArm):
+		return fmt.Errorf("%w: give the folders as --baseline DIR and --skill DIR", err)
+	case err == nil && empty:
+		return fmt.Errorf("%s holds no trial: expected rows, or folders with a result.json", in.path)
 	}
-	r.Read, r.Already, r.D1 = len(all), len(all)-r.Imported, s.exchange(ctx, a, false)
-	return r, nil
+	return err
 }

@@ -2,9 +2,7 @@ package liftcmd
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"runtime/debug"
 	"slices"
@@ -14,11 +12,12 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
+	"github.com/wakepurse/wakepurse/skilleval/loop"
 	"github.com/wakepurse/wakepurse/skilleval/results"
-	"github.com/wakepurse/wakepurse/skilleval/sqlite"
 )
 
 // filter chooses the trials to score, and how much of the result to list.
@@ -33,49 +32,38 @@ func among(list []string, name string) bool {
 	return list == nil || slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, name) })
 }
 
-// score reports on the trials that read gives to its argument.
-func score(a *app.App, f filter, read func(add func(skilleval.Trial) error) error) (skilleval.Report, error) {
-	options, err := scoring(a)
+func (f filter) keep(t skilleval.Trial) bool {
+	return (f.since == 0 || t.Time >= f.since) && among(f.roles, t.Role) && among(f.models, t.Model)
+}
+
+func scoreStore(ctx context.Context, a *app.App, f filter) (skilleval.Report, *loop.Exchange, error) {
+	l, err := jobs(a).Scorer()
+	if err != nil {
+		return skilleval.Report{}, nil, err
+	}
+	l.Scoring.AllTasks = f.allTasks
+	return l.Score(ctx, f.keep)
+}
+
+func scoreFiles(ctx context.Context, a *app.App, f filter, files []string) (skilleval.Report, error) {
+	options, err := lift.Scoring(a.Values)
 	if err != nil {
 		return skilleval.Report{}, err
 	}
 	options.AllTasks = f.allTasks
-	// The heap is mostly records without pointers, so collecting sooner costs little.
-	defer debug.SetGCPercent(debug.SetGCPercent(30))
 	var scorer skilleval.Scorer
-	err = read(func(t skilleval.Trial) error {
-		if f.since != 0 && t.Time < f.since || !among(f.roles, t.Role) || !among(f.models, t.Model) {
-			return nil
+	for _, name := range files {
+		err := readRows(ctx, a, name, func(t skilleval.Trial) error {
+			if !f.keep(t) {
+				return nil
+			}
+			return scorer.Add(t)
+		})
+		if err != nil {
+			return skilleval.Report{}, err
 		}
-		return scorer.Add(t)
-	})
-	if err != nil {
-		return skilleval.Report{}, err
 	}
 	return scorer.Report(options), nil
-}
-
-// scoreStore scores the local store, and is fs.ErrNotExist without one.
-func scoreStore(ctx context.Context, a *app.App, f filter) (skilleval.Report, error) {
-	store, err := sqlite.OpenExisting(ctx, storePath(a))
-	if err != nil {
-		return skilleval.Report{}, err
-	}
-	defer store.Close()
-	return score(a, f, func(add func(skilleval.Trial) error) error { return skilleval.Each(ctx, store, add) })
-}
-
-// scoreFleet scores the trials of every machine, as far as D1 answers.
-func scoreFleet(ctx context.Context, a *app.App, f filter) (skilleval.Report, *exchanged, error) {
-	e, err := refresh(ctx, a)
-	if err != nil {
-		return skilleval.Report{}, nil, err
-	}
-	report, err := scoreStore(ctx, a, f)
-	if errors.Is(err, fs.ErrNotExist) {
-		report, err = score(a, f, func(func(skilleval.Trial) error) error { return nil })
-	}
-	return report, e, err
 }
 
 // readRows reads a file of rows, or standard input for "-".
@@ -118,21 +106,16 @@ func scoreCommand(a *app.App) *cobra.Command {
 				}
 				f.since = day.Unix()
 			}
+			// The heap is mostly records without pointers, so collecting sooner costs little.
+			defer debug.SetGCPercent(debug.SetGCPercent(30))
 			var result struct {
 				skilleval.Report
-				D1 *exchanged `json:"d1,omitzero"`
+				D1 *loop.Exchange `json:"d1,omitzero"`
 			}
 			if len(files) == 0 {
-				result.Report, result.D1, err = scoreFleet(cmd.Context(), a, f)
+				result.Report, result.D1, err = scoreStore(cmd.Context(), a, f)
 			} else {
-				result.Report, err = score(a, f, func(add func(skilleval.Trial) error) error {
-					for _, name := range files {
-						if err := readRows(cmd.Context(), a, name, add); err != nil {
-							return err
-						}
-					}
-					return nil
-				})
+				result.Report, err = scoreFiles(cmd.Context(), a, f, files)
 			}
 			if err != nil {
 				return err

@@ -1,0 +1,27 @@
+package liftcmd
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+)
+
+func pushCommand(a *app.App) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use: "push", Short: "Send D1 the trials that it lacks, and fetch those of other machines", Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			e, err := jobs(a).Push(cmd.Context(), all)
+			if err != nil {
+				return err
+			}
+			a.Printf("%d trials sent to D1, %d fetched.\n", e.Pushed, e.Pulled)
+			if err := app.Emit(a, e); err != nil || e.Error == "" {
+				return err
+			}
+			return app.ErrReported
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "compare every trial again, as after a restore of either side")
+	return cmd
+}
