@@ -5,5 +5,5 @@
 // what the owner saw.
 //
 // Start with Audit. The package does no I/O and uses no model; package skillfs
-// reads folders, keeps the Memory and deletes behind verified backups.
+// reads folders, keeps the Memory, delivers notices and deletes behind verified backups.
 package ceiling

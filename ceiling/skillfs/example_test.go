@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing/fstest"
-	"time"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
@@ -29,15 +28,14 @@ func Example() {
 	lib, err := skillfs.Open(ctx, filepath.Join(dir, "skills"), skillfs.Config{State: filepath.Join(dir, "state")})
 	check(err)
 	defer lib.Close()
-	skills, err := lib.Scan()
-	check(err)
-	report, memory, err := ceiling.Audit(ceiling.Input{Library: skills, Now: time.Now()}, lib.Memory)
-	check(err)
+	var proposed ceiling.Item
+	check(lib.Audit(ctx, func(report ceiling.Report) error {
+		proposed = report.Exact[0]
+		return nil
+	}))
 
 	// The owner reads the report and says yes.
-	lib.Memory = memory
-	check(lib.Memory.Decide(report.Exact[0], ceiling.Approved, "", time.Now()))
-	check(lib.Save())
+	check(lib.Decide(skillfs.Answer{ID: proposed.ID, Status: ceiling.Approved}))
 	done, err := lib.Apply(ctx)
 	check(err)
 	undone, err := lib.Restore(done[0].ID)

@@ -2,6 +2,8 @@
 // folder only after a copy of all of it has been written, synced and verified
 // by hash, and only if the folder is still what the owner approved. A failure
 // undoes the item; after a crash, the next Apply finishes it.
+//
+// [Open] a library, then call [Library.Audit], [Library.Decide] and [Library.Apply].
 package skillfs
 
 import (
@@ -22,7 +24,7 @@ import (
 // formatVersion is that of the state file, the backup manifest and the journal.
 const formatVersion = 1
 
-// Config says where a Library keeps things. Only State is needed.
+// Config says where a Library keeps things, and how it is audited. Only State is needed.
 type Config struct {
 	State   string // folder for each library's Memory
 	Backups string // default: "backups" in State
@@ -30,14 +32,23 @@ type Config struct {
 	// those of LinkDirs.
 	LinkDirs []string
 	Drafter  ceiling.Drafter
-	// Now dates backups and decisions, in its own zone. The default is time.Now.
+	// Now dates audits, backups and decisions, in its own zone. The default is time.Now.
 	Now func() time.Time
+
+	Policy ceiling.Policy
+	// Agents is the folder with one folder for each bot. The default is the one
+	// last used, else "agents" beside the library.
+	Agents    string
+	Manifests ceiling.Manifests
+	// Notify delivers a notice to the owner, or says that it could not. Without
+	// it, showing the report is the delivery.
+	Notify func(context.Context, Notice) error
 }
 
 // Library is one folder of skills and what is remembered of it. It holds a lock
 // from Open to Close, and is for one goroutine.
 type Library struct {
-	// Memory is written by Save, and by Apply and Restore as they go.
+	// Memory is written by Save, and by the methods that change it.
 	Memory ceiling.Memory
 	// AgentsDir is the folder of bots that Memory's agent ids came from.
 	AgentsDir string
@@ -111,6 +122,17 @@ func (l *Library) Key() string { return key(l.dir) }
 // Save stores Memory.
 func (l *Library) Save() error {
 	return disk.SaveState(statePath(l.cfg.State, l.dir), formatVersion, stateFile{l.dir, l.AgentsDir, l.Memory, l.applied})
+}
+
+// remember makes next the Memory, unless it cannot be stored.
+func (l *Library) remember(next ceiling.Memory) error {
+	before := l.Memory
+	l.Memory = next
+	err := l.Save()
+	if err != nil {
+		l.Memory = before
+	}
+	return err
 }
 
 // Items is what could be proposed now, each with the owner's decision.

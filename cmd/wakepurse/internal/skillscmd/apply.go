@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 )
 
 type applyResult struct {
@@ -34,14 +35,14 @@ func applyCommand(a *app.App) *cobra.Command {
 			}
 			done, err := s.Apply(cmd.Context(), ids...)
 			result := applyResult{Library: s.Dir(), Applied: done}
-			var p page
+			var p skills.Page
 			for _, r := range done {
-				p.change(r)
+				p.WriteString(describeChange(r))
 			}
 			if err != nil {
 				result.Error = err.Error()
 			} else if len(done) == 0 {
-				p.line("Nothing is approved and waiting in %s, so nothing was changed.", s.Dir())
+				p.Line("Nothing is approved and waiting in %s, so nothing was changed.", s.Dir())
 			}
 			a.Printf("%s", p.String())
 			return errors.Join(err, app.Emit(a, result))
@@ -49,25 +50,28 @@ func applyCommand(a *app.App) *cobra.Command {
 	}
 }
 
-func (p *page) change(r skillfs.Result) {
+// describeChange says what an apply or a restore did to one item.
+func describeChange(r skillfs.Result) string {
+	var p skills.Page
 	switch {
 	case r.Undo && len(r.Created) == 0:
-		p.line("%s: the originals are already in place.", r.ID)
+		p.Line("%s: the originals are already in place.", r.ID)
 	case r.Undo && len(r.Removed) == 0:
-		p.line("%s: restored %s.", r.ID, list(r.Created))
+		p.Line("%s: restored %s.", r.ID, skills.List(r.Created))
 	case r.Undo:
-		p.line("%s: restored %s, and took out the combined skill %s.", r.ID, list(r.Created), list(r.Removed))
+		p.Line("%s: restored %s, and took out the combined skill %s.", r.ID, skills.List(r.Created), skills.List(r.Removed))
 	case len(r.Created) > 0:
-		p.line("%s: merged %s into %s.", r.ID, list(r.Removed), list(r.Created))
+		p.Line("%s: merged %s into %s.", r.ID, skills.List(r.Removed), skills.List(r.Created))
 	default:
-		p.line("%s: deleted %s.", r.ID, list(r.Removed))
+		p.Line("%s: deleted %s.", r.ID, skills.List(r.Removed))
 	}
 	if r.Backup != "" {
-		p.line("  Backup: %s", r.Backup)
+		p.Line("  Backup: %s", r.Backup)
 	}
 	if !r.Undo {
-		p.line("  To undo: wakepurse skills restore %s", r.ID)
+		p.Line("  To undo: wakepurse skills restore %s", r.ID)
 	}
+	return p.String()
 }
 
 type restoreResult struct {
@@ -102,14 +106,16 @@ func restoreCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			if items = append(items, others...); len(items) == 0 {
+			items = append(items, others...)
+			if len(items) == 0 {
 				var applied []string
 				for _, r := range s.Changes() {
-					if applied = slices.DeleteFunc(applied, func(id string) bool { return id == r.ID }); !r.Undo {
+					applied = slices.DeleteFunc(applied, func(id string) bool { return id == r.ID })
+					if !r.Undo {
 						applied = append(applied, r.ID)
 					}
 				}
-				return app.Usagef("name an item's id or its backup; applied to %s: [%s]", s.Dir(), list(applied))
+				return app.Usagef("name an item's id or its backup; applied to %s: [%s]", s.Dir(), skills.List(applied))
 			}
 			result := restoreResult{Library: s.Dir()}
 			for _, item := range items {
@@ -118,9 +124,7 @@ func restoreCommand(a *app.App) *cobra.Command {
 					result.Error = err.Error()
 					break
 				}
-				var p page
-				p.change(r)
-				a.Printf("%s", p.String())
+				a.Printf("%s", describeChange(r))
 				result.Restored = append(result.Restored, r)
 			}
 			return errors.Join(err, app.Emit(a, result))

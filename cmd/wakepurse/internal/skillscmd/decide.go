@@ -11,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -24,13 +26,13 @@ func looksLikeID(arg string) bool {
 	if !ok {
 		hash, ok = strings.CutPrefix(strings.ToLower(arg), "merge-")
 	}
-	return !isDir(arg) && (err == nil || ok && strings.Trim(hash, "0123456789abcdef") == "")
+	return !skills.IsDir(arg) && (err == nil || ok && strings.Trim(hash, "0123456789abcdef") == "")
 }
 
 // cutLibrary takes the library's folder, if one is there, from among args.
 func cutLibrary(args []string) (dir string, rest []string) {
 	at := slices.IndexFunc(args, func(arg string) bool {
-		return isDir(disk.ExpandHome(arg)) || strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "./")
+		return skills.IsDir(disk.ExpandHome(arg)) || strings.HasPrefix(arg, "/") || strings.HasPrefix(arg, "./")
 	})
 	if at < 0 {
 		return "", args
@@ -63,7 +65,7 @@ func (s *session) find(items []ceiling.Item, ref string) (ceiling.Item, error) {
 	if at := slices.IndexFunc(items, func(it ceiling.Item) bool { return it.ID == id }); at >= 0 {
 		return items[at], nil
 	}
-	return ceiling.Item{}, fmt.Errorf("no item %s in %s as it is now: `wakepurse skills audit` lists them", ref, s.Dir())
+	return ceiling.Item{}, fmt.Errorf("%w %s in %s as it is now", skillfs.ErrNoItem, ref, s.Dir())
 }
 
 func (s *session) number(it ceiling.Item) int {
@@ -95,11 +97,12 @@ func showCommand(a *app.App) *cobra.Command {
 			}
 			it, err := s.find(items, refs[0])
 			if err != nil {
-				return err
+				return advise(err)
 			}
-			if it = s.Memory.Review(it); out == "" {
-				var p page
-				p.item(s.number(it), it, true)
+			it = s.Memory.Review(it)
+			if out == "" {
+				var p skills.Page
+				p.Item(s.number(it), it, true)
 				a.Printf("%s", p.String())
 				return app.Emit(a, it)
 			}
@@ -122,14 +125,9 @@ func showCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-type choice struct {
-	ID     string         `json:"id"`
-	Status ceiling.Status `json:"status"`
-}
-
 type decideResult struct {
-	Library   string   `json:"library"`
-	Decisions []choice `json:"decisions"`
+	Library   string           `json:"library"`
+	Decisions []skillfs.Answer `json:"decisions"`
 }
 
 // answerFlag is --approve and its like. It notes where among the arguments it
@@ -153,7 +151,7 @@ func (f answerFlag) Set(ids string) error {
 }
 
 // parseChoices reads "approve A B reject C", "A B approve C reject" and "A=approve".
-func parseChoices(tokens []string) (choices []choice, err error) {
+func parseChoices(tokens []string) (choices []skillfs.Answer, err error) {
 	tokens = strings.FieldsFunc(strings.Join(tokens, ","), func(r rune) bool { return r == ',' || r == '=' || r == ' ' })
 	if len(tokens) > 0 && parseAnswer(tokens[0]) == "" {
 		slices.Reverse(tokens)
@@ -162,7 +160,8 @@ func parseChoices(tokens []string) (choices []choice, err error) {
 	var status ceiling.Status
 	for i, token := range tokens {
 		if answer := parseAnswer(token); answer != "" {
-			if status = answer; i+1 == len(tokens) || parseAnswer(tokens[i+1]) != "" {
+			status = answer
+			if i+1 == len(tokens) || parseAnswer(tokens[i+1]) != "" {
 				return nil, app.Usagef("which item is %s? Give its id", answer)
 			}
 			continue
@@ -170,7 +169,7 @@ func parseChoices(tokens []string) (choices []choice, err error) {
 		if status == "" {
 			return nil, app.Usagef("say approve, reject or defer for each item, as in: skills decide --approve ID")
 		}
-		choices = append(choices, choice{token, status})
+		choices = append(choices, skillfs.Answer{ID: token, Status: status})
 	}
 	return choices, nil
 }
@@ -187,7 +186,7 @@ func decideCommand(a *app.App) *cobra.Command {
 			}
 			dir, tokens := cutLibrary(args)
 			prompt := !slices.ContainsFunc(tokens, func(t string) bool { return !looksLikeID(t) })
-			var choices []choice
+			var choices []skillfs.Answer
 			var err error
 			if !prompt {
 				if choices, err = parseChoices(tokens); err != nil {
@@ -210,25 +209,18 @@ func decideCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			if s.Memory.Snapshot == nil {
-				return fmt.Errorf("%s has not been audited: run `wakepurse skills audit` and read the report first", s.Dir())
-			}
-			items, err := s.Items()
-			if err != nil {
-				return err
-			}
 			if prompt {
-				choices, err = s.ask(cmd.Context(), items, tokens)
+				choices, err = s.ask(cmd.Context(), tokens)
 			} else {
-				err = s.decide(items, choices, string(draft))
+				err = s.decide(choices, string(draft))
 			}
 			if err != nil {
-				return err
+				return advise(err)
 			}
 			for _, c := range choices {
 				a.Printf("%s: %s.\n", c.ID, c.Status)
 			}
-			if slices.ContainsFunc(choices, func(c choice) bool { return c.Status == ceiling.Approved }) {
+			if slices.ContainsFunc(choices, func(c skillfs.Answer) bool { return c.Status == ceiling.Approved }) {
 				a.Printf("Nothing has changed yet: `wakepurse skills apply` carries out what you approved.\n")
 			} else if len(choices) == 0 {
 				a.Printf("Nothing was decided.\n")
@@ -244,23 +236,11 @@ func decideCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-// decide records all of choices, or none.
-func (s *session) decide(items []ceiling.Item, choices []choice, draft string) error {
-	next := s.Memory
-	for i, c := range choices {
-		id := s.id(c.ID)
-		if slices.ContainsFunc(choices[:i], func(o choice) bool { return o.ID == id && o.Status != c.Status }) {
-			return app.Usagef("%s has two different answers", id)
-		}
-		it, err := s.find(items, c.ID)
-		if err == nil {
-			err = next.Decide(it, c.Status, draft, s.now())
-		}
-		if err != nil {
-			return err
-		}
-		choices[i].ID = id
+// decide turns the plan's numbers in choices into ids, and records them.
+func (s *session) decide(choices []skillfs.Answer, draft string) error {
+	for i := range choices {
+		choices[i].ID = s.id(choices[i].ID)
+		choices[i].Draft = draft
 	}
-	s.Memory = next
-	return s.Save()
+	return s.Decide(choices...)
 }

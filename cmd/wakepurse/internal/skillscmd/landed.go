@@ -2,7 +2,6 @@ package skillscmd
 
 import (
 	"cmp"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -12,17 +11,8 @@ import (
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 )
-
-type landedResult struct {
-	Library string            `json:"library"`
-	Count   int               `json:"count"`
-	Band    ceiling.Band      `json:"band"`
-	Missing []string          `json:"missing"` // of all the checks
-	Checks  []ceiling.Landing `json:"checks"`
-	Queue   []ceiling.Bot     `json:"landing_queue"`
-}
 
 // landedFlags is what the owner says of a bot.
 type landedFlags struct {
@@ -51,37 +41,15 @@ func landedCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer s.Close()
-			result, err := s.check(f.bot, given)
-			if err != nil {
-				return err
-			}
-			var p page
-			var undelivered error
-			for _, l := range result.Checks {
-				p.line("%s", l.Text)
-				if l.Failed() && undelivered == nil {
-					undelivered = s.notify(cmd.Context(), notify.MissingSkills, l.Event, l.Text)
-				}
-				// Counts alone settle only a bot that was asked about by name.
-				if (!l.Failed() || undelivered == nil) && (l.Outcome != ceiling.NoList || f.bot != "") {
-					s.Memory.Checked(l)
-				}
-			}
-			for _, bot := range s.Memory.Queue {
-				p.line("%s stays queued: wakepurse skills landed BOT --expect NAMES", bot.ID)
-			}
-			if result.Queue = s.Memory.Queue; a.JSON {
-				err = app.Emit(a, result)
-			} else {
-				err = write(a, a.Stdout, p.String())
-			}
-			if err == nil && s.Memory.Snapshot != nil {
-				err = s.Save()
-			}
-			if err = errors.Join(err, undelivered); err == nil && slices.ContainsFunc(result.Checks, ceiling.Landing.Failed) {
+			failed := false
+			err = s.CheckLandings(cmd.Context(), f.bot, given, func(result skillfs.Landings) error {
+				failed = slices.ContainsFunc(result.Checks, ceiling.Landing.Failed)
+				return printLandings(a, result)
+			})
+			if err == nil && failed {
 				return app.ErrReported
 			}
-			return err
+			return advise(err)
 		},
 	}
 	cmd.Flags().StringVar(&f.bot, "bot", "", "the bot's id (default: those that are queued)")
@@ -108,43 +76,19 @@ func (f landedFlags) manifest(listed bool) (m ceiling.Manifest, err error) {
 	return m, nil
 }
 
-// check queues the bots that are new, then checks the one named, or else all
-// that are queued, or else the library against the list alone.
-func (s *session) check(id string, given ceiling.Manifest) (landedResult, error) {
-	lib, err := s.Scan()
-	if err != nil {
-		return landedResult{}, err
+func printLandings(a *app.App, result skillfs.Landings) error {
+	if result.Warning != "" {
+		a.Warnf("Warning: %s.\n", result.Warning)
 	}
-	ids, warning := s.bots()
-	if warning != "" {
-		s.a.Warnf("Warning: %s.\n", warning)
+	if a.JSON {
+		return app.Emit(a, result)
 	}
-	s.Memory.Notice(ids, s.now())
-	bots := slices.DeleteFunc(slices.Clone(s.Memory.Queue), func(b ceiling.Bot) bool { return id != "" && b.ID != id })
-	if len(bots) > 1 && given.Listed {
-		var queued []string
-		for _, b := range bots {
-			queued = append(queued, b.ID)
-		}
-		return landedResult{}, app.Usagef("whose list is it? Name one of the queued bots: %s", list(queued))
+	var p skills.Page
+	for _, landing := range result.Checks {
+		p.Line("%s", landing.Text)
 	}
-	if len(bots) == 0 {
-		bots = []ceiling.Bot{{ID: id}}
-		if last := s.Memory.Snapshot; last != nil {
-			bots[0].Before = &last.Count
-		}
+	for _, bot := range result.Queue {
+		p.Line("%s stays queued: wakepurse skills landed BOT --expect NAMES", bot.ID)
 	}
-	result := landedResult{Library: s.Dir(), Count: len(lib.Skills), Band: s.policy.Band(len(lib.Skills))}
-	for _, bot := range bots {
-		want := given
-		if host := s.manifests(); host != nil && !given.Listed && bot.ID != "" {
-			if want, err = host.Manifest(bot.ID); err != nil && !errors.Is(err, ceiling.ErrNoManifest) {
-				return landedResult{}, err
-			}
-			want.Name, want.URL = cmp.Or(given.Name, want.Name), cmp.Or(given.URL, want.URL)
-		}
-		l := ceiling.CheckLanding(bot, want, lib.Skills, s.policy)
-		result.Checks, result.Missing = append(result.Checks, l), append(result.Missing, l.Missing...)
-	}
-	return result, nil
+	return write(a, a.Stdout, p.String())
 }

@@ -13,6 +13,8 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/ceiling/skillfs"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
@@ -29,7 +31,14 @@ var (
 // ask puts the items that refs name to the owner, or with no refs all that are
 // open. The questions go to stderr, so that --json keeps stdout to itself.
 // It releases the library first: the owner may take hours, and a wake must not wait.
-func (s *session) ask(ctx context.Context, items []ceiling.Item, refs []string) (choices []choice, err error) {
+func (s *session) ask(ctx context.Context, refs []string) (choices []skillfs.Answer, err error) {
+	if s.Memory.Snapshot == nil {
+		return nil, fmt.Errorf("%s has %w", s.Dir(), skillfs.ErrNotAudited)
+	}
+	items, err := s.Items()
+	if err != nil {
+		return nil, err
+	}
 	s.Close()
 	var asked []ceiling.Item
 	for _, ref := range refs {
@@ -55,7 +64,7 @@ func (s *session) ask(ctx context.Context, items []ceiling.Item, refs []string) 
 			return choices, err
 		}
 		if status != "" {
-			choices = append(choices, choice{it.ID, status})
+			choices = append(choices, skillfs.Answer{ID: it.ID, Status: status})
 		}
 	}
 	return choices, nil
@@ -64,8 +73,8 @@ func (s *session) ask(ctx context.Context, items []ceiling.Item, refs []string) 
 func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item) (ceiling.Status, error) {
 	shown, draft := s.Memory.Review(it), ""
 	display := func() {
-		var p page
-		p.item(s.number(it), shown, true)
+		var p skills.Page
+		p.Item(s.number(it), shown, true)
 		s.a.Warnf("%s", p.String())
 	}
 	for display(); ; {
@@ -134,7 +143,7 @@ func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer cei
 	if answer == ceiling.Approved && draft == "" && it.Draft != nil && held.Memory.Review(it).Draft.Text != shown.Draft.Text {
 		return errRedrafted, nil
 	}
-	if err := held.Memory.Decide(it, answer, draft, s.now()); err != nil {
+	if err := held.Memory.Decide(it, answer, draft, s.Now()); err != nil {
 		return err, nil
 	}
 	s.Memory = held.Memory
@@ -144,7 +153,7 @@ func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer cei
 // edit opens text in the owner's editor. An edit that cannot be used is left
 // in its file.
 func (s *session) edit(ctx context.Context, it ceiling.Item, text string) (ceiling.Item, error) {
-	dir, err := os.MkdirTemp(stateDir(s.a), "draft-")
+	dir, err := os.MkdirTemp(skills.StateDir(s.a.Values), "draft-")
 	if err != nil {
 		return it, err
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 )
 
 const quoteSkill = "---\nname: quote\ndescription: Price a job.\n---\n\nAdd up the cost of every paid call that the job needs.\n"
@@ -83,7 +84,7 @@ func (d desk) prompt(meanwhile func(), answers string) (string, ceiling.Memory) 
 	owner.answers <- answers
 	close(owner.answers)
 	require.NoError(d, <-done)
-	m, err := skillfs.Recall(stateDir(d.a), d.dir)
+	m, err := skillfs.Recall(skills.StateDir(d.a.Values), d.dir)
 	require.NoError(d, err)
 	return said.String(), m
 }
@@ -92,7 +93,7 @@ func TestAWakeRunsWhileAQuestionIsOpen(t *testing.T) {
 	d := newDesk(t)
 	_, m := d.prompt(func() {
 		d.a.Now = func() time.Time { return time.Now().Add(13 * time.Hour) }
-		_, err := wake(d.ctx, d.a)
+		_, err := Step(d.a).Run(d.ctx)
 		require.NoError(t, err)
 	}, "a\n")
 	require.Len(t, m.History, 2, "the answer must not overwrite the wake's audit")

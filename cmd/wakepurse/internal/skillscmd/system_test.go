@@ -5,7 +5,6 @@ import (
 	"os"
 	"path/filepath"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -19,32 +18,6 @@ func newApp(t *testing.T) *app.App {
 	a.Stdout = io.Discard
 	require.NoError(t, a.Locate(filepath.Join(t.TempDir(), "state")))
 	return a
-}
-
-func TestWakesTwelveHoursApartMakeTheHistory(t *testing.T) {
-	a, dir := newApp(t), t.TempDir()
-	outcome, err := wake(t.Context(), a)
-	require.NoError(t, err)
-	require.Zero(t, outcome)
-	trend, err := History(a)
-	require.NoError(t, err)
-	require.Zero(t, trend)
-	require.NoDirExists(t, a.Dir)
-
-	t.Setenv(settings.SkillsLibrary.Env, dir)
-	for _, after := range []time.Duration{0, 12*time.Hour - time.Second, 12 * time.Hour} {
-		require.NoError(t, os.Mkdir(filepath.Join(dir, after.String()), 0o700))
-		a.Now = func() time.Time { return time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC).Add(after) }
-		_, err := wake(t.Context(), a)
-		require.NoError(t, err)
-	}
-	t.Setenv(settings.SkillsLibrary.Env, "")
-	trend, err = History(a)
-	require.NoError(t, err)
-	require.Equal(t, 100, trend.Ceiling)
-	require.Len(t, trend.Points, 2)
-	require.Equal(t, 3, trend.Points[1].Count)
-	require.Equal(t, "2026-01-05T05:00:00-07:00", trend.Points[1].Time.Format(time.RFC3339))
 }
 
 func TestDoctor(t *testing.T) {
