@@ -100,12 +100,12 @@ func (d Daily) RunIfDue(ctx context.Context) (Day, error) {
 	return day, disk.SaveState(path, dailyVersion, dailyState{now.Format(time.DateOnly)})
 }
 
+// runStep does nothing once ctx has ended.
 func runStep[R Discovered | Ran | Synced | Published](ctx context.Context, name string, step func(context.Context) (R, error), result *R) error {
-	if step == nil || ctx.Err() != nil {
-		return nil
-	}
 	var err error
-	*result, err = step(ctx)
+	if step != nil && ctx.Err() == nil {
+		*result, err = step(ctx)
+	}
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}

@@ -33,18 +33,21 @@ func quoteCommand(a *app.App) *cobra.Command {
 			}
 			var listed decimal.Decimal
 			if cmd.Flags().Changed("price") {
-				if listed, err = pricing.ParseCredits(price); err != nil {
+				listed, err = pricing.ParseCredits(price)
+				if err != nil {
 					return app.Usagef("--price: %w", err)
 				}
 			} else {
-				if r.Target, err = pricing.ParseCredits(target); err == nil {
+				r.Target, err = pricing.ParseCredits(target)
+				if err == nil {
 					listed, err = pricing.ListPrice(r.Target)
 				}
 				if err != nil {
 					return app.Usagef("--target: %w", err)
 				}
 			}
-			if r.Quote, err = pricing.NewQuote(listed, pricing.TierOf(r.Provider)); err != nil {
+			r.Quote, err = pricing.NewQuote(listed, pricing.TierOf(r.Provider))
+			if err != nil {
 				return app.Usagef("listing at %s: %w", listed, err)
 			}
 			printQuote(a, r)

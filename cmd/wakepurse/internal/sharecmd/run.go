@@ -77,7 +77,8 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 
 // spellings lets a flag be written as its config key or JSON field is.
 func spellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
-	switch name = strings.ReplaceAll(name, "_", "-"); name {
+	name = strings.ReplaceAll(name, "_", "-")
+	switch name {
 	case "node-url":
 		name = "node"
 	case "hub-url", "registry":

@@ -120,7 +120,8 @@ func restoreCommand(a *app.App) *cobra.Command {
 			result := restoreResult{Library: s.Dir()}
 			for _, item := range items {
 				var r skillfs.Result
-				if r, err = s.Restore(item); err != nil {
+				r, err = s.Restore(item)
+				if err != nil {
 					result.Error = err.Error()
 					break
 				}

@@ -114,7 +114,8 @@ func showCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			_, err = f.WriteString(it.Draft.Text)
-			if err = errors.Join(err, f.Close()); err != nil {
+			err = errors.Join(err, f.Close())
+			if err != nil {
 				return err
 			}
 			a.Printf("Edit %s, then: wakepurse skills decide --approve %s --draft %s\n", out, it.ID, out)
@@ -189,7 +190,8 @@ func decideCommand(a *app.App) *cobra.Command {
 			var choices []skillfs.Answer
 			var err error
 			if !prompt {
-				if choices, err = parseChoices(tokens); err != nil {
+				choices, err = parseChoices(tokens)
+				if err != nil {
 					return err
 				}
 			}
@@ -198,7 +200,8 @@ func decideCommand(a *app.App) *cobra.Command {
 				if len(choices) != 1 {
 					return app.Usagef("--draft goes with one item and its answer, as in: --approve ID --draft FILE")
 				}
-				if draft, err = disk.ReadText(draftFile, maxDraftBytes); err != nil {
+				draft, err = disk.ReadText(draftFile, maxDraftBytes)
+				if err != nil {
 					return err
 				} else if len(draft) == 0 {
 					return fmt.Errorf("the draft %s is empty", draftFile)

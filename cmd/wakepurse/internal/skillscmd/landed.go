@@ -65,7 +65,8 @@ func (f landedFlags) manifest(listed bool) (m ceiling.Manifest, err error) {
 		f.file, f.expect = f.expect[0], nil
 	}
 	if f.file != "" {
-		if m, err = skillfs.ReadManifest(f.file); err != nil {
+		m, err = skillfs.ReadManifest(f.file)
+		if err != nil {
 			return m, err
 		}
 	}

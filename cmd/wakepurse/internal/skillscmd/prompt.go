@@ -99,7 +99,8 @@ func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item
 			return "", nil
 		case (reply == "e" || reply == "edit") && it.Draft != nil:
 			var edited ceiling.Item
-			if edited, err = s.edit(ctx, it, shown.Draft.Text); err == nil {
+			edited, err = s.edit(ctx, it, shown.Draft.Text)
+			if err == nil {
 				shown, draft = edited, edited.Draft.Text
 				display()
 			}
@@ -165,7 +166,8 @@ func (s *session) edit(ctx context.Context, it ceiling.Item, text string) (ceili
 	editor := exec.CommandContext(ctx, args[0], append(args[1:], file)...)
 	editor.Stdin, editor.Stdout, editor.Stderr = s.a.Stdin, s.a.Stderr, s.a.Stderr
 	var data []byte
-	if err = editor.Run(); err == nil {
+	err = editor.Run()
+	if err == nil {
 		data, err = disk.ReadText(file, maxDraftBytes)
 	}
 	if err == nil {
