@@ -32,7 +32,7 @@ func main() {
 	os.Exit(run(os.Args[1:]))
 }
 
-// systems lists the parts of the program in the order that a wake runs them.
+// systems lists the parts of the program in the order that the doctor checks them.
 func systems() []app.System {
 	return []app.System{
 		moneycmd.System(),
@@ -81,7 +81,7 @@ func run(args []string) int {
 	root.PersistentFlags().BoolVar(&a.JSON, "json", a.JSON, "print one JSON object on stdout")
 	root.PersistentFlags().Lookup("json").DefValue = "false"
 	root.PersistentFlags().StringVar(&dir, "dir", "", "state folder (default $WAKEPURSE_DIR, else ~/.local/state/wakepurse)")
-	root.AddCommand(wakeCommand(a, all), setupcmd.Init(a), setupcmd.Doctor(a, all), reportcmd.Command(a))
+	root.AddCommand(wakeCommand(a), setupcmd.Init(a), setupcmd.Doctor(a, all), reportcmd.Command(a))
 	for _, s := range all {
 		if s.Commands != nil {
 			root.AddCommand(s.Commands(a)...)

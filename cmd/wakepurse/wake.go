@@ -7,12 +7,16 @@ import (
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
 	"github.com/wakepurse/wakepurse/internal/configured/board"
+	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/configured/share"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
-func wakeCommand(a *app.App, systems []app.System) *cobra.Command {
+func wakeCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "wake", Short: "Run everything that is configured and due", Args: cobra.NoArgs,
 		Annotations: map[string]string{app.LoadsConfig: "yes"},
@@ -20,14 +24,14 @@ func wakeCommand(a *app.App, systems []app.System) *cobra.Command {
 	sandbox := cmd.Flags().Bool("sandbox", false, "run against simulated chains, with no key, config or network")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *sandbox {
-			return sandboxWake(cmd.Context(), a, systems)
+			return sandboxWake(cmd.Context(), a)
 		}
-		return realWake(cmd.Context(), a, systems)
+		return realWake(cmd.Context(), a)
 	}
 	return cmd
 }
 
-func realWake(ctx context.Context, a *app.App, systems []app.System) error {
+func realWake(ctx context.Context, a *app.App) error {
 	if err := a.Load(); err != nil {
 		return err
 	}
@@ -40,16 +44,11 @@ func realWake(ctx context.Context, a *app.App, systems []app.System) error {
 		a.Log.Warn(unbooked)
 	}
 	options := p.WakeOptions()
-	options.Steps = []wakepurse.Step{board.Step(a.Values)}
-	for _, s := range systems {
-		for _, step := range s.Steps {
-			options.Steps = append(options.Steps, wakepurse.Step{Name: step.Name, Run: func(ctx context.Context) (wakepurse.Outcome, error) { return step.Run(ctx, a) }})
-		}
-	}
+	options.Steps = []wakepurse.Step{board.Step(a.Values), share.StepReading(a.Values, a.Stdin), skillscmd.Step(a), lift.Step(a.Values)}
 	return wake(ctx, a, a.Values, p.Purse, options)
 }
 
-func sandboxWake(ctx context.Context, a *app.App, systems []app.System) error {
+func sandboxWake(ctx context.Context, a *app.App) error {
 	dir := a.State("sandbox", "wake")
 	unlock, err := money.FreshSandbox(ctx, dir)
 	if err != nil {
@@ -57,17 +56,12 @@ func sandboxWake(ctx context.Context, a *app.App, systems []app.System) error {
 	}
 	defer unlock()
 	a.Printf("SANDBOX: simulated chains and made-up money, no network. Its files are in %s\n", dir)
-	v := a.Values.Sandboxed(dir)
+	v := a.Sandboxed(dir)
 	purse, options, err := money.Sandbox(v)
 	if err != nil {
 		return err
 	}
-	options.Steps = []wakepurse.Step{board.SandboxStep(v)}
-	for _, s := range systems {
-		for _, step := range s.Steps {
-			options.Steps = append(options.Steps, wakepurse.Step{Name: step.Name, Run: func(ctx context.Context) (wakepurse.Outcome, error) { return step.Sandbox(ctx, a.Sandboxed(dir)) }})
-		}
-	}
+	options.Steps = []wakepurse.Step{board.SandboxStep(v), share.SandboxStep(v), skills.SandboxStep(v), lift.SandboxStep(v)}
 	return wake(ctx, a, v, purse, options)
 }
 

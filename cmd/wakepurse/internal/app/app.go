@@ -9,28 +9,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // System is one part of wakepurse as the command line sees it.
 type System struct {
 	Commands func(*App) []*cobra.Command
-	Steps    []Step
 	// Doctor checks what is configured, and changes and spends nothing.
 	Doctor func(context.Context, *App) []Finding
-}
-
-// Step is one part of a wake.
-type Step struct {
-	Name string
-	// Run does the step if it is configured and due. Otherwise it returns the
-	// zero Outcome, having created no file and called no service.
-	Run func(context.Context, *App) (wakepurse.Outcome, error)
-	// Sandbox runs the same code on made-up input, with no network. Its App
-	// has no settings, and an empty state folder that the steps of this one
-	// wake share.
-	Sandbox func(context.Context, *App) (wakepurse.Outcome, error)
 }
 
 // Finding is one line of the doctor's report. With no Fix, all is well.
@@ -55,26 +41,12 @@ type App struct {
 	Version        string
 
 	flags   []boundFlag
-	emitted *bool // the command's JSON object is out
+	emitted bool // the command's JSON object is out
 }
 
 // New is the App of this process, before its settings are located and loaded.
 func New(version string, getenv func(name string) string) *App {
-	a := &App{Values: settings.New(getenv), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version, emitted: new(bool)}
+	a := &App{Values: settings.New(getenv), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version}
 	a.Flags, a.Log = a.flagValue, slog.New(notes{a})
 	return a
-}
-
-// WithEnv is a copy of a that reads variables through getenv.
-func (a *App) WithEnv(getenv func(name string) string) *App {
-	copied := *a
-	copied.Values = a.Values.WithEnv(getenv)
-	return &copied
-}
-
-// Sandboxed is a copy of a that sees no flag, variable or config.
-func (a *App) Sandboxed(dir string) *App {
-	copied := *a
-	copied.Values = a.Values.Sandboxed(dir)
-	return &copied
 }

@@ -36,7 +36,7 @@ func Emit[T any](a *App, result T) error {
 		return err
 	}
 	text.WriteByte('\n')
-	*a.emitted = true
+	a.emitted = true
 	_, err := io.WriteString(a.Stdout, a.Clean(text.String()))
 	return err
 }
@@ -64,7 +64,7 @@ func (a *App) Exit(err error, command string) int {
 		status = 2
 		a.Warnf("See '%s --help'.\n", command)
 	}
-	if !*a.emitted {
+	if !a.emitted {
 		_ = Emit(a, struct {
 			Error string `json:"error"`
 		}{Explain(err)})

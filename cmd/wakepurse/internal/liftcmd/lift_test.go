@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -19,7 +20,7 @@ func newApp(t *testing.T, env map[string]string) *app.App {
 
 func TestLatestAndDoctorCreateNothing(t *testing.T) {
 	a := newApp(t, nil)
-	groups, err := Latest(t.Context(), a)
+	groups, err := lift.Latest(t.Context(), a.Values)
 	require.NoError(t, err)
 	require.Empty(t, groups)
 	require.Empty(t, doctor(t.Context(), a))

@@ -2,12 +2,9 @@
 package liftcmd
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/settings"
@@ -24,22 +21,9 @@ func System() app.System {
 			group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })
 			return []*cobra.Command{group}
 		},
-		Steps: []app.Step{{
-			Name: "lift",
-			Run:  func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) { return lift.Step(a.Values).Run(ctx) },
-			Sandbox: func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-				return lift.SandboxStep(a.Values).Run(ctx)
-			},
-		}},
 		Doctor: doctor,
 	}
 }
-
-// Scored is one skill set's result.
-type Scored = skilleval.Scored
-
-// Latest is the latest verdicts in the local store.
-func Latest(ctx context.Context, a *app.App) ([]Scored, error) { return lift.Latest(ctx, a.Values) }
 
 // jobs is the library's steps, with what happens during them printed on stderr.
 func jobs(a *app.App) lift.Jobs {

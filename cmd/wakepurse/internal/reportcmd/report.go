@@ -19,11 +19,12 @@ import (
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
-	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/skilleval"
 )
 
 // report is all that any of the forms shows.
@@ -31,20 +32,20 @@ type report struct {
 	Time time.Time `json:"time"`
 	wakepurse.Status
 	wakepurse.Totals
-	Skills skills           `json:"skills"`
-	Lift   []liftcmd.Scored `json:"lift"`
+	Skills skillTrend         `json:"skills"`
+	Lift   []skilleval.Scored `json:"lift"`
 	// Problems are the parts that could not be read.
 	Problems []string `json:"problems"`
 }
 
-type skills struct {
+type skillTrend struct {
 	Library string          `json:"library"`
 	Ceiling int             `json:"ceiling"`
 	History []ceiling.Point `json:"history"`
 }
 
 // Count is the latest one.
-func (s skills) Count() int { return s.History[len(s.History)-1].Count }
+func (s skillTrend) Count() int { return s.History[len(s.History)-1].Count }
 
 const stdout = "-"
 
@@ -100,10 +101,10 @@ func gather(ctx context.Context, a *app.App, p *wakepurse.Purse) report {
 	note(err)
 	r.Totals, err = p.Totals(ctx)
 	note(err)
-	trend, err := skillscmd.History(a)
-	r.Skills = skills{trend.Library, trend.Ceiling, trend.Points}
+	trend, err := skills.History(a.Values)
+	r.Skills = skillTrend{trend.Library, trend.Ceiling, trend.Points}
 	note(err)
-	r.Lift, err = liftcmd.Latest(ctx, a)
+	r.Lift, err = lift.Latest(ctx, a.Values)
 	note(err)
 	r.Problems = slices.Compact(r.Problems)
 	return r

@@ -2,13 +2,9 @@
 package sharecmd
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/internal/configured/share"
 )
 
 // System is this package as the program sees it.
@@ -19,15 +15,6 @@ func System() app.System {
 			group.AddCommand(runCommand(a), quoteCommand(a))
 			return []*cobra.Command{group}
 		},
-		Steps: []app.Step{{
-			Name: "share",
-			Run: func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-				return share.StepReading(a.Values, a.Stdin).Run(ctx)
-			},
-			Sandbox: func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-				return share.SandboxStep(a.Values).Run(ctx)
-			},
-		}},
 		Doctor: doctor,
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
@@ -21,14 +20,7 @@ import (
 func System() app.System {
 	return app.System{
 		Commands: commands,
-		Steps: []app.Step{{
-			Name: "skills",
-			Run:  func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) { return Step(a).Run(ctx) },
-			Sandbox: func(ctx context.Context, a *app.App) (wakepurse.Outcome, error) {
-				return skills.SandboxStep(a.Values).Run(ctx)
-			},
-		}},
-		Doctor: doctor,
+		Doctor:   doctor,
 	}
 }
 
@@ -78,6 +70,3 @@ func advise(err error) error {
 	}
 	return err
 }
-
-// History gives the trend of the configured or last audited library.
-func History(a *app.App) (skills.Trend, error) { return skills.History(a.Values) }
