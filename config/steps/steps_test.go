@@ -42,9 +42,9 @@ func TestStepsThatAreNotConfiguredAreSkippedAndWriteNothing(t *testing.T) {
 }
 
 func TestEachStepReadsItsOwnSettings(t *testing.T) {
-	_, reports := wake(t, "billboard.sandbox = true\nskills.library = 'library'\nshare.card = 'no-card.json'\nlift.seed = 'none'\n")
+	_, reports := wake(t, "billboard.sandbox = true\nskills.library = 'library'\nshare.card = 'no-card.json'\nlift.db = 'library/one/SKILL.md'\n")
 	require.Contains(t, reports["billboard"].Lines[0], "SANDBOX")
 	require.Contains(t, string(reports["skills"].Result), `"count":1`)
 	require.ErrorContains(t, reports["share"].Err, "no-card.json")
-	require.ErrorContains(t, reports["lift"].Err, "lift.seed")
+	require.ErrorContains(t, reports["lift"].Err, "SKILL.md")
 }
