@@ -11,12 +11,12 @@ import (
 	"iter"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -47,13 +47,15 @@ type Store struct {
 	Switch guard.Switch
 	Now    func() time.Time
 
-	mu sync.Mutex
+	mu ctxlock.Mutex // held while waiting for the Log, too
 	index
 }
 
 // locked runs do on the whole log. The File is nil if there is no log yet.
 func (s *Store) locked(ctx context.Context, create bool, do func(File) error) error {
-	s.mu.Lock()
+	if err := s.mu.Lock(ctx); err != nil {
+		return s.wrap(err)
+	}
 	defer s.mu.Unlock()
 	f, err := s.Log.Lock(ctx, create)
 	if err != nil {

@@ -15,23 +15,25 @@ import (
 	"io"
 	"iter"
 	"slices"
-	"sync"
-	"time"
 
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-// lockWait bounds the wait for a process that hangs while it has the lock.
-const lockWait = time.Minute
-
 // Store is a [ledger.Store] in one file. It keeps no file open between calls.
 type Store struct {
 	path string
 
-	mu       sync.Mutex
+	// writeTurn queues this Store's calls for the file lock, so that only one
+	// of them polls for it.
+	writeTurn ctxlock.Mutex
+
+	// mu guards the fields below. It is taken after the file lock, and never
+	// held while waiting for it, so a reader does not wait for a blocked writer.
+	mu       ctxlock.Mutex
 	appender checkpoint.Appender
 	reader   ledgerline.Reader
 	pinned   map[ledgerline.Scope]bool
@@ -43,13 +45,6 @@ type Store struct {
 // append creates it and its folder.
 func New(path string) *Store {
 	return &Store{path: path, pinned: map[ledgerline.Scope]bool{}}
-}
-
-// lock is on the ledger itself, so it holds under every name the file has.
-func (s *Store) lock(ctx context.Context) (unlock func(), err error) {
-	ctx, cancel := context.WithTimeout(ctx, lockWait)
-	defer cancel()
-	return disk.Lock(ctx, s.path)
 }
 
 // Append implements [ledger.Store].
@@ -68,23 +63,22 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 	if err != nil {
 		return booked, false, err
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	// Locking would create the target of a dangling link, or block on a pipe.
 	f, _, err := disk.OpenRegular(s.path)
 	if err != nil {
 		return booked, false, err
 	}
 	view{f: f}.close()
-	unlock, err := s.lock(ctx)
+	unlock, err := s.lockFile(ctx)
 	if err != nil {
 		return booked, false, err
 	}
 	defer unlock()
-	v, err := s.open(ctx, true)
+	v, err := s.lockView(ctx)
 	if err != nil {
 		return booked, false, err
 	}
+	defer s.mu.Unlock()
 	defer v.close()
 	if unlessID != "" {
 		s.saveIfDue(ctx, v)
@@ -114,24 +108,22 @@ func (s *Store) append(ctx context.Context, e ledger.Entry, unlessID string) (bo
 
 // Find implements [ledger.Store].
 func (s *Store) Find(ctx context.Context, id string) (ledger.Entry, bool, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v, err := s.open(ctx, false)
+	v, err := s.lockSteadyView(ctx)
 	if err != nil {
 		return ledger.Entry{}, false, err
 	}
+	defer s.mu.Unlock()
 	defer v.close()
 	return s.find(ctx, v, id)
 }
 
 // Summary implements [ledger.Store].
 func (s *Store) Summary(ctx context.Context, wallet, source string) (ledger.Summary, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v, err := s.open(ctx, false)
+	v, err := s.lockSteadyView(ctx)
 	if err != nil {
 		return ledger.Summary{}, err
 	}
+	defer s.mu.Unlock()
 	defer v.close()
 	scope := ledgerline.ScopeOf(wallet, source)
 	if !s.pinned[scope] {
@@ -150,25 +142,26 @@ func (s *Store) Summary(ctx context.Context, wallet, source string) (ledger.Summ
 // Lines implements [ledger.Store]. It yields the file as it was at the start.
 func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
 	return func(yield func(ledger.Line, error) bool) {
-		s.mu.Lock()
-		v, err := s.open(ctx, false)
+		v, err := s.lockSteadyView(ctx)
+		if err != nil {
+			yield(ledger.Line{}, err)
+			return
+		}
 		s.mu.Unlock()
 		defer v.close()
-		if err == nil {
-			var reader ledgerline.Reader
-			var number int64
-			err = scan(ctx, v.f, 0, v.size, func(raw rawLine) error {
-				number++
-				line, ok := reader.Parse(number, raw.bytes)
-				if raw.tooLong != "" {
-					line, ok = ledger.Line{Number: number, Fault: ledgerline.TooLong(number, raw.tooLong)}, true
-				}
-				if ok && !yield(line, nil) {
-					return io.EOF
-				}
-				return nil
-			})
-		}
+		var reader ledgerline.Reader
+		var number int64
+		err = scan(ctx, v.f, 0, v.size, func(raw rawLine) error {
+			number++
+			line, ok := reader.Parse(number, raw.bytes)
+			if raw.tooLong != "" {
+				line, ok = ledger.Line{Number: number, Fault: ledgerline.TooLong(number, raw.tooLong)}, true
+			}
+			if ok && !yield(line, nil) {
+				return io.EOF
+			}
+			return nil
+		})
 		if err != nil && !errors.Is(err, io.EOF) {
 			yield(ledger.Line{}, err)
 		}
@@ -177,12 +170,11 @@ func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
 
 // Faults implements [ledger.Store].
 func (s *Store) Faults(ctx context.Context) ([]ledger.Fault, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	v, err := s.open(ctx, false)
+	v, err := s.lockSteadyView(ctx)
 	if err != nil {
 		return nil, err
 	}
+	defer s.mu.Unlock()
 	defer v.close()
 	t, err := s.totals(ctx, v)
 	if err != nil {

@@ -44,9 +44,8 @@ type cache struct {
 }
 
 // open looks at the file, and forgets the cache unless the file only grew.
-// Unless the caller has the lock, it takes it to look again at a last line with
-// no newline, which may be an append in progress.
-func (s *Store) open(ctx context.Context, locked bool) (view, error) {
+// The caller holds s.mu.
+func (s *Store) open() (view, error) {
 	f, info, err := disk.OpenRegular(s.path)
 	if f == nil {
 		s.cache = cache{}
@@ -65,16 +64,7 @@ func (s *Store) open(ctx context.Context, locked bool) (view, error) {
 	if !continues {
 		s.restore(v, false)
 	}
-	if v.whole == v.size || locked {
-		return v, nil
-	}
-	v.close()
-	unlock, err := s.lock(ctx)
-	if err != nil {
-		return view{}, err
-	}
-	defer unlock()
-	return s.open(ctx, true)
+	return v, nil
 }
 
 // totals is the tally of every line in v.
