@@ -19,8 +19,14 @@ const (
 	movedSuffix  = ".moved"
 )
 
-// ErrMoved means a journal is no longer the truth.
-var ErrMoved = errors.New("was imported into a database")
+// Errors of a journal that is marked. Each is part of a sentence that names it.
+var (
+	// ErrMoved means a journal is no longer the truth.
+	ErrMoved = errors.New("was imported into a database")
+	// ErrMoving means a journal may no longer be the truth. Importing it again
+	// settles that.
+	ErrMoving = errors.New("began and has not ended")
+)
 
 // marks is the path beside which a journal's marks are: that of the file itself,
 // so that they hold under a link's name too.
@@ -62,8 +68,7 @@ func (m marks) has(suffix string) bool {
 func (l *DiskLog) usable() error {
 	switch m := marksOf(l.Path); {
 	case !l.Moving && m.has(movingSuffix): // first, since it becomes the other
-		return fmt.Errorf("an import of %s into a database began and has not ended, as %s notes: run `wakepurse ledger import` again",
-			l.Path, filepath.Base(m.path(movingSuffix)))
+		return fmt.Errorf("an import of %s into a database %w, as %s notes", l.Path, ErrMoving, filepath.Base(m.path(movingSuffix)))
 	case m.has(movedSuffix):
 		return fmt.Errorf("%s %w, as %s notes: use that database, or an export of it", l.Path, ErrMoved, filepath.Base(m.path(movedSuffix)))
 	}

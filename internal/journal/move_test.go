@@ -16,16 +16,18 @@ func TestAMoveClosesAJournalUnderItsLinkToo(t *testing.T) {
 		names := []string{filepath.Join(t.TempDir(), "journal"), filepath.Join(t.TempDir(), "link")}
 		require.NoError(t, os.WriteFile(names[0], nil, 0o600))
 		require.NoError(t, os.Symlink(names[0], names[1]))
-		requireClosed := func(why string) {
+		requireClosed := func(sentinel error, why string) {
 			for _, name := range names {
-				require.ErrorContains(t, put(t, open(name), accounts[0], spend.Change{}), why)
+				err := put(t, open(name), accounts[0], spend.Change{})
+				require.ErrorIs(t, err, sentinel)
+				require.ErrorContains(t, err, why)
 			}
 		}
 		_, err := journal.BeginMove(names[moved])
 		require.NoError(t, err)
-		requireClosed("has not ended")
+		requireClosed(journal.ErrMoving, "has not ended")
 		require.NoError(t, journal.EndMove(names[moved]))
-		requireClosed("was imported")
+		requireClosed(journal.ErrMoved, "was imported")
 	}
 }
 
