@@ -3,12 +3,18 @@ package earn
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 )
+
+// ErrUnproven means a repair was refused because nothing proves that its income
+// is not booked in another way. A caller who knows that it is not, and will not
+// be, vouches for it with [Books.UnprovenRepairs].
+var ErrUnproven = errors.New("its income could count twice")
 
 // prepareRepair gives a repair with income the proof that its line shows, so
 // that the store books that income once, whether it is presented later or
@@ -57,8 +63,8 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 		}
 		// The repair's line may have been cut off just before its fill.
 		if line.Entry.FillID != "" && slices.Contains(ids, withoutFill(line.Entry)) {
-			doubt = fmt.Errorf("line %d books fill %s of the same transaction, with earn %s, and this line names no fill, so its income could count twice; %s",
-				line.Number, safetext.Line(line.Entry.FillID), line.Entry.Earn, waysOut(unreadable[repair.Repairs]))
+			doubt = fmt.Errorf("line %d books fill %s of the same transaction, with earn %s, and this line names no fill, so %w; %s",
+				line.Number, safetext.Line(line.Entry.FillID), line.Entry.Earn, ErrUnproven, waysOut(unreadable[repair.Repairs]))
 		}
 	}
 	if b.UnprovenRepairs {
@@ -74,15 +80,15 @@ func provable(line ledger.Line) error {
 	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !onHyperliquid(s) {
 		return nil
 	}
-	return fmt.Errorf("line %d does not show one whole proof, so its income could count twice; %s", line.Number, waysOut(line))
+	return fmt.Errorf("line %d does not show one whole proof, so %w; %s", line.Number, ErrUnproven, waysOut(line))
 }
 
 // waysOut is what to do with an unreadable line whose income is in doubt.
 func waysOut(line ledger.Line) string {
 	if line.Entry.ID() != "" { // it keeps its proof, which cannot be presented again
-		return "if another line has that income, repair it with amounts of 0 or, if none has it or will, add --unproven"
+		return "if another line has that income, repair it with amounts of 0 or, if none has it or will, vouch for the income"
 	}
-	return "repair it with amounts of 0 and present the income again or, if no other line has it or will, add --unproven"
+	return "repair it with amounts of 0 and present the income again or, if no other line has it or will, vouch for the income"
 }
 
 // withoutFill is the ID that e would have if its line ended before its fill.
@@ -108,13 +114,14 @@ func (b Books) checkFill(ctx context.Context, fill ledger.Entry) error {
 	if err != nil || repair.Repairs == "" || !repair.Earn.IsPositive() {
 		return err
 	}
-	way := "if fill " + fill.FillID + " is another one, record it without its transaction"
+	doubt := fmt.Sprintf("a repair books %s with earn %s, and does not say which fill that was", id, repair.Earn)
 	if fill.Repairs != "" {
-		way = "if it was fill " + fill.FillID + ", repair this line with amounts of 0, and if not, add --unproven"
-	} else if _, booked, err := b.Ledger.Find(ctx, fill.ID()); err != nil || booked {
+		return fmt.Errorf("%s, so %w; if it was fill %s, repair this line with amounts of 0, and if not, vouch for the income", doubt, ErrUnproven, fill.FillID)
+	}
+	if _, booked, err := b.Ledger.Find(ctx, fill.ID()); err != nil || booked {
 		return err // a retry, which adds nothing
 	}
-	return fmt.Errorf("a repair books %s with earn %s, and does not say which fill that was; %s", id, repair.Earn, way)
+	return fmt.Errorf("%s; if fill %s is another one, record it without its transaction", doubt, fill.FillID)
 }
 
 // repairOf is the repair that books income under the ID of first, which is then

@@ -144,7 +144,8 @@ func TestAnOperatorCanVouchForAnotherFillOfATransaction(t *testing.T) {
 		require.NoError(t, err)
 		_, err = books.Record(t.Context(), repairs[0])
 		require.ErrorContains(t, err, "line 2 books fill 7", line)
-		require.ErrorContains(t, err, "--unproven", line)
+		require.ErrorIs(t, err, earn.ErrUnproven, line)
+		require.ErrorContains(t, err, "vouch for the income", line)
 		require.Equal(t, canPresent, strings.Contains(err.Error(), "present the income again"), line)
 
 		books.UnprovenRepairs = true
@@ -162,7 +163,8 @@ func TestAnOperatorCanVouchForAFillBesideARepairWithNone(t *testing.T) {
 	_, err := books.Record(t.Context(), repairs[0])
 	require.NoError(t, err)
 	_, err = books.Record(t.Context(), repairs[1])
-	require.ErrorContains(t, err, "--unproven")
+	require.ErrorIs(t, err, earn.ErrUnproven)
+	require.ErrorContains(t, err, "vouch for the income")
 
 	books.UnprovenRepairs = true
 	_, err = books.Record(t.Context(), repairs[1])
