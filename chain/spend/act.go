@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -15,67 +14,70 @@ import (
 )
 
 const (
-	resendAfter = 2 * time.Second
-	// maxAttempts bounds the transactions of one hold, and so its record.
-	maxAttempts = 200
-	gapKey      = "nonce-gap/"
+	resendAfter     = 2 * time.Second
+	defaultPatience = 10 * time.Second
+	gapKey          = "nonce-gap/"
 )
+
+// errEndRound ends a round early: the next observation will know more.
+var errEndRound = errors.New("observe again")
 
 // act signs what is reserved, and resends or reprices what has not landed. Only
 // a failure of the store is an error; the rest is noted against its hold.
-func (r *run) act(ctx context.Context, l look) error {
-	work := false
-	for _, h := range l.holds {
-		work = work || h.Open() || l.evidence[h.Key].Outcome == chain.Absent
-	}
-	if !work {
+func (r *run) act(ctx context.Context, o observation) error {
+	if !o.needsAction() {
 		return nil
 	}
-	q := r.withStanding(r.query(), "")
-	q.Unbooked = true // only the switch matters here
-	v, err := r.Store.Read(ctx, q)
+	verdict, err := r.readSwitch(ctx)
 	if err != nil {
 		return err
 	}
-	if verdict := switchVerdict(v); !verdict.Allowed {
-		r.blockFrom(l.holds, &RefusedError{verdict})
+	if !verdict.Allowed {
+		r.block(&RefusedError{verdict}, o.holds...)
 		return nil
 	}
 
-	r.claims = claimsOf(slices.Values(l.holds), l.attempts)
-	for i, h := range l.holds {
+	r.nonces = reservedBy(slices.Values(o.holds), o.attempts)
+	for i, h := range o.holds {
 		if h.Final || r.blocked[h.Key] {
 			continue
 		}
-		var attempt *chain.Attempt
-		if h.State == Reserved {
-			attempt, err = r.sign(ctx, h, chain.Order{MinNonce: l.nextNonce, Taken: slices.Clip(r.claims.nonces)})
-		} else if e := l.evidence[h.Key]; e.Outcome == chain.Absent {
-			attempt, err = r.revive(ctx, h, e, l)
-		}
-		if errors.Is(err, errWait) {
+		attempt, err := r.nextAttempt(ctx, h, o)
+		if errors.Is(err, errEndRound) {
 			return nil
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
 		if attempt == nil {
 			continue
 		}
-		// Nothing after this nonce can land before it, so a failure ends the round.
-		if err := r.broadcast(ctx, h.Key, *attempt); errors.Is(err, chain.ErrRejected) && attempt.Nonce != nil {
-			r.blockFrom(l.holds[i:], err)
-			return nil
-		} else if errors.Is(err, chain.ErrBusy) && l.evidence[h.Key].Gap {
-			continue // what fills the gap comes later in the round
-		} else if err != nil && attempt.Nonce != nil {
-			return nil // noted against the hold
+
+		err = r.broadcast(ctx, h.Key, *attempt)
+		if err == nil || attempt.Nonce == nil {
+			continue
 		}
+		// Nothing after this nonce can land before it, so a failure ends the round.
+		switch {
+		case errors.Is(err, chain.ErrRejected):
+			r.block(err, o.holds[i:]...)
+		case errors.Is(err, chain.ErrBusy) && o.evidence[h.Key].Gap:
+			continue // what fills the gap comes later in the round
+		}
+		return nil
 	}
 	return nil
 }
 
-// errWait ends a round early: the next look will know more.
-var errWait = errors.New("look again")
+func (r *run) readSwitch(ctx context.Context) (guard.Verdict, error) {
+	q := r.withStanding(r.query(), "")
+	q.Unbooked = true // the ledger is not needed
+	v, err := r.Store.Read(ctx, q)
+	if err != nil {
+		return guard.Verdict{}, err
+	}
+	return switchVerdict(v), nil
+}
 
 func switchVerdict(v View) guard.Verdict {
 	if v.StandingErr != nil {
@@ -84,39 +86,56 @@ func switchVerdict(v View) guard.Verdict {
 	return v.Standing.Switch.Verdict()
 }
 
-func (r *run) blockFrom(holds []Hold, why error) {
+// block leaves the holds alone for the rest of the run, and notes why.
+func (r *run) block(why error, holds ...Hold) {
 	for _, h := range holds {
-		r.problems[h.Key], r.blocked[h.Key] = why, true
+		r.problems[h.Key] = why
+		r.blocked[h.Key] = true
 	}
 }
 
-// revive chooses what to send for a payment that is not in the chain: the same
-// bytes, a dearer replacement, or for now nothing.
-func (r *run) revive(ctx context.Context, h Hold, e chain.Evidence, l look) (*chain.Attempt, error) {
+// nextAttempt is what to broadcast for h now, or nil.
+func (r *run) nextAttempt(ctx context.Context, h Hold, o observation) (*chain.Attempt, error) {
+	switch {
+	case h.State == Reserved:
+		return r.sign(ctx, h, chain.Order{MinNonce: o.nextNonce, Taken: slices.Clip(r.nonces.sorted)})
+	case o.evidence[h.Key].Outcome == chain.Absent:
+		return r.resendOrReprice(ctx, h, o)
+	}
+	return nil, nil
+}
+
+// resendOrReprice chooses what to send for a payment that is not in the chain:
+// the same bytes, a dearer replacement, or for now nothing.
+func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chain.Attempt, error) {
+	evidence := o.evidence[h.Key]
 	live := h.live()
 	newest := live[len(live)-1]
-	sentAt, sent := r.sent[newest.ID]
-	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
-	patience := cmp.Or(r.Patience, 10*time.Second) << min(len(live)-1, 10)
-	overdue := l.now.Sub(newest.SignedAt) >= patience
-	stale := overdue && sent && r.slept-sentAt >= min(patience, time.Second)
+	sentAt, sent := r.sentAt[newest.ID]
+	sinceSent := r.slept - sentAt
+
+	patience := cmp.Or(r.Patience, defaultPatience) << min(len(live)-1, 10)
+	overdue := o.now.Sub(newest.SignedAt) >= patience
+	stalled := overdue && sent && sinceSent >= min(patience, time.Second)
 	// Some nodes take nothing that is behind a gap, so it never counts as sent.
 	turnedAway := overdue && errors.Is(r.problems[h.Key], chain.ErrBusy)
+	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
 
 	switch {
-	case h.State != Signed || h.expired(l.now):
-	case (stale || turnedAway) && e.Gap:
-		if err := r.fillGap(ctx, newest, l); err != nil {
+	case h.State != Signed || h.expired(o.now):
+		// Nothing new is signed for it.
+	case evidence.Gap && (stalled || turnedAway):
+		if err := r.fillGap(ctx, newest, o); err != nil {
 			return nil, err
 		}
-	case (stale || underpriced) && e.Replaceable:
+	case evidence.Replaceable && (stalled || underpriced):
 		attempt, err := r.sign(ctx, h, chain.Order{Replaces: &newest})
 		if attempt != nil || err != nil || underpriced {
 			return attempt, err
 		}
-		delete(r.blocked, h.Key) // the fee is at its ceiling, and what is out there may still land
+		delete(r.blocked, h.Key) // the fee is at its ceiling, and what was sent may still land
 	}
-	if sent && r.slept-sentAt < resendAfter {
+	if sent && sinceSent < resendAfter {
 		return nil, nil
 	}
 	return &newest, nil
@@ -126,88 +145,37 @@ func (h Hold) fillsGap() bool { return strings.HasPrefix(h.Key, gapKey) && h.Amo
 
 // fillGap reserves a transfer of nothing to the wallet itself. It takes the
 // lowest free nonce, which is the one that another program took and dropped.
-func (r *run) fillGap(ctx context.Context, stuck chain.Attempt, l look) error {
-	if slices.ContainsFunc(l.holds, func(h Hold) bool { return h.Open() && h.fillsGap() }) {
+func (r *run) fillGap(ctx context.Context, stuck chain.Attempt, o observation) error {
+	if slices.ContainsFunc(o.holds, func(h Hold) bool { return h.Open() && h.fillsGap() }) {
 		return nil
 	}
 	filler := Request{
-		Key: fmt.Sprintf("%s%d/%d", gapKey, *stuck.Nonce, l.now.UnixMilli()), Payee: r.Account.Wallet,
-		Task: "fill a nonce that nothing uses", Deadline: l.now.Add(time.Minute),
+		Key:      fmt.Sprintf("%s%d/%d", gapKey, *stuck.Nonce, o.now.UnixMilli()),
+		Payee:    r.Account.Wallet,
+		Task:     "fill a nonce that nothing uses",
+		Deadline: o.now.Add(time.Minute),
 	}
 	_, _, err := r.reserve(ctx, Transfer, []Request{filler})
 	if _, refused := errors.AsType[*RefusedError](err); refused {
 		return nil
 	}
-	return cmp.Or(err, errWait)
+	return cmp.Or(err, errEndRound)
 }
 
-// sign has the rail sign, outside the lock, and then stores the attempt unless
-// the hold or its nonce went to another process meanwhile. It returns only an
-// attempt that is durable; any other is dropped unsent, and so never existed.
-func (r *run) sign(ctx context.Context, h Hold, order chain.Order) (*chain.Attempt, error) {
-	order.Payee, order.Amount, order.Data = h.Payee, h.Amount, h.Data
-	attempt, err := chain.Attempt{}, fmt.Errorf("%w: it was signed %d times already", chain.ErrRejected, maxAttempts)
-	if len(h.Attempts) < maxAttempts {
-		attempt, err = r.Rail.Sign(ctx, order)
-	}
-	if errors.Is(err, chain.ErrRejected) {
-		r.blockFrom([]Hold{h}, err)
-		return nil, nil
-	} else if err != nil {
-		r.problems[h.Key], r.failed = err, true
-		return nil, errWait
-	}
-
-	q := r.withStanding(r.query(h.Key), h.Source)
-	q.Unfinished, q.Unbooked = !r.claims.counted, q.Unbooked || order.Replaces != nil
-	err = r.Store.Update(ctx, q, func(v View) (Change, error) {
-		// Where there is a count, it decides: the holds leave out what is final.
-		if r.claims.counted = v.Attempts != 0; q.Unfinished && !r.claims.counted {
-			r.claims = claimsOf(maps.Values(v.Holds), 0)
-		}
-		current := v.Holds[h.Key]
-		if !unchanged(h, current) || current.expired(v.Now) || order.Replaces == nil && !r.claims.free(attempt, v) {
-			return Change{}, errWait
-		}
-		verdict := switchVerdict(v)
-		if verdict.Allowed && order.Replaces == nil {
-			// The hold is among what is committed, so this asks whether the
-			// books still cover it.
-			verdict = r.Policy.Allow(guard.Payment{Source: h.Source}, v.Standing)
-		}
-		if !verdict.Allowed {
-			return Change{}, &RefusedError{verdict}
-		}
-		attempt.SignedAt, attempt.Dead = v.Now, false
-		current.State, current.Note, current.Attempts = Signed, "", append(slices.Clone(current.Attempts), attempt)
-		return Change{Holds: []Hold{current}}, nil
-	})
-	if refusal, ok := errors.AsType[*RefusedError](err); ok {
-		r.blockFrom([]Hold{h}, refusal)
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	r.claims.add(attempt)
-	r.claims.attempts++
-	delete(r.problems, h.Key)
-	r.progress++
-	return &attempt, nil
-}
-
+// broadcast sends an attempt, and notes a failure against its hold.
 func (r *run) broadcast(ctx context.Context, key string, attempt chain.Attempt) error {
 	err := r.Rail.Broadcast(ctx, attempt)
 	switch {
 	case err == nil:
-		if _, again := r.sent[attempt.ID]; !again {
+		if _, again := r.sentAt[attempt.ID]; !again {
 			r.progress++
 		}
-		r.sent[attempt.ID] = r.slept
+		r.sentAt[attempt.ID] = r.slept
 		return nil
 	case errors.Is(err, chain.ErrRejected):
 		r.blocked[key] = true
 	case !errors.Is(err, chain.ErrBusy) && !errors.Is(err, chain.ErrUnderpriced):
-		r.failed = true
+		r.railFailed = true
 	}
 	r.problems[key] = err
 	return err

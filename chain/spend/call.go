@@ -40,7 +40,8 @@ func (e *Engine) Settle(ctx context.Context, key string, cost decimal.Decimal) (
 	cost = cost.RoundCeil(6)
 	err = e.Store.Update(ctx, e.withStanding(e.query(key), ""), func(v View) (Change, error) {
 		var known bool
-		switch hold, known = v.Holds[key]; {
+		hold, known = v.Holds[key]
+		switch {
 		case !known:
 			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
 		case hold.Kind != Call:
@@ -57,13 +58,19 @@ func (e *Engine) Settle(ctx context.Context, key string, cost decimal.Decimal) (
 			return Change{}, err
 		}
 		hold = hold.closed(Settled, cost, v.Now)
-		change := Change{Holds: []Hold{hold}, Cost: &line}
-		after := v.Standing.Books
-		after.Wallet.Net = after.Wallet.Net.Sub(cost)
-		if verdict := guard.Check(guard.Question{Wallet: e.Account.Wallet, Reserve: e.Policy.Reserve}, after); !verdict.Allowed && v.StandingErr == nil {
-			change.Stop = verdict.Note(v.Now)
-		}
-		return change, nil
+		return Change{Holds: []Hold{hold}, Cost: &line, Stop: e.stopNote(v, cost)}, nil
 	})
 	return hold, err
+}
+
+// stopNote is the kill switch's note if booking cost halts the wallet. It is
+// empty if it does not, or if the books could not be read.
+func (e *Engine) stopNote(v View, cost decimal.Decimal) string {
+	after := v.Standing.Books
+	after.Wallet.Net = after.Wallet.Net.Sub(cost)
+	verdict := guard.Check(guard.Question{Wallet: e.Account.Wallet, Reserve: e.Policy.Reserve}, after)
+	if verdict.Allowed || v.StandingErr != nil {
+		return ""
+	}
+	return verdict.Note(v.Now)
 }

@@ -48,14 +48,17 @@ type Engine struct {
 	// Patience is how long a transaction may wait before its fee is raised. It
 	// doubles with each raise. The default is 10 seconds.
 	Patience time.Duration
-	// Sleep replaces the real pause between looks at the chain, for tests.
+	// Sleep replaces the real pause between rounds of asking the chain, for tests.
 	Sleep func(context.Context, time.Duration) error
 }
 
 func (e *Engine) query(keys ...string) Query { return Query{Account: e.Account, Keys: keys} }
 
 func (e *Engine) withStanding(q Query, source string) Query {
-	q.Standing, q.Source, q.Window, q.Unbooked = true, ledger.SourceKey(source), e.Policy.Window, e.Policy.Unbooked
+	q.Standing = true
+	q.Source = ledger.SourceKey(source)
+	q.Window = e.Policy.Window
+	q.Unbooked = e.Policy.Unbooked
 	return q
 }
 
@@ -68,40 +71,48 @@ func (e *Engine) Standing(ctx context.Context, source string) (guard.Standing, e
 // Check is a dry run: it returns the error that reserving the requests together
 // would, and stores nothing.
 func (e *Engine) Check(ctx context.Context, requests ...Request) error {
-	q, err := e.admission(requests)
+	q, err := e.admissionQuery(requests)
 	if err != nil {
 		return err
 	}
 	v, err := e.Store.Read(ctx, q)
-	if err == nil {
-		_, err = e.admit(v, "", requests)
+	if err != nil {
+		return err
 	}
+	_, err = e.admit(v, "", requests)
 	return err
 }
 
-func (e *Engine) admission(requests []Request) (Query, error) {
+// admissionQuery validates the requests, and asks for what admit needs to know.
+func (e *Engine) admissionQuery(requests []Request) (Query, error) {
 	if ledger.WalletKey(e.Account.Wallet) == "" {
 		return Query{}, &RefusedError{guard.Check(guard.Question{}, ledger.Summary{})}
 	}
-	q, source, seen := e.query(), "", map[string]bool{}
-	for i, r := range requests {
+	q := e.query()
+	source := ""
+	seen := map[string]bool{}
+	for _, r := range requests {
 		if err := r.validate(); err != nil {
 			return q, err
 		}
-		if seen[r.Key] || i > 0 && r.Source != source {
+		if seen[r.Key] || r.Source != requests[0].Source {
 			return q, fmt.Errorf("%s: requests made together need different keys and one source", r.Key)
 		}
-		q.Keys, source, seen[r.Key] = append(q.Keys, r.Key), r.Source, true
+		q.Keys = append(q.Keys, r.Key)
+		source = r.Source
+		seen[r.Key] = true
 	}
 	return e.withStanding(q, source), nil
 }
 
-// admit makes holds of the requests that have none, or refuses them all.
+// admit makes holds of the requests that have none, or refuses them all. An
+// empty kind, for a dry run, matches a hold of any kind.
 func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err error) {
 	s := v.Standing
 	for _, r := range requests {
 		if prior, known := v.Holds[r.Key]; known {
-			if !prior.same(r) || kind != "" && prior.Kind != kind {
+			otherKind := kind != "" && prior.Kind != kind
+			if otherKind || !prior.same(r) {
 				return nil, fmt.Errorf("%s: %w", r.Key, ErrKeyReused)
 			}
 			continue
@@ -112,7 +123,9 @@ func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err
 		if verdict := e.Policy.Allow(guard.Payment{Payee: r.Payee, Source: r.Source, Amount: r.Amount}, s); !verdict.Allowed {
 			return nil, &RefusedError{verdict}
 		}
-		s.Held, s.SourceHeld, s.InWindow = s.Held.Add(r.Amount), s.SourceHeld.Add(r.Amount), s.InWindow.Add(r.Amount)
+		s.Held = s.Held.Add(r.Amount)
+		s.SourceHeld = s.SourceHeld.Add(r.Amount)
+		s.InWindow = s.InWindow.Add(r.Amount)
 		fresh = append(fresh, Hold{Account: e.Account, Request: r, Kind: kind, State: Reserved, CreatedAt: v.Now})
 	}
 	return fresh, nil
@@ -120,7 +133,7 @@ func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err
 
 // reserve returns the new holds, and the view from before them.
 func (e *Engine) reserve(ctx context.Context, kind Kind, requests []Request) (fresh []Hold, before View, err error) {
-	q, err := e.admission(requests)
+	q, err := e.admissionQuery(requests)
 	if err != nil {
 		return nil, before, err
 	}
@@ -143,7 +156,8 @@ func (e *Engine) Holds(ctx context.Context, keys ...string) (map[string]Hold, er
 func (e *Engine) Release(ctx context.Context, key string) (hold Hold, err error) {
 	err = e.Store.Update(ctx, e.query(key), func(v View) (Change, error) {
 		var known bool
-		switch hold, known = v.Holds[key]; {
+		hold, known = v.Holds[key]
+		switch {
 		case !known:
 			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
 		case hold.State == Released:

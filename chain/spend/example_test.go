@@ -14,7 +14,9 @@ import (
 
 func ExampleEngine_Send() {
 	const wallet, payee = "0xabababababababababababababababababababab", "0xcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcd"
-	ctx, network, books := context.Background(), &sandbox.Chain{}, sandbox.NewBooks(nil)
+	ctx := context.Background()
+	network := &sandbox.Chain{}
+	books := sandbox.NewBooks(nil)
 	network.Pay("0xoperator", wallet, 5_000_000)
 	_ = books.Ledger.Append(ctx, ledger.Entry{Wallet: wallet, Net: decimal.NewFromInt(5), Capital: true})
 

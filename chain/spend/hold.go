@@ -59,8 +59,11 @@ func (r Request) validate() error {
 	return nil
 }
 
+// same reports whether o is a repeat of r.
 func (r Request) same(o Request) bool {
-	return r.Amount.Equal(o.Amount) && r.Payee == o.Payee && r.Source == o.Source && r.Task == o.Task && bytes.Equal(r.Data, o.Data)
+	samePayment := r.Amount.Equal(o.Amount) && r.Payee == o.Payee && bytes.Equal(r.Data, o.Data)
+	samePurpose := r.Source == o.Source && r.Task == o.Task
+	return samePayment && samePurpose
 }
 
 // Kind says who moves the money of a hold.
@@ -117,10 +120,14 @@ func (h Hold) live() []chain.Attempt {
 
 // nonce is the one that the live attempts share.
 func (h Hold) nonce() (uint64, bool) {
-	if n := len(h.Attempts); n > 0 && !h.Attempts[n-1].Dead && h.Attempts[n-1].Nonce != nil {
-		return *h.Attempts[n-1].Nonce, true
+	if len(h.Attempts) == 0 {
+		return 0, false
 	}
-	return 0, false
+	newest := h.Attempts[len(h.Attempts)-1]
+	if newest.Dead || newest.Nonce == nil {
+		return 0, false
+	}
+	return *newest.Nonce, true
 }
 
 // Usage is what one hold adds to its account's totals. A Store keeps the sums,
@@ -143,7 +150,8 @@ func (h Hold) Usage() Usage {
 	u := Usage{Attempts: int64(len(h.Attempts))}
 	switch {
 	case h.Open(), h.State == Reverted && !h.Final: // a reorg can make it succeed after all
-		u.Held, u.Floating = h.Amount, h.Amount
+		u.Held = h.Amount
+		u.Floating = h.Amount
 	case h.State == Settled && h.Final:
 		u.Spent = h.Cost
 	case h.State == Settled:
@@ -160,40 +168,65 @@ func (h Hold) Usage() Usage {
 
 // closed is h ended for good in the given state.
 func (h Hold) closed(state State, cost decimal.Decimal, now time.Time) Hold {
-	h.State, h.Cost, h.ClosedAt, h.Final = state, cost, now, true
+	h.State = state
+	h.Cost = cost
+	h.ClosedAt = now
+	h.Final = true
 	return h
 }
 
-// with is h after the chain gave evidence, and whether that changed it.
-func (h Hold) with(e chain.Evidence, now time.Time) (Hold, bool) {
+// withEvidence is h after the chain gave evidence, and whether that changed it.
+func (h Hold) withEvidence(e chain.Evidence, now time.Time) (Hold, bool) {
 	was := h
-	h.Attempts = slices.Clone(h.Attempts)
-	reopen := func(state State, note string) {
-		h.State, h.Note = state, note
-		h.Cost, h.Tx, h.Block, h.Fee, h.ClosedAt = decimal.Decimal{}, "", 0, decimal.Decimal{}, time.Time{}
-	}
 	switch e.Outcome {
-	case chain.Confirmed, chain.Reverted:
-		h.State, h.Cost = Settled, h.Amount
-		if e.Outcome == chain.Reverted {
-			h.State, h.Cost = Reverted, decimal.Decimal{}
-		}
-		h.Tx, h.Block, h.Fee, h.Final, h.Note = e.ID, e.Block, e.Fee, e.Final, e.Detail
-		if h.State != was.State || h.Block != was.Block {
-			h.ClosedAt = now
-		}
+	case chain.Confirmed:
+		h = h.landed(Settled, h.Amount, e, now)
+	case chain.Reverted:
+		h = h.landed(Reverted, decimal.Decimal{}, e, now)
 	case chain.Dead:
-		reopen(Reserved, e.Detail)
+		h = h.reopened(Reserved, e.Detail)
 	case chain.Absent:
 		if !h.Open() && e.Block >= h.Block { // otherwise the node only lags
-			reopen(Signed, "a reorg took its transaction out of the chain")
+			h = h.reopened(Signed, "a reorg took its transaction out of the chain")
 		}
 	}
+	h.Attempts = slices.Clone(h.Attempts)
 	for i := range h.Attempts {
 		a := &h.Attempts[i]
-		if a.Dead = a.Dead || e.Outcome == chain.Dead; a.Dead || h.Final {
-			a.Raw = nil
+		if e.Outcome == chain.Dead {
+			a.Dead = true
+		}
+		if a.Dead || h.Final {
+			a.Raw = nil // it is never sent again
 		}
 	}
-	return h, h.State != was.State || h.Final || h.Tx != was.Tx || h.Block != was.Block
+	moved := h.Tx != was.Tx || h.Block != was.Block
+	return h, h.State != was.State || h.Final || moved
+}
+
+// landed is h with its transaction in the block that e names.
+func (h Hold) landed(state State, cost decimal.Decimal, e chain.Evidence, now time.Time) Hold {
+	if state != h.State || e.Block != h.Block {
+		h.ClosedAt = now
+	}
+	h.State = state
+	h.Cost = cost
+	h.Tx = e.ID
+	h.Block = e.Block
+	h.Fee = e.Fee
+	h.Final = e.Final
+	h.Note = e.Detail
+	return h
+}
+
+// reopened is h open again, with no transaction in any block.
+func (h Hold) reopened(state State, note string) Hold {
+	h.State = state
+	h.Note = note
+	h.Cost = decimal.Decimal{}
+	h.Tx = ""
+	h.Block = 0
+	h.Fee = decimal.Decimal{}
+	h.ClosedAt = time.Time{}
+	return h
 }

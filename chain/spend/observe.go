@@ -13,102 +13,142 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 )
 
-// look is the account's unfinished transfers after one round of evidence.
-type look struct {
+// observation is the account's unfinished transfers after one round of evidence.
+type observation struct {
 	now       time.Time
 	holds     []Hold // in the order to act on them
 	evidence  map[string]chain.Evidence
 	nextNonce uint64
 	attempts  int64 // View.Attempts
-	resolved  bool  // an open hold was closed
+	closedAny bool  // an open hold was closed
+}
+
+// needsAction reports whether there may be anything to sign or send.
+func (o observation) needsAction() bool {
+	return slices.ContainsFunc(o.holds, func(h Hold) bool {
+		return h.Open() || o.evidence[h.Key].Outcome == chain.Absent
+	})
 }
 
 // observe asks the chain about every unfinished transfer and stores the
 // answers. It sends nothing, so it runs under the kill switch too.
-func (r *run) observe(ctx context.Context) (look, error) {
+func (r *run) observe(ctx context.Context) (observation, error) {
 	v, err := r.Store.Read(ctx, Query{Account: r.Account, Unfinished: true})
 	if err != nil {
-		return look{}, err
+		return observation{}, err
 	}
 	maps.DeleteFunc(v.Holds, func(_ string, h Hold) bool { return h.Kind != Transfer })
-	l := look{now: v.Now, holds: slices.SortedFunc(maps.Values(v.Holds), r.order), evidence: map[string]chain.Evidence{}, nextNonce: v.NextNonce, attempts: v.Attempts}
+	o := observation{
+		now:       v.Now,
+		holds:     slices.SortedFunc(maps.Values(v.Holds), r.order),
+		nextNonce: v.NextNonce,
+		attempts:  v.Attempts,
+	}
+	o.evidence, err = r.probe(ctx, o.holds)
+	if err != nil {
+		return observation{}, err
+	}
+	err = r.storeEvidence(ctx, &o)
+	return o, err
+}
 
+// probe asks the chain about each hold that has a live transaction, and returns
+// the answers by key.
+func (r *run) probe(ctx context.Context, holds []Hold) (map[string]chain.Evidence, error) {
 	var keys []string
 	var payments [][]chain.Attempt
-	for _, h := range l.holds {
+	for _, h := range holds {
 		if live := h.live(); len(live) > 0 {
-			keys, payments = append(keys, h.Key), append(payments, live)
+			keys = append(keys, h.Key)
+			payments = append(payments, live)
 		}
 	}
-	if len(payments) > 0 {
-		answers := r.Rail.Probe(ctx, payments)
-		if len(answers) != len(payments) {
-			return look{}, fmt.Errorf("the rail gave %d answers about %d payments", len(answers), len(payments))
-		}
-		// A payment that cannot be traced must not end the wait for one that can.
-		awaited := slices.ContainsFunc(answers, func(e chain.Evidence) bool { return e.Outcome == chain.Absent })
-		for i, e := range answers {
-			l.evidence[keys[i]] = e
-			if e.Err != nil {
-				r.problems[keys[i]], r.failed = e.Err, r.failed || !awaited
-			} else if e.Outcome == chain.Included {
-				r.problems[keys[i]], r.blocked[keys[i]] = ErrNotFinal, true
-			}
-		}
+	if len(payments) == 0 {
+		return nil, nil
+	}
+	answers := r.Rail.Probe(ctx, payments)
+	if len(answers) != len(payments) {
+		return nil, fmt.Errorf("the rail gave %d answers about %d payments", len(answers), len(payments))
 	}
 
+	// A payment that cannot be traced must not end the wait for one that can.
+	anyAwaited := slices.ContainsFunc(answers, func(e chain.Evidence) bool { return e.Outcome == chain.Absent })
+	evidence := map[string]chain.Evidence{}
+	for i, e := range answers {
+		key := keys[i]
+		evidence[key] = e
+		switch {
+		case e.Err != nil:
+			r.problems[key] = e.Err
+			r.railFailed = r.railFailed || !anyAwaited
+		case e.Outcome == chain.Included:
+			r.problems[key] = ErrNotFinal
+			r.blocked[key] = true
+		}
+	}
+	return evidence, nil
+}
+
+// storeEvidence stores the holds that o's evidence changes, and brings o up to
+// date with them.
+func (r *run) storeEvidence(ctx context.Context, o *observation) error {
 	q := r.query()
-	for _, h := range l.holds {
-		if _, changed := advance(h, l.evidence[h.Key], v.Now); changed {
+	for _, h := range o.holds {
+		if _, changed := advance(h, o.evidence[h.Key], o.now); changed {
 			q.Keys = append(q.Keys, h.Key)
 		}
 	}
 	if len(q.Keys) == 0 {
-		return l, nil
+		return nil
 	}
-	err = r.Store.Update(ctx, q, func(current View) (change Change, _ error) {
-		for i, probed := range l.holds {
-			h, asked := current.Holds[probed.Key]
-			if !asked {
+	err := r.Store.Update(ctx, q, func(current View) (change Change, _ error) {
+		for i, probed := range o.holds {
+			h, queried := current.Holds[probed.Key]
+			if !queried {
 				continue
 			}
 			// Evidence is about the attempts that were probed. Had another
 			// process added one meanwhile, the transaction that "took our
 			// nonce" could be that very attempt.
 			if unchanged(probed, h) {
-				next, changed := advance(h, l.evidence[h.Key], current.Now)
-				if h = next; changed {
+				var changed bool
+				h, changed = advance(h, o.evidence[h.Key], current.Now)
+				if changed {
 					change.Holds = append(change.Holds, h)
 					delete(r.problems, h.Key)
 				}
 			}
-			l.resolved = l.resolved || probed.Open() && !h.Open()
-			l.holds[i], l.nextNonce = h, max(l.nextNonce, current.NextNonce, h.Usage().NextNonce)
+			if probed.Open() && !h.Open() {
+				o.closedAny = true
+			}
+			o.holds[i] = h
+			o.nextNonce = max(o.nextNonce, current.NextNonce, h.Usage().NextNonce)
 		}
 		return change, nil
 	})
 	r.progress++
-	return l, err
+	return err
 }
 
+// unchanged reports whether no other process has moved a hold on since it was read.
 func unchanged(was, is Hold) bool {
 	return !is.Final && is.State == was.State && len(is.Attempts) == len(was.Attempts)
 }
 
 // advance applies evidence, and then the deadline.
 func advance(h Hold, e chain.Evidence, now time.Time) (Hold, bool) {
-	h, changed := h.with(e, now)
+	h, changed := h.withEvidence(e, now)
 	if h.State == Reserved && h.expired(now) {
 		return h.closed(Released, decimal.Decimal{}, now), true
 	}
 	return h, changed
 }
 
-// expired reports whether h is past being signed. One that has a nonce never
-// is, since every later transfer waits for it.
+// expired reports whether h may no longer be signed because of its deadline. One
+// that has a nonce never expires, since every later transfer waits for it.
 func (h Hold) expired(now time.Time) bool {
-	_, sequenced := h.nonce()
-	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && !sequenced
+	_, hasNonce := h.nonce()
+	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && !hasNonce
 }
 
 // Observe stores what the chain says of every unfinished transfer, and releases

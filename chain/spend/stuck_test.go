@@ -45,10 +45,12 @@ func newSlowChain() *slowChain {
 
 // sendUnmined leaves a transfer of 1 USDC signed, and in no block.
 func (c *slowChain) sendUnmined(t *testing.T, key string) {
-	c.pause, c.engine.Wait = func() {}, time.Nanosecond
+	c.pause = func() {}
+	c.engine.Wait = time.Nanosecond
 	_, err := c.engine.Send(t.Context(), spend.Request{Key: key, Payee: receiver, Amount: decimal.NewFromInt(1)})
 	require.ErrorIs(t, err, spend.ErrOpen)
-	c.pause, c.engine.Wait = c.Mine, 0
+	c.pause = c.Mine
+	c.engine.Wait = 0
 }
 
 func (c *slowChain) requirePaidOnce(t *testing.T) {
@@ -90,7 +92,8 @@ func TestAGapsFillerIsRepricedHoweverOldItIs(t *testing.T) {
 	require.Equal(t, spend.Signed, holds[1].State)
 
 	c.SetFee(100)
-	c.now, c.pause = c.now.Add(time.Hour), c.Mine
+	c.now = c.now.Add(time.Hour)
+	c.pause = c.Mine
 	_, err = c.engine.Resume(t.Context())
 	require.NoError(t, err)
 	c.requirePaidOnce(t)
@@ -172,7 +175,8 @@ func signTwoAtOnce(t *testing.T, c *slowChain) {
 	first.Rail = &overtaken{c.engine.Rail, func() {
 		// The other process finds "b" reserved, and cannot sign it.
 		c.engine.Rail = only{c.engine.Rail, "a"}
-		c.pause, c.engine.Wait = func() {}, time.Nanosecond
+		c.pause = func() {}
+		c.engine.Wait = time.Nanosecond
 		_, err := c.engine.Send(t.Context(), spend.Request{Key: "a", Payee: receiver, Amount: request.Amount, Data: []byte("a")})
 		require.ErrorIs(t, err, spend.ErrOpen)
 		c.pause = c.Mine

@@ -37,7 +37,8 @@ func (r nonceless) Probe(_ context.Context, payments [][]chain.Attempt) (all []c
 }
 
 func TestAnAccountsFirstPaymentDoesNotSettleOnOneThatIsFinalAlready(t *testing.T) {
-	rail, one := nonceless{map[string]bool{}}, decimal.NewFromInt(1)
+	rail := nonceless{map[string]bool{}}
+	one := decimal.NewFromInt(1)
 	other := newSlowChain().engine
 	other.Rail = only{rail, "a"}
 	first := *other
