@@ -15,8 +15,10 @@ const (
 	defaultWait = 30 * time.Second
 	// maxFailures is how many rounds in a row may get no answer from the rail.
 	maxFailures = 4
-	// reportWait bounds the wait for the store when a run reports.
-	reportWait = 10 * time.Second
+	// reportWait bounds the wait for the store when a run reports, and
+	// reportGrace what is left of that wait once the caller has given up.
+	reportWait  = 10 * time.Second
+	reportGrace = time.Second
 )
 
 var errNoVerdict = errors.New("the chain has not confirmed it yet")
@@ -79,8 +81,7 @@ func (r *run) finish(ctx context.Context) ([]Hold, error) {
 	if r.Rail != nil {
 		driveErr = r.drive(ctx)
 	}
-	// The report is owed even to a caller that gave up.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), reportWait)
+	ctx, cancel := reportContext(ctx)
 	defer cancel()
 	holds, noteErr := r.noteProblems(ctx)
 	if err := cmp.Or(driveErr, noteErr); err != nil {
@@ -92,6 +93,24 @@ func (r *run) finish(ctx context.Context) ([]Hold, error) {
 		}
 	}
 	return holds, nil
+}
+
+// reportContext outlives the caller's by reportGrace. The report is owed even to
+// a caller that gave up, but is not worth a long wait for a busy store: all that
+// money depends on is stored already.
+func reportContext(caller context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(caller), reportWait)
+	stop := context.AfterFunc(caller, func() {
+		select {
+		case <-time.After(reportGrace):
+			cancel()
+		case <-ctx.Done():
+		}
+	})
+	return ctx, func() {
+		stop()
+		cancel()
+	}
 }
 
 // noteProblems returns the wanted holds, having stored in each open one the last

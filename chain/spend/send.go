@@ -14,7 +14,8 @@ import (
 // before are resolved along with them.
 //
 // It returns their holds in order, and nil only if all are Settled. If they
-// could not be reserved, there are no holds.
+// could not be reserved, there are no holds. There may also be none with
+// ErrOpen, if the store could not be read at the end.
 func (e *Engine) Send(ctx context.Context, requests ...Request) ([]Hold, error) {
 	if e.Rail == nil {
 		return nil, errors.New("the engine has no rail to send on")
