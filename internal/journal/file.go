@@ -27,13 +27,12 @@ type DiskLog struct {
 func (l *DiskLog) String() string { return l.Path }
 
 func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
-	if info, err := os.Lstat(l.Path); err != nil || !info.Mode().IsRegular() {
-		f, _, err := disk.OpenRegular(l.Path)
-		if err = cmp.Or(err, l.usable()); err != nil || f == nil && !create {
-			f.Close()
-			return nil, err
-		}
-		f.Close()
+	exists, err := l.exists()
+	if err != nil {
+		return nil, err
+	}
+	if !exists && !create {
+		return nil, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, lockWait)
 	defer cancel()
@@ -41,26 +40,48 @@ func (l *DiskLog) Lock(ctx context.Context, create bool) (File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := l.usable(); err != nil { // under the lock, so that nothing is written after a copy was read
+	f, err := l.open()
+	if err != nil {
 		unlock()
+		return nil, err
+	}
+	f.unlock = unlock
+	return f, nil
+}
+
+// exists comes before the lock, which would create the file. It refuses a pipe,
+// a link to nothing, and a path whose journal has moved away.
+func (l *DiskLog) exists() (bool, error) {
+	if info, err := os.Lstat(l.Path); err == nil && info.Mode().IsRegular() {
+		return true, nil
+	}
+	f, _, err := disk.OpenRegular(l.Path)
+	if f != nil {
+		f.Close()
+	}
+	return f != nil, cmp.Or(err, l.usable())
+}
+
+// open needs the lock, so that nothing is written after a move has read its copy.
+func (l *DiskLog) open() (*diskFile, error) {
+	if err := l.usable(); err != nil {
 		return nil, err
 	}
 	f, err := os.OpenFile(l.Path, os.O_RDWR|os.O_APPEND, 0)
 	if err != nil {
-		unlock()
 		return nil, err
 	}
-	locked := &diskFile{File: f, log: l, unlock: unlock}
+	opened := &diskFile{File: f, log: l}
 	info, err := f.Stat()
 	if err == nil {
-		locked.size = info.Size()
-		locked.continues, err = l.mark.Move(f, info)
+		opened.size = info.Size()
+		opened.continues, err = l.mark.Move(f, info)
 	}
 	if err != nil {
-		locked.Unlock()
+		f.Close()
 		return nil, err
 	}
-	return locked, nil
+	return opened, nil
 }
 
 type diskFile struct {

@@ -68,25 +68,26 @@ type account struct {
 	memos map[string]spend.Memo
 
 	savedSpent decimal.Decimal // by the holds in the checkpoint
-	edge       edge
-	spent      []spent // by those since, in order of time
+	lastQuiet  quietStretch
+	spent      []runningTotal // by those since, in order of time
 }
 
-type spent struct {
-	at    string          // a moment
-	total decimal.Decimal // of this and all before it
+// runningTotal is what was spent up to the closing of one hold.
+type runningTotal struct {
+	at    string          // when it closed, as given by moment
+	total decimal.Decimal // of this hold and all before it
 }
 
 // index is the journal up to an offset.
 type index struct {
-	saved    checkpoint.Checkpoint
-	started  int64 // the journal's size when saved was opened
-	accounts map[chain.Account]*account
-	size     int64
-	lines    int
-	// ending is what must precede the next record: a seal, after a torn last
-	// line. Such a line lies beyond size.
-	ending string
+	saved       checkpoint.Checkpoint
+	sizeAtStart int64 // the journal's size when saved was opened
+	accounts    map[chain.Account]*account
+	size        int64
+	lines       int
+	// pendingSeal is ordinarily empty. After a torn last line, which lies beyond
+	// size, it is the seal that must precede the next record.
+	pendingSeal string
 }
 
 func (x *index) account(id chain.Account) *account {
@@ -105,7 +106,8 @@ func (x *index) account(id chain.Account) *account {
 // keep makes r the last record of its key.
 func (a *account) keep(r Record, at span) {
 	_, n := r.name()
-	switch a.spans[n] = at; {
+	a.spans[n] = at
+	switch {
 	case r.Hold != nil && r.Hold.Final:
 		delete(a.holds, n.key)
 	case r.Hold != nil:
@@ -173,16 +175,23 @@ func (a *account) count(h spend.Hold) {
 		return total.Sub(was).Add(is)
 	}
 	source := ledger.SourceKey(h.Source)
-	a.Held, a.HeldBy[source] = shift(a.Held, was.Held, is.Held), shift(a.HeldBy[source], was.Held, is.Held)
-	a.Paid, a.Floating = shift(a.Paid, was.Paid, is.Paid), shift(a.Floating, was.Floating, is.Floating)
-	a.NextNonce, a.Attempts = max(a.NextNonce, is.NextNonce), a.Attempts+is.Attempts-was.Attempts
+	a.Held = shift(a.Held, was.Held, is.Held)
+	a.HeldBy[source] = shift(a.HeldBy[source], was.Held, is.Held)
+	a.Paid = shift(a.Paid, was.Paid, is.Paid)
+	a.Floating = shift(a.Floating, was.Floating, is.Floating)
+	a.NextNonce = max(a.NextNonce, is.NextNonce)
+	a.Attempts += is.Attempts - was.Attempts
 	if !is.Spent.IsZero() {
-		at := moment(h.ClosedAt)
-		i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at > at })
-		a.spent = slices.Insert(a.spent, i, spent{at, a.spentBefore(i)})
-		for ; i < len(a.spent); i++ {
-			a.spent[i].total = a.spent[i].total.Add(is.Spent)
-		}
+		a.addSpent(moment(h.ClosedAt), is.Spent)
+	}
+}
+
+// addSpent adds to the running totals from a moment on, which is ordinarily the latest.
+func (a *account) addSpent(at string, amount decimal.Decimal) {
+	i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at > at })
+	a.spent = slices.Insert(a.spent, i, runningTotal{at, a.spentBefore(i)})
+	for ; i < len(a.spent); i++ {
+		a.spent[i].total = a.spent[i].total.Add(amount)
 	}
 }
 
@@ -200,13 +209,16 @@ func (a *account) firstSince(at string) int {
 // spentSince includes the moment itself, and anything dated in the future.
 func (x *index) spentSince(a *account, t time.Time) (decimal.Decimal, error) {
 	at := moment(t)
-	before, err := x.savedBefore(a, at)
-	return a.savedSpent.Sub(before).Add(a.spentBefore(len(a.spent))).Sub(a.spentBefore(a.firstSince(at))), err
+	savedBefore, err := x.savedBefore(a, at)
+	total := a.savedSpent.Add(a.spentBefore(len(a.spent)))
+	before := savedBefore.Add(a.spentBefore(a.firstSince(at)))
+	return total.Sub(before), err
 }
 
 // catchUp reads the records after x.size.
 func (x *index) catchUp(f File) error {
-	if x.ending = ""; f.Size() == x.size {
+	x.pendingSeal = ""
+	if f.Size() == x.size {
 		return nil
 	}
 	// Their writer may have died before syncing them, and nothing may be done
@@ -221,7 +233,7 @@ func (x *index) catchUp(f File) error {
 		line := lines.Bytes()
 		if line[len(line)-1] != '\n' {
 			if !intact(line) {
-				x.ending = seal
+				x.pendingSeal = seal
 				break
 			}
 			// Only the newline is missing, so the record stands.
@@ -237,11 +249,17 @@ func (x *index) catchUp(f File) error {
 		if err != nil {
 			return fmt.Errorf("line %d: %w", x.lines+1, err)
 		}
-		x.size, x.lines = x.size+int64(len(line)), x.lines+1
+		x.size += int64(len(line))
+		x.lines++
 	}
 	if err := lines.Err(); err != nil {
 		return err
 	}
+	return x.checkUnfinished()
+}
+
+// checkUnfinished refuses an unfinished hold that the checkpoint has as final.
+func (x *index) checkUnfinished() error {
 	for _, a := range x.accounts {
 		for key := range a.holds {
 			if _, _, err := x.find(a, name{holdKind, key}); err != nil {

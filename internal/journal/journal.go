@@ -3,14 +3,10 @@
 package journal
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"iter"
-	"maps"
-	"slices"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -62,30 +58,39 @@ func (s *Store) locked(ctx context.Context, create bool, do func(File) error) er
 		return fmt.Errorf("spend journal: %w", err)
 	}
 	if f == nil {
-		s.index = index{}
+		s.forgetIndex()
 		return do(nil)
 	}
 	defer f.Unlock()
 	if !f.Continues() {
-		s.index = index{}
+		s.forgetIndex()
 	}
 	// A checkpoint can fail only before anything is written, so do may run again.
-	return checkpoint.Retry(func(afresh bool) (err error) {
-		if onDisk, ok := f.(*diskFile); ok && (s.size == 0 || checkpoint.Outgrown(s.started, f.Size())) {
-			err = s.start(onDisk, afresh)
-		} else {
-			err = s.catchUp(f)
-		}
-		if err != nil {
-			s.index = index{}
+	return checkpoint.Retry(func(afresh bool) error {
+		if err := s.refreshIndex(f, afresh); err != nil {
+			s.forgetIndex()
 			return s.wrap(err)
 		}
-		if err = do(f); errors.Is(err, checkpoint.ErrStale) {
-			s.index = index{}
+		err := do(f)
+		if errors.Is(err, checkpoint.ErrStale) {
+			s.forgetIndex()
 		}
 		return err
 	})
 }
+
+// refreshIndex brings the index up to the end of f. Ordinarily that means reading
+// the new records. On first use, and once a file has grown by much, it starts
+// over from the file's checkpoint.
+func (s *Store) refreshIndex(f File, afresh bool) error {
+	onDisk, ok := f.(*diskFile)
+	if ok && (s.size == 0 || checkpoint.Outgrown(s.sizeAtStart, f.Size())) {
+		return s.start(onDisk, afresh)
+	}
+	return s.catchUp(f)
+}
+
+func (s *Store) forgetIndex() { s.index = index{} }
 
 func (s *Store) wrap(err error) error { return fmt.Errorf("spend journal %s: %w", s.Log, err) }
 
@@ -136,165 +141,36 @@ func (s *Store) write(f File, records []Record) (err error) {
 	if len(records) == 0 {
 		return nil
 	}
-	data, ends := []byte(s.ending), make([]int, len(records))
+	data := []byte(s.pendingSeal)
+	lengths := make([]int64, len(records))
 	for i, r := range records {
 		start := len(data)
-		if data, err = Encode(data, r); err != nil {
+		data, err = Encode(data, r)
+		if err != nil {
 			return err
 		}
-		if ends[i] = len(data); ends[i]-start >= maxLineBytes {
+		lengths[i] = int64(len(data) - start)
+		if lengths[i] >= maxLineBytes {
 			return s.wrap(errors.New("a record is over 16 MiB"))
 		}
 	}
-	base, start := f.Size(), len(s.ending)
+	offset := f.Size() + int64(len(s.pendingSeal))
 	if err := f.Append(data); err != nil {
 		return s.wrap(err) // the next catchUp reads whatever part of it is there
 	}
-	if s.ending != "" {
+
+	if s.pendingSeal != "" {
+		s.pendingSeal = ""
 		s.lines++
 	}
 	for i, r := range records {
-		if err := s.apply(r, base+int64(start), int64(ends[i]-start)); err != nil {
-			s.index = index{}
+		if err := s.apply(r, offset, lengths[i]); err != nil {
+			s.forgetIndex()
 			return s.wrap(err)
 		}
-		start = ends[i]
+		offset += lengths[i]
 	}
-	s.size, s.lines, s.ending = base+int64(len(data)), s.lines+len(records), ""
+	s.size = offset
+	s.lines += len(records)
 	return nil
-}
-
-func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, error) {
-	a := s.account(q.Account)
-	v := spend.View{Now: s.Now().UTC(), Holds: map[string]spend.Hold{}, Memos: map[string]spend.Memo{}}
-	for _, key := range q.Keys {
-		if h, unfinished := a.holds[key]; unfinished && h.Kind == spend.Call {
-			if err := s.heal(ctx, f, h); err != nil {
-				return v, err
-			}
-		}
-		if h, unfinished := a.holds[key]; unfinished {
-			v.Holds[key] = h
-		} else if r, err := s.last(f, a, name{holdKind, key}); err != nil {
-			return v, err
-		} else if r.Hold != nil {
-			v.Holds[key] = *r.Hold
-		}
-	}
-	for _, key := range q.Memos {
-		if r, err := s.last(f, a, name{memoKind, key}); err != nil {
-			return v, err
-		} else if r.Memo != nil {
-			v.Memos[key] = r.Memo.Memo
-		}
-	}
-	if q.Unfinished {
-		maps.Copy(v.Holds, a.holds)
-		maps.Copy(v.Memos, a.memos)
-	}
-	if v.NextNonce, v.Attempts = a.NextNonce, a.Attempts; !q.Standing {
-		return v, nil
-	}
-	spent, err := s.spentSince(a, v.Now.Add(-q.Window))
-	if err != nil {
-		return v, s.wrap(err)
-	}
-	v.Standing = guard.Standing{
-		Wallet: q.Account.Wallet, Held: a.Held, SourceHeld: a.HeldBy[ledger.SourceKey(q.Source)], Paid: a.Paid,
-		InWindow: a.Floating.Add(spent),
-	}
-	if v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx); v.StandingErr == nil && !q.Unbooked {
-		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
-	}
-	return v, nil
-}
-
-// last is the last record of a key, or the zero Record.
-func (s *Store) last(f File, a *account, n name) (r Record, err error) {
-	at, known, err := s.find(a, n)
-	if known {
-		r, err = load(f, at)
-	}
-	if known && err == nil {
-		if id, found := r.name(); id != a.id || found != n {
-			err = errEdited
-		}
-	}
-	if err != nil {
-		return Record{}, s.wrap(err)
-	}
-	return r, nil
-}
-
-// heal settles an open call whose cost reached the ledger just before a crash.
-func (s *Store) heal(ctx context.Context, f File, h spend.Hold) error {
-	line, found, err := s.Ledger.Find(ctx, ledger.Entry{Wallet: h.Wallet, Hold: h.Key}.ID())
-	if err != nil || !found {
-		return err
-	}
-	h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, line.Cost, line.Time.Add(time.Second)
-	return s.write(f, []Record{{Hold: &h}})
-}
-
-func (s *Store) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error] {
-	return func(yield func(spend.Hold, error) bool) {
-		for r, err := range s.Records(ctx, all) {
-			if err != nil {
-				yield(spend.Hold{}, err)
-				return
-			}
-			if r.Hold != nil && !yield(*r.Hold, nil) {
-				return
-			}
-		}
-	}
-}
-
-// Records yields the last record of each key, oldest key first: all of them,
-// or only the unfinished. It holds no lock while it yields.
-func (s *Store) Records(ctx context.Context, all bool) iter.Seq2[Record, error] {
-	return func(yield func(Record, error) bool) {
-		var spans []span
-		err := s.locked(ctx, false, func(f File) error {
-			x := &s.index
-			if all && x.saved.Size() > 0 { // every line is read, and so checked
-				x = &index{}
-				if err := x.catchUp(f); err != nil {
-					return s.wrap(err)
-				}
-			}
-			for _, a := range x.accounts {
-				if all {
-					spans = slices.AppendSeq(spans, maps.Values(a.spans))
-				} else {
-					spans = append(spans, a.unfinished()...)
-				}
-			}
-			return nil
-		})
-		slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.First, b.First) })
-		for batch := range slices.Chunk(spans, 1024) {
-			records := make([]Record, len(batch))
-			err = s.locked(ctx, false, func(f File) (err error) {
-				if f == nil {
-					return s.wrap(errors.New("it was removed while in use"))
-				}
-				for i := 0; i < len(batch) && err == nil; i++ {
-					records[i], err = load(f, batch[i])
-				}
-				return err
-			})
-			if err != nil {
-				break
-			}
-			for _, r := range records {
-				if !yield(r, nil) {
-					return
-				}
-			}
-		}
-		if err != nil {
-			yield(Record{}, err)
-		}
-	}
 }

@@ -43,7 +43,7 @@ func (a *account) spentPrefix() string {
 	return spentRow + checkpoint.Key(a.id.Chain, a.id.Asset, a.id.Wallet)
 }
 
-// moment sorts as t does.
+// moment encodes t as a string that sorts in order of time.
 func moment(t time.Time) string {
 	seconds := binary.BigEndian.AppendUint64(nil, uint64(t.Unix())^1<<63)
 	return string(binary.BigEndian.AppendUint32(seconds, uint32(t.Nanosecond())))
@@ -60,14 +60,15 @@ func parseSpan(value string) (s span) {
 	return s
 }
 
-// find is where a key's last record is.
+// find is where a key's last record is: from memory, or else from the checkpoint.
 //
-// A hold that seems to begin after the checkpoint may be one that ended before
-// it, if journals were joined by hand. To look each up on starting would cost
-// more than to read it, so that is refused here, before the hold is used or saved.
+// It also refuses a hold that begins after the checkpoint although it ended
+// before it, as happens if journals are joined by hand. Checking every hold on
+// starting would be slow, so each is checked here, before it is used or saved.
 func (x *index) find(a *account, n name) (s span, known bool, err error) {
 	s, known = a.spans[n]
-	if x.saved.Size() == 0 || known && (n.kind == memoKind || s.First < x.saved.Size()) {
+	trusted := known && (n.kind == memoKind || s.First < x.saved.Size())
+	if trusted || x.saved.Size() == 0 {
 		return s, known, nil
 	}
 	value, saved, err := x.saved.Get(a.spanKey(n))
@@ -80,32 +81,34 @@ func (x *index) find(a *account, n name) (s span, known bool, err error) {
 	return s, known && err == nil, err
 }
 
-// edge is a stretch of time in which the checkpoint has no spending, but at its
-// end. The start of a window mostly stays within the last one that was found.
-type edge struct {
-	from, to string // moments
-	before   decimal.Decimal
+// quietStretch is a stretch of time in which the checkpoint has no spending,
+// except at its end. The start of a window moves slowly, so remembering the
+// stretch that it last fell in saves most look-ups.
+type quietStretch struct {
+	from, to string          // moments
+	before   decimal.Decimal // what was spent before it
 }
 
-// savedBefore is what the checkpoint has a spending before a moment.
+// savedBefore is what a spent before a moment, by the holds in the checkpoint.
 func (x *index) savedBefore(a *account, at string) (decimal.Decimal, error) {
 	if a.savedSpent.IsZero() {
 		return a.savedSpent, nil
 	}
-	if a.edge.from <= at && at <= a.edge.to {
-		return a.edge.before, nil
+	if a.lastQuiet.from <= at && at <= a.lastQuiet.to {
+		return a.lastQuiet.before, nil
 	}
 	prefix := a.spentPrefix()
 	for row, err := range x.saved.From(prefix + at) {
-		next, ours := strings.CutPrefix(row.Key, prefix)
+		next, sameAccount := strings.CutPrefix(row.Key, prefix)
 		if err != nil {
 			return decimal.Zero, err
-		} else if !ours {
+		}
+		if !sameAccount {
 			break
 		}
 		before, err := decimal.NewFromString(row.Value)
 		if err == nil {
-			a.edge = edge{at, next, before}
+			a.lastQuiet = quietStretch{at, next, before}
 		}
 		return before, err
 	}
@@ -123,10 +126,11 @@ func (x *index) spentRows(a *account) (rows []checkpoint.Row, err error) {
 	}
 	prefix := a.spentPrefix()
 	for row, err := range x.saved.From(prefix + moments[0]) {
-		at, ours := strings.CutPrefix(row.Key, prefix)
+		at, sameAccount := strings.CutPrefix(row.Key, prefix)
 		if err != nil {
 			return nil, err
-		} else if !ours {
+		}
+		if !sameAccount {
 			break
 		}
 		moments = append(moments, at)
@@ -167,10 +171,11 @@ func (x *index) save(f *diskFile) error {
 // restore sets x to the checkpoint of f.
 func (x *index) restore(f *diskFile, afresh bool) error {
 	saved, state := checkpoint.Open[savedState](f.log.Path, f.File, afresh)
-	*x = index{saved: saved, size: saved.Size(), lines: state.Lines, started: f.size}
+	*x = index{saved: saved, size: saved.Size(), lines: state.Lines, sizeAtStart: f.size}
 	for _, s := range state.Accounts {
 		a := x.account(s.Account)
-		a.totals, a.savedSpent = s.Totals, s.Spent
+		a.totals = s.Totals
+		a.savedSpent = s.Spent
 		for _, at := range s.Unfinished {
 			r, err := load(f, at)
 			if err != nil {

@@ -56,16 +56,22 @@ func (m model) step(rng *rand.Rand, account chain.Account) (change spend.Change)
 			continue
 		}
 		h := spend.Hold{Account: account, Kind: spend.Transfer, State: spend.Reserved}
-		h.Key, h.Amount, h.Source = key, decimal.New(int64(n), -3), []string{"", "x402"}[n%2]
+		h.Key = key
+		h.Amount = decimal.New(int64(n), -3)
+		h.Source = []string{"", "x402"}[n%2]
 		if rng.IntN(8) > 0 {
-			h.State, h.Cost, h.Final = spend.Settled, h.Amount, rng.IntN(8) > 0
+			h.State = spend.Settled
+			h.Cost = h.Amount
+			h.Final = rng.IntN(8) > 0
 			h.ClosedAt = now.Add(-time.Duration(rng.IntN(500)) * time.Minute)
 			h.Attempts = []chain.Attempt{{ID: key, Nonce: new(uint64(n))}}
 		}
-		m.holds[key], change.Holds = h, append(change.Holds, h)
+		m.holds[key] = h
+		change.Holds = append(change.Holds, h)
 	}
 	memo := spend.Memo{Key: fmt.Sprint(rng.IntN(20)), Open: rng.IntN(2) == 0, Body: jsontext.Value(fmt.Sprint(rng.Int()))}
-	m.memos[memo.Key], change.Memos = memo, []spend.Memo{memo}
+	m.memos[memo.Key] = memo
+	change.Memos = []spend.Memo{memo}
 	return change
 }
 
@@ -86,8 +92,12 @@ func (m model) answer(q spend.Query) spend.View {
 	maps.DeleteFunc(v.Holds, func(key string, h spend.Hold) bool { return h.Final && !slices.Contains(q.Keys, key) })
 	maps.DeleteFunc(v.Memos, func(key string, m spend.Memo) bool { return !m.Open && !slices.Contains(q.Memos, key) })
 	for _, h := range m.holds {
-		u, s := h.Usage(), &v.Standing
-		s.Held, s.Paid, s.InWindow, v.NextNonce = s.Held.Add(u.Held), s.Paid.Add(u.Paid), s.InWindow.Add(u.Floating), max(v.NextNonce, u.NextNonce)
+		u := h.Usage()
+		s := &v.Standing
+		s.Held = s.Held.Add(u.Held)
+		s.Paid = s.Paid.Add(u.Paid)
+		s.InWindow = s.InWindow.Add(u.Floating)
+		v.NextNonce = max(v.NextNonce, u.NextNonce)
 		v.Attempts += u.Attempts
 		if h.Source == q.Source {
 			s.SourceHeld = s.SourceHeld.Add(u.Held)
@@ -101,8 +111,10 @@ func (m model) answer(q spend.Query) spend.View {
 
 func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 	for seed := range uint64(2) {
-		rng, path := rand.New(rand.NewPCG(seed, 1)), filepath.Join(t.TempDir(), "journal")
-		stores, models := []*journal.Store{open(path), open(path), open(path)}, map[chain.Account]model{}
+		rng := rand.New(rand.NewPCG(seed, 1))
+		path := filepath.Join(t.TempDir(), "journal")
+		stores := []*journal.Store{open(path), open(path), open(path)}
+		models := map[chain.Account]model{}
 		for _, account := range accounts {
 			models[account] = model{map[string]spend.Hold{}, map[string]spend.Memo{}}
 		}
@@ -117,7 +129,8 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 
 			q := spend.Query{Account: account, Unfinished: true, Standing: true, Source: "x402", Window: time.Duration(rng.IntN(520)) * time.Minute}
 			for range 20 {
-				q.Keys, q.Memos = append(q.Keys, fmt.Sprint(rng.IntN(1500))), append(q.Memos, fmt.Sprint(rng.IntN(100)))
+				q.Keys = append(q.Keys, fmt.Sprint(rng.IntN(1500)))
+				q.Memos = append(q.Memos, fmt.Sprint(rng.IntN(100)))
 			}
 			s := stores[rng.IntN(3)]
 			v, err := s.Read(t.Context(), q)
@@ -187,7 +200,8 @@ func TestAnIndexThatCannotBeWrittenStopsNothing(t *testing.T) {
 
 func TestAChangeIsNotDecidedAgainOnceItsCostIsBooked(t *testing.T) {
 	path, _ := indexed(t)
-	s, call := open(path), spend.Hold{Account: accounts[0], Kind: spend.Call, State: spend.Reserved}
+	s := open(path)
+	call := spend.Hold{Account: accounts[0], Kind: spend.Call, State: spend.Reserved}
 	call.Key = "call"
 	require.NoError(t, put(t, s, accounts[0], spend.Change{Holds: []spend.Hold{call}}))
 	require.NoError(t, os.Remove(path+checkpoint.Suffix)) // s finds out when it looks for a new key
@@ -201,7 +215,10 @@ func TestAChangeIsNotDecidedAgainOnceItsCostIsBooked(t *testing.T) {
 		if h.Final {
 			return spend.Change{}, nil
 		}
-		h.State, h.Final, h.Cost, h.ClosedAt = spend.Settled, true, decimal.NewFromInt(1), now
+		h.State = spend.Settled
+		h.Final = true
+		h.Cost = decimal.NewFromInt(1)
+		h.ClosedAt = now
 		cost, err := ledger.Entry{Wallet: h.Wallet, Cost: h.Cost, Hold: h.Key}.Complete(now)
 		return spend.Change{Holds: []spend.Hold{h}, Memos: memos, Cost: &cost}, err
 	}))
@@ -216,7 +233,9 @@ func TestAHoldThatEndedInTheIndexCannotBeginAgain(t *testing.T) {
 		again := spend.Hold{Account: accounts[0], Request: spend.Request{Key: "hold/7"}, Kind: spend.Transfer, State: spend.Reserved}
 		q := spend.Query{Account: accounts[0], Unfinished: true}
 		if final {
-			again.State, again.Final, q.Keys = spend.Released, true, []string{again.Key}
+			again.State = spend.Released
+			again.Final = true
+			q.Keys = []string{again.Key}
 		}
 		text, err := journal.Encode(text, journal.Record{Hold: &again})
 		require.NoError(t, err)
