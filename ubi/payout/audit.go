@@ -6,11 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"regexp"
-	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -43,8 +40,12 @@ func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)
 	}
 	if log != nil {
 		log.Close()
-	} else if line, err := decide(strings.NewReader("")); line == nil || err != nil {
-		return err
+	} else {
+		// The lock would create the file, so first see whether there is a line for it.
+		line, err := decide(strings.NewReader(""))
+		if line == nil || err != nil {
+			return err
+		}
 	}
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
@@ -53,7 +54,8 @@ func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)
 		return err
 	}
 	defer unlock()
-	if log, err = os.Open(path); err != nil {
+	log, err = os.Open(path)
+	if err != nil {
 		return err
 	}
 	defer log.Close()
@@ -85,6 +87,15 @@ type auditLine struct {
 	FundingTx  string         `json:"funding_tx,omitempty"`
 }
 
+// foreign reports whether another tool wrote l. Such a line names no income.
+func (l auditLine) foreign() bool { return l.FundingTx == "" }
+
+// mayBeOf reports whether l names wallet, or no wallet at all.
+func (l auditLine) mayBeOf(wallet string) bool {
+	owner := ledger.WalletKey(l.Wallet)
+	return owner == wallet || owner == ""
+}
+
 type auditTx struct {
 	To     string         `json:"to"`
 	Tx     string         `json:"tx"`
@@ -111,12 +122,26 @@ func parseAudit(raw []byte) (line auditLine, ok bool) {
 	return line, err == nil && line.Outcome != ""
 }
 
+// parseWithPayments reads a line and its transfers. Of a line that is not
+// readable, it gives the fields that could be made out and no transfers.
+func parseWithPayments(raw []byte) (line auditLine, payments []spend.Past, readable bool) {
+	line, ok := parseAudit(raw)
+	payments, err := line.paid()
+	if !ok || err != nil {
+		return line, nil, false
+	}
+	return line, payments, true
+}
+
 // paid lists the transfers of the line that may have moved money: all but those
 // known to have reverted.
 func (l auditLine) paid() ([]spend.Past, error) {
 	var payments []spend.Past
 	for _, tx := range l.Txs {
-		if status := text(tx.Status); status == ledger.StatusReverted || status == "0" || tx.Tx == "" && status != ledger.StatusSuccess {
+		status := text(tx.Status)
+		reverted := status == ledger.StatusReverted || status == "0"
+		neverSent := tx.Tx == "" && status != ledger.StatusSuccess
+		if reverted || neverSent {
 			continue
 		}
 		amount := tx.Amount
@@ -127,7 +152,8 @@ func (l auditLine) paid() ([]spend.Past, error) {
 		if err != nil {
 			return nil, fmt.Errorf("the transfer to %q has no whole amount_base", tx.To)
 		}
-		hash, to := strings.ToLower(strings.TrimSpace(tx.Tx)), ledger.WalletKey(tx.To)
+		hash := strings.ToLower(strings.TrimSpace(tx.Tx))
+		to := ledger.WalletKey(tx.To)
 		payments = append(payments, spend.Past{
 			Key: "ubi-ledger/" + hash + "/" + to, Payee: to, Amount: chain.Units(units).USDC(), Tx: hash, At: ledgerline.ParseTime(text(l.TS)),
 		})
@@ -135,56 +161,7 @@ func (l auditLine) paid() ([]spend.Past, error) {
 	return payments, nil
 }
 
-// past is what the UBI ledger says about one income, and about the wallet.
-type past struct {
-	done bool
-	// paid is who has had a share of this income, by transaction.
-	paid map[string]spend.Past
-	// foreign is every payout of the wallet that another tool made.
-	foreign []spend.Past
-	// unreadable lists the lines that cannot be read. Any may be the record of
-	// this very payout if it names this wake, or names none.
-	unreadable, named, nameless []int
-	timedOut                    bool // another tool started this payout and does not know how it ended
-}
-
-var wakeField = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"wake": ?"[^"{\\]*",`) })
-
-// readPast looks for the income tx, which is booked under the given wakes.
-func readPast(log io.Reader, wallet, tx string, wakes []string) (past, error) {
-	p := past{paid: map[string]spend.Past{}}
-	err := eachLine(log, func(number int, raw []byte) error {
-		line, ok := parseAudit(raw)
-		payments, err := line.paid()
-		if !ok || err != nil {
-			p.unreadable = append(p.unreadable, number)
-			if slices.ContainsFunc(wakes, func(wake string) bool { return bytes.Contains(raw, quoted(wake)) }) {
-				p.named = append(p.named, number)
-			} else if len(wakeField().FindAll(raw, -1)) < max(1, bytes.Count(raw, []byte(`"kind"`))) {
-				p.nameless = append(p.nameless, number)
-			}
-			payments = nil
-		}
-		owner := ledger.WalletKey(line.Wallet)
-		mine := owner == wallet || owner == ""
-		if line.FundingTx == "" && mine {
-			p.foreign = append(p.foreign, payments...)
-		}
-		if ours := line.FundingTx != ""; ours && (line.FundingTx != tx || !mine) || !ours && !slices.Contains(wakes, text(line.Wake)) {
-			return nil
-		}
-		p.done = p.done || line.Outcome == Done
-		p.timedOut = p.timedOut || line.FundingTx == "" && line.Outcome == Skipped && line.Txs != nil
-		for _, payment := range payments {
-			p.paid[payment.Key] = payment
-		}
-		return nil
-	})
-	return p, err
-}
-
-// audit appends the line for r, unless the log says the same of it already.
-func (p *Payer) audit(ctx context.Context, r Report, now time.Time) (appended bool, err error) {
+func (p *Payer) auditLineOf(r Report, now time.Time) auditLine {
 	line := auditLine{
 		Kind: "ubi", TS: number(now.Unix()), Wallet: p.wallet(), Wake: quoted(r.Wake), ShareBPS: number(r.ShareBPS),
 		Pool: jsontext.Value(r.Pool.String()), Recipients: number(r.Recipients), Outcome: r.Outcome, Reason: r.Reason,
@@ -202,23 +179,39 @@ func (p *Payer) audit(ctx context.Context, r Report, now time.Time) (appended bo
 	case Done:
 		line.PerBase = baseUnits(r.each)
 	case Unfinished:
-		line.Outcome, line.Reason = Skipped, "transfer_failed"
+		line.Outcome = Skipped
+		line.Reason = "transfer_failed"
 	}
-	said := false
+	return line
+}
+
+// covers reports whether l leaves nothing for a later line to add.
+func (l auditLine) covers(later auditLine) bool {
+	if l.FundingTx != later.FundingTx || l.Wallet != later.Wallet {
+		return false
+	}
+	sameResult := l.Outcome == later.Outcome && l.Reason == later.Reason && len(l.Txs) >= len(later.Txs)
+	return l.Outcome == Done || sameResult
+}
+
+// audit appends the line for r, unless the log says the same of it already.
+func (p *Payer) audit(ctx context.Context, r Report, now time.Time) (appended bool, err error) {
+	line := p.auditLineOf(r, now)
+	covered := false
 	err = p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
 		err := eachLine(log, func(_ int, raw []byte) error {
 			if !bytes.Contains(raw, []byte(r.FundingTx)) {
 				return nil
 			}
-			if old, ok := parseAudit(raw); ok && old.FundingTx == r.FundingTx && old.Wallet == line.Wallet {
-				said = said || old.Outcome == Done || old.Outcome == line.Outcome && old.Reason == line.Reason && len(old.Txs) >= len(line.Txs)
+			if old, ok := parseAudit(raw); ok && old.covers(line) {
+				covered = true
 			}
 			return nil
 		})
-		if said || err != nil {
+		if covered || err != nil {
 			return nil, err
 		}
 		return json.Marshal(line)
 	})
-	return !said && err == nil, err
+	return !covered && err == nil, err
 }

@@ -16,7 +16,9 @@ import (
 func ExamplePayer() {
 	dir, _ := os.MkdirTemp("", "ubi")
 	defer os.RemoveAll(dir)
-	ctx, network, books := context.Background(), &sandbox.Chain{}, sandbox.NewBooks(nil)
+	ctx := context.Background()
+	network := &sandbox.Chain{}
+	books := sandbox.NewBooks(nil)
 	payer := payout.Payer{
 		Engine: &spend.Engine{Store: books.Journal, Account: chain.USDC(sandbox.ChainID, agent), Rail: network.Rail(agent)},
 		Ledger: books.Ledger, Reader: network, Log: payout.File(dir + "/ubi-ledger.jsonl"),

@@ -65,9 +65,18 @@ func fingerprint(e ledger.Entry) string {
 }
 
 // repairedBy reports whether e repairs the line that r was noted for, as after a
-// crash that cut the line off. The repair has no status, but the chain is asked.
+// crash that cut the line off. A repair has no status to show that its
+// transaction succeeded; the chain is asked before anything is split.
 func (r record) repairedBy(e ledger.Entry) bool {
-	return e.Repairs != "" && e.Wake != "" && (e.Wake == r.Wake || slices.Contains(r.EarlierWakes, e.Wake)) && e.Net.IsPositive()
+	if e.Repairs == "" || e.Wake == "" || !e.Net.IsPositive() {
+		return false
+	}
+	return e.Wake == r.Wake || slices.Contains(r.EarlierWakes, e.Wake)
+}
+
+// notedFor reports whether the booked line e is one that Expect was told of.
+func (r record) notedFor(e ledger.Entry) bool {
+	return slices.Contains(r.Lines, fingerprint(e)) || r.repairedBy(e)
 }
 
 // Expect notes that e is about to be booked and then shared. Use it as the
@@ -85,8 +94,14 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 		if r.Wake != "" && r.Wake != e.Wake && r.Lines != nil {
 			r.EarlierWakes = append(r.EarlierWakes, r.Wake)
 		}
-		r.Stage, r.open, r.Wake, r.Since, r.Reason, r.Detail = owed, true, e.Wake, e.Time, "", ""
-		if r.Lines = append(r.Lines, fingerprint(e)); termsErr == nil {
+		r.Stage = owed
+		r.open = true
+		r.Wake = e.Wake
+		r.Since = e.Time
+		r.Reason = ""
+		r.Detail = ""
+		r.Lines = append(r.Lines, fingerprint(e))
+		if termsErr == nil {
 			r.Terms = &terms
 		}
 		return true
@@ -119,7 +134,8 @@ func (p *Payer) Resume(ctx context.Context) (reports []Report, failures error) {
 	}
 	for _, r := range records {
 		report, err := p.resume(ctx, r, now)
-		if failures = errors.Join(failures, err); report.Outcome != "" {
+		failures = errors.Join(failures, err)
+		if report.Outcome != "" {
 			reports = append(reports, report)
 		}
 	}
@@ -145,78 +161,45 @@ func (p *Payer) unfinished(ctx context.Context) (records []record, now time.Time
 	return records, v.Now, nil
 }
 
+// resume goes on with one payout. The report is empty if there was nothing to do.
 func (p *Payer) resume(ctx context.Context, r record, now time.Time) (Report, error) {
 	if r.Stage != owed {
 		return p.carryOut(ctx, r, false)
 	}
 	line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: r.Tx}.ID())
-	if err != nil || !booked && now.Sub(r.Since) < abandonAfter {
+	if err != nil {
 		return Report{}, err
 	}
-	// The line's own record comes before it, so having seen the line, look again.
-	ours := false
+	if !booked {
+		return Report{}, p.abandonIfOld(ctx, r, now)
+	}
+	// A line is noted before it is booked, perhaps since r was read. So only the
+	// record as it is now tells whether another tool booked the line.
 	r, err = p.edit(ctx, r.Tx, func(current *record) bool {
-		ours = booked && (slices.Contains(current.Lines, fingerprint(line)) || current.repairedBy(line))
-		if current.Stage != owed || ours || !booked && !current.Since.Equal(r.Since) {
+		if current.Stage != owed || current.notedFor(line) {
 			return false
 		}
-		current.Stage, current.open, current.Reason = skipped, false, "not_booked_here"
+		current.giveUp()
 		return true
 	})
-	if err != nil || r.Stage != owed || !ours {
+	if err != nil || r.Stage != owed {
 		return Report{}, err
 	}
 	return p.start(ctx, r, line, []string{line.Wake}, false)
 }
 
-// Pay shares the income of a wake because someone asks, whoever booked it, and
-// even if it was dry or skipped before. What was paid is not paid again.
-func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failures error) {
-	var incomes []ledger.Entry
-	found, wakes := false, map[string][]string{}
-	for line, err := range p.Ledger.Lines(ctx) {
-		if err != nil {
-			return nil, err
-		}
-		if e := line.Entry; e.Wake == wake && ledger.WalletKey(e.Wallet) == p.wallet() {
-			found = true
-			tx, ok := p.funding(e)
-			if !ok && tx != "" && e.Repairs != "" {
-				r, err := p.load(ctx, tx)
-				if err != nil {
-					return nil, err
-				}
-				ok = r.repairedBy(e)
-			}
-			if ok && line.Fault == nil && wakes[tx] == nil {
-				incomes, wakes[tx] = append(incomes, e), []string{wake}
-			}
-		}
+// abandonIfOld closes a payout whose income has gone unbooked for too long.
+func (p *Payer) abandonIfOld(ctx context.Context, r record, now time.Time) error {
+	if now.Sub(r.Since) < abandonAfter {
+		return nil
 	}
-	if !found {
-		return nil, fmt.Errorf("the ledger has no wake %q for wallet %s", wake, p.wallet())
-	}
-	if incomes == nil {
-		return []Report{{Wake: wake, Outcome: Skipped, Reason: "funding_not_profitable"}}, nil
-	}
-	// Another tool may have booked, and shared, the same income under other wakes.
-	for line, err := range p.Ledger.Lines(ctx) {
-		if err != nil {
-			return nil, err
+	_, err := p.edit(ctx, r.Tx, func(current *record) bool {
+		notedAgain := !current.Since.Equal(r.Since)
+		if current.Stage != owed || notedAgain {
+			return false
 		}
-		if tx, _ := ledger.TxHash(line.Entry.Tx); wakes[tx] != nil && line.Entry.Wake != wake {
-			wakes[tx] = append(wakes[tx], line.Entry.Wake)
-		}
-	}
-	for _, e := range incomes {
-		tx, _ := p.funding(e)
-		r, err := p.load(ctx, tx)
-		if err != nil {
-			return reports, errors.Join(failures, err)
-		}
-		r.Terms = nil // who asks means today's terms
-		report, err := p.start(ctx, r, e, wakes[tx], true)
-		reports, failures = append(reports, report), errors.Join(failures, err)
-	}
-	return reports, failures
+		current.giveUp()
+		return true
+	})
+	return err
 }

@@ -125,9 +125,12 @@ func TestDeathAfterBookingIsFinishedOnThatWakesTerms(t *testing.T) {
 
 func TestDryAndSkippedArePaidOnlyWhenAsked(t *testing.T) {
 	f := newFixture(t)
-	f.DryRun, f.Reader = true, nil
+	f.DryRun = true
+	f.Reader = nil
 	require.Equal(t, "dry dry", f.one(f.Share(t.Context(), f.book("dry"))))
-	f.DryRun, f.Reader, f.terms.MinPool = false, f.chain, 1_000_001
+	f.DryRun = false
+	f.Reader = f.chain
+	f.terms.MinPool = 1_000_001
 	require.Equal(t, "skipped below_min_pool", f.one(f.Share(t.Context(), f.book("small"))))
 	f.terms.MinPool = 1_000_000
 	require.NoError(t, f.books.Switch.Stop(t.Context(), "stop"))
@@ -208,7 +211,8 @@ func TestATornLineThatMayBeThisPayoutStopsIt(t *testing.T) {
 
 func TestABlacklistedRecipientHoldsUpNobody(t *testing.T) {
 	f := newFixture(t)
-	f.terms.Creator, f.terms.CreatorBPS = carol, 500
+	f.terms.Creator = carol
+	f.terms.CreatorBPS = 500
 	f.chain.Blacklist(alice, true)
 	for range 2 {
 		reports, err := f.Share(t.Context(), f.book("w1"))
@@ -240,7 +244,8 @@ func TestAPayoutThatTheEngineFinishedIsReportedOnce(t *testing.T) {
 func TestWaitingForFinalityIsNotBeingStuck(t *testing.T) {
 	f := newFixture(t)
 	line := f.book("w1")
-	f.chain.Depth, f.chain.Finality = 1, chain.Finalized
+	f.chain.Depth = 1
+	f.chain.Finality = chain.Finalized
 	reports, err := f.Share(t.Context(), line)
 	require.Error(t, err)
 	require.Equal(t, payout.Unfinished, reports[0].Outcome)

@@ -99,6 +99,41 @@ type child struct {
 	line   int
 }
 
+// family is the children that the rows so far describe. Its wallets are in lower case.
+type family struct {
+	order    []string // of each wallet's first row
+	byWallet map[string]child
+	walletOf map[string]string // by the child's id
+}
+
+// add applies the row on a line, which overrules earlier rows of its child.
+func (f *family) add(row childRow, number int) error {
+	status := keyword(row.Status)
+	c := child{strings.TrimSpace(row.Wallet), status == "" || status == "active", number}
+	childID := string(flatjson.Member{Value: row.ChildID}.Text())
+	id := cmp.Or(childID, string(flatjson.Member{Value: row.ID}.Text()))
+	if before := f.byWallet[f.walletOf[id]]; c.wallet == "" {
+		c.wallet = before.wallet
+	} else if before.wallet != "" && !strings.EqualFold(before.wallet, c.wallet) {
+		f.byWallet[f.walletOf[id]] = child{wallet: before.wallet} // the child moved to a new wallet
+	}
+	key := strings.ToLower(c.wallet)
+	if key == "" {
+		if status == "active" {
+			return errors.New("an active child has no wallet")
+		}
+		return nil
+	}
+	if _, known := f.byWallet[key]; !known {
+		f.order = append(f.order, key)
+	}
+	f.byWallet[key] = c
+	if id != "" {
+		f.walletOf[id] = key
+	}
+	return nil
+}
+
 // ReadChildren reads the wallets of the active children from a file of JSON
 // lines. A child is known by its "child_id" or "id", and by its "wallet"; its
 // latest row decides, and a row with no "status" means active. The error is
@@ -108,8 +143,7 @@ func ReadChildren(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	var order []string
-	byWallet, walletOf := map[string]child{}, map[string]string{}
+	children := family{byWallet: map[string]child{}, walletOf: map[string]string{}}
 	err = eachLine(bytes.NewReader(data), func(number int, line []byte) error {
 		var row childRow
 		if _, err := flatjson.Members(nil, line); err != nil {
@@ -118,37 +152,15 @@ func ReadChildren(path string) ([]string, error) {
 		if err := json.Unmarshal(line, &row, lenient); err != nil {
 			return err
 		}
-		status := keyword(row.Status)
-		c := child{strings.TrimSpace(row.Wallet), status == "" || status == "active", number}
-		childID := string(flatjson.Member{Value: row.ChildID}.Text())
-		id := cmp.Or(childID, string(flatjson.Member{Value: row.ID}.Text()))
-		if before := byWallet[walletOf[id]]; c.wallet == "" {
-			c.wallet = before.wallet
-		} else if before.wallet != "" && !strings.EqualFold(before.wallet, c.wallet) {
-			byWallet[walletOf[id]] = child{wallet: before.wallet} // the child moved to a new wallet
-		}
-		key := strings.ToLower(c.wallet)
-		if key == "" {
-			if status == "active" {
-				return errors.New("an active child has no wallet")
-			}
-			return nil
-		}
-		if _, known := byWallet[key]; !known {
-			order = append(order, key)
-		}
-		if byWallet[key] = c; id != "" {
-			walletOf[id] = key
-		}
-		return nil
+		return children.add(row, number)
 	})
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var wallets []string
 	var problems []error
-	for _, key := range order {
-		if c := byWallet[key]; c.active {
+	for _, key := range children.order {
+		if c := children.byWallet[key]; c.active {
 			if err := checkAddress(c.wallet); err != nil {
 				problems = append(problems, fmt.Errorf("%s: line %d: %w", path, c.line, err))
 			}

@@ -51,6 +51,13 @@ type record struct {
 	open bool // a resume has work to do on it
 }
 
+// giveUp closes the record of income that was not booked as it was noted.
+func (r *record) giveUp() {
+	r.Stage = skipped
+	r.Reason = "not_booked_here"
+	r.open = false
+}
+
 func decodeRecord(m spend.Memo) (r record, err error) {
 	if err := json.Unmarshal(m.Body, &r); err != nil || r.Version != recordVersion {
 		return r, fmt.Errorf("payout %s has a format that this wakepurse does not know; upgrade", m.Key)
@@ -67,7 +74,8 @@ func (p *Payer) edit(ctx context.Context, tx string, change func(*record) bool) 
 	err = p.Engine.Store.Update(ctx, spend.Query{Account: p.Engine.Account, Memos: []string{key}}, func(v spend.View) (spend.Change, error) {
 		r = record{Version: recordVersion, Tx: tx, Since: v.Now}
 		if m, known := v.Memos[key]; known {
-			if r, err = decodeRecord(m); err != nil {
+			r, err = decodeRecord(m)
+			if err != nil {
 				return spend.Change{}, err
 			}
 		}

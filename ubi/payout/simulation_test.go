@@ -65,8 +65,10 @@ func newSimulation(ctx context.Context, seed int) *simulation {
 	s.Target, s.TargetFault = 1+seed/crashsim.Faults%simSteps, crashsim.Fault(1+seed%crashsim.Faults)
 	s.chain = &sandbox.Chain{Manual: true}
 	if seed >= simSteps*crashsim.Faults {
-		s.Rate, s.Meanwhile = []float64{0, 0.02, 0.06}[s.Rand.IntN(3)], s.meanwhile
-		s.chain.Depth, s.chain.Finality = 2*s.Rand.IntN(2), []chain.Finality{chain.Latest, chain.Finalized}[s.Rand.IntN(2)]
+		s.Rate = []float64{0, 0.02, 0.06}[s.Rand.IntN(3)]
+		s.Meanwhile = s.meanwhile
+		s.chain.Depth = 2 * s.Rand.IntN(2)
+		s.chain.Finality = []chain.Finality{chain.Latest, chain.Finalized}[s.Rand.IntN(2)]
 	}
 	s.income = s.chain.Pay(customer, agent, 10_000_000)
 	s.mine(3)
@@ -151,7 +153,8 @@ func (x simIO) Update(_ context.Context, decide func(io.Reader) ([]byte, error))
 func (s *simulation) wake(ask bool) (clean bool) {
 	s.depth++
 	defer func() { s.depth-- }()
-	p, rail := s.Start(), s.chain.Rail(agent)
+	p := s.Start()
+	rail := s.chain.Rail(agent)
 	engine := &spend.Engine{
 		Store: p.Journal(), Account: chain.USDC(sandbox.ChainID, agent), Wait: 3 * time.Second, Patience: time.Second,
 		Rail: simRail{p.Rail(rail), s, p.Node(rail.(nonces.Node))}, Sleep: p.Sleep(s.chain.Mine),
@@ -215,7 +218,8 @@ func (s *simulation) run() error {
 	s.mine(3)
 	gone := (s.balance(alice) + s.balance(bob)).USDC()
 	for key, made := range s.calls {
-		if gone = gone.Add(usdc(simCall)); made > 1 {
+		gone = gone.Add(usdc(simCall))
+		if made > 1 {
 			return fmt.Errorf("paid twice: %s was made %d times", key, made)
 		}
 	}
@@ -247,7 +251,8 @@ func (s *simulation) recover() error {
 		if ask {
 			s.log = bytes.Join(slices.DeleteFunc(bytes.Split(s.log, []byte("\n")), func(line []byte) bool { return !json.Valid(line) }), []byte("\n"))
 		}
-		if clean++; !s.wake(ask) || s.balance(alice) < simEach || s.balance(bob) < simEach {
+		clean++
+		if !s.wake(ask) || s.balance(alice) < simEach || s.balance(bob) < simEach {
 			clean = 0
 		}
 		s.mine(3)
@@ -280,7 +285,9 @@ func TestNoScheduleOfCrashesPaysTwiceOrPassesTheCap(t *testing.T) {
 	const workers = 2
 	var mu sync.Mutex
 	var wg sync.WaitGroup
-	hits, steps, faults := map[crashsim.Hit]int{}, map[string]bool{}, 0
+	hits := map[crashsim.Hit]int{}
+	steps := map[string]bool{}
+	faults := 0
 	for worker := range workers {
 		wg.Go(func() {
 			for seed := worker; seed < *schedules && !t.Failed(); seed += workers {
@@ -288,7 +295,9 @@ func TestNoScheduleOfCrashesPaysTwiceOrPassesTheCap(t *testing.T) {
 				assert.NoError(t, s.run(), "seed %d", seed)
 				mu.Lock()
 				for hit, n := range s.Hits {
-					if hits[hit], steps[hit.Step] = hits[hit]+n, true; hit.Fault != crashsim.None {
+					hits[hit] += n
+					steps[hit.Step] = true
+					if hit.Fault != crashsim.None {
 						faults += n
 					}
 				}

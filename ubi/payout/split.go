@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"slices"
 	"strings"
 
@@ -20,133 +19,149 @@ import (
 const alreadyDistributed = "already_distributed"
 
 // start decides on the income e, unless that is done, and carries the decision
-// out. If several processes decide at once, the first to store its split wins.
+// out. asked means that someone asked for this payout, through Pay.
 func (p *Payer) start(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) (Report, error) {
 	if r.Stage == frozen {
 		return p.carryOut(ctx, r, asked)
 	}
 	decision, notes, err := p.decide(ctx, r, e, wakes, asked)
 	if err != nil {
-		decision.Reason, decision.Detail, decision.Plan.Shares = "not_split", err.Error(), nil
+		decision.Reason = "not_split"
+		decision.Detail = err.Error()
+		decision.Plan.Shares = nil
 		return decision.report(Unfinished), fmt.Errorf("UBI of wake %s is not paid: %w", e.Wake, err)
 	}
-	var report Report
 	if p.DryRun {
-		if report = decision.report(Skipped); decision.Stage == frozen {
-			report.Outcome, report.Reason = Dry, string(Dry)
-		}
+		report := decision.dryReport()
+		report.Notes = notes
 		_, err = p.log(ctx, report)
-	} else {
-		r, err = p.edit(ctx, r.Tx, func(current *record) bool {
-			if current.Stage == frozen || current.Stage != owed && !asked {
-				return false
-			}
-			decision.Version, decision.Since, decision.open = current.Version, current.Since, true
-			*current = decision
-			return true
-		})
-		if err != nil {
-			return decision.report(Unfinished), err
-		}
-		report, err = p.carryOut(ctx, r, asked)
+		return report, err
 	}
+	r, err = p.storeDecision(ctx, &decision, asked)
+	if err != nil {
+		return decision.report(Unfinished), err
+	}
+	report, err := p.carryOut(ctx, r, asked)
 	report.Notes = notes
 	return report, err
+}
+
+// storeDecision returns the record that stands. If several processes decide at
+// once, the first to store its split wins.
+func (p *Payer) storeDecision(ctx context.Context, decision *record, asked bool) (record, error) {
+	return p.edit(ctx, decision.Tx, func(current *record) bool {
+		undecided := current.Stage == owed || asked && current.Stage != frozen
+		if !undecided {
+			return false
+		}
+		decision.Version = current.Version
+		decision.Since = current.Since
+		decision.open = true
+		*current = *decision
+		return true
+	})
 }
 
 // decide gives a frozen or a skipped record. An error leaves the income as it was.
 func (p *Payer) decide(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) (d record, notes []string, err error) {
 	d = record{Stage: frozen, Tx: r.Tx, Wake: e.Wake}
-	skip := func(reason, detail string) (record, []string, error) {
-		d.Stage, d.Reason, d.Detail, d.Plan.Shares = skipped, reason, detail, nil
-		return d, notes, nil
+	terms, err := p.termsOf(r)
+	if err != nil {
+		return d, nil, err
 	}
-	if r.Terms == nil {
-		terms, err := p.terms()
-		if err != nil {
-			return d, nil, err
-		}
-		r.Terms = &terms
-	}
-	d.ShareBPS = r.Terms.ShareBPS
-	split := func(net decimal.Decimal) error {
-		units, err := chain.ToUnits(decimal.Max(net, decimal.Zero).RoundFloor(6))
-		if err == nil {
-			d.Plan, err = ubi.Split(units, p.wallet(), *r.Terms)
-		}
-		return err
-	}
-	if err := split(e.Net); err != nil {
+	d.ShareBPS = terms.ShareBPS
+	if err := p.split(&d, e.Net, terms); err != nil {
 		return d, nil, err
 	}
 
-	var before past
-	err = p.Log.Update(ctx, func(log io.Reader) (_ []byte, err error) {
-		before, err = readPast(log, p.wallet(), r.Tx, wakes)
-		return nil, err
-	})
+	before, err := p.readHistory(ctx, r.Tx, wakes)
 	switch {
 	case err != nil:
 		return d, nil, err
 	case before.done:
-		return skip(alreadyDistributed, "")
+		return d.skip(alreadyDistributed, ""), nil, nil
 	case d.Plan.Shares == nil:
-		return skip(string(d.Plan.Skip), "")
-	case before.named != nil || asked && before.nameless != nil:
-		return d, nil, fmt.Errorf("the UBI ledger cannot be read at line %s, which may be the record of this payout; look the wallet's transfers up, then mend or remove that line", list(append(before.named, before.nameless...)))
-	case before.unreadable != nil:
-		notes = append(notes, fmt.Sprintf("the UBI ledger cannot be read at line %s", list(before.unreadable)))
+		return d.skip(string(d.Plan.Skip), ""), nil, nil
 	}
-	if before.timedOut {
-		notes = append(notes, "another tool began this payout; a transfer that it sent and did not log is not known here")
+	if err := before.doubt(asked); err != nil {
+		return d, nil, err
 	}
+	notes = before.notes()
 
+	// The split so far took the ledger's word. Only what the chain shows is shared.
 	var block uint64
 	if !p.DryRun {
 		receipt, err := p.Reader.Receipt(ctx, r.Tx)
 		if err != nil {
 			return d, nil, fmt.Errorf("its income %s is not verified: %w", r.Tx, err)
 		}
+		block = receipt.Block
 		net := decimal.Min(e.Net, receipt.Change(p.wallet()).Sub(decimal.Max(e.Cost, decimal.Zero)))
-		if block = receipt.Block; !net.IsPositive() {
-			return skip("funding_not_profitable", "the chain shows no such income")
+		if !net.IsPositive() {
+			return d.skip("funding_not_profitable", "the chain shows no such income"), notes, nil
 		}
-		if err := split(net); err != nil {
+		if err := p.split(&d, net, terms); err != nil {
 			return d, nil, err
 		}
 		if d.Plan.Shares == nil {
-			return skip(string(d.Plan.Skip), "")
+			return d.skip(string(d.Plan.Skip), ""), notes, nil
 		}
 	}
-	if d.Plan = without(d.Plan, before); len(d.Plan.Shares) == 0 {
-		return skip(alreadyDistributed, "")
+
+	d.Plan = withoutPaid(d.Plan, before)
+	if len(d.Plan.Shares) == 0 {
+		return d.skip(alreadyDistributed, ""), notes, nil
 	}
 	if p.DryRun {
 		return d, notes, nil
 	}
-	reason, detail, err := p.affordable(ctx, d, before, block)
+	reason, detail, err := p.whyUnaffordable(ctx, d, before, block)
 	if reason != "" {
-		return skip(reason, detail)
+		return d.skip(reason, detail), notes, nil
 	}
 	return d, notes, err
 }
 
-func list(numbers []int) string {
-	slices.Sort(numbers)
-	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers[:min(len(numbers), 10)]), "[]"), " ", ", ")
+// termsOf is the terms that r was noted with, or else today's.
+func (p *Payer) termsOf(r record) (ubi.Terms, error) {
+	if r.Terms != nil {
+		return *r.Terms, nil
+	}
+	return p.terms()
 }
 
-// without drops those who had their share from another tool. If the list has
+// split sets d's plan to the shares of net, which is rounded down to a millionth.
+func (p *Payer) split(d *record, net decimal.Decimal, terms ubi.Terms) error {
+	units, err := chain.ToUnits(decimal.Max(net, decimal.Zero).RoundFloor(6))
+	if err != nil {
+		return err
+	}
+	d.Plan, err = ubi.Split(units, p.wallet(), terms)
+	return err
+}
+
+// skip is r with nothing to pay, for a reason.
+func (r record) skip(reason, detail string) record {
+	r.Stage = skipped
+	r.Reason = reason
+	r.Detail = detail
+	r.Plan.Shares = nil
+	return r
+}
+
+// withoutPaid drops those who had their share from another tool. If the list has
 // changed since, the rest get less, so that the sum stays within the plan's.
-func without(plan ubi.Plan, before past) ubi.Plan {
+func withoutPaid(plan ubi.Plan, before history) ubi.Plan {
 	if len(before.paid) == 0 {
 		return plan
 	}
-	left, had := plan.Total().USDC(), map[string]bool{}
+	left := plan.Total().USDC()
+	alreadyPaid := map[string]bool{}
 	for _, payment := range before.paid {
-		left, had[payment.Payee] = left.Sub(payment.Amount), true
+		left = left.Sub(payment.Amount)
+		alreadyPaid[payment.Payee] = true
 	}
-	plan.Shares = slices.DeleteFunc(plan.Shares, func(s ubi.Share) bool { return had[s.To] })
+	plan.Shares = slices.DeleteFunc(plan.Shares, func(s ubi.Share) bool { return alreadyPaid[s.To] })
 	budget, _ := chain.ToUnits(left) // zero if more than all is paid already
 	for i := range plan.Shares {
 		share := &plan.Shares[i]
@@ -156,14 +171,15 @@ func without(plan ubi.Plan, before past) ubi.Plan {
 			continue
 		}
 		plan.Each = min(plan.Each, budget/chain.Units(len(plan.Shares)-i))
-		share.Amount, budget = plan.Each, budget-plan.Each
+		share.Amount = plan.Each
+		budget -= plan.Each
 	}
 	plan.Shares = slices.DeleteFunc(plan.Shares, func(s ubi.Share) bool { return s.Amount == 0 })
 	return plan
 }
 
-// affordable gives a reason to skip d, if the guard or the balance has one.
-func (p *Payer) affordable(ctx context.Context, d record, before past, block uint64) (reason, detail string, err error) {
+// whyUnaffordable gives a reason to skip d, if the guard or the balance has one.
+func (p *Payer) whyUnaffordable(ctx context.Context, d record, before history, block uint64) (reason, detail string, err error) {
 	if err := p.Engine.Adopt(ctx, before.foreign...); err != nil {
 		return "", "", err
 	}
@@ -174,7 +190,8 @@ func (p *Payer) affordable(ctx context.Context, d record, before past, block uin
 	err = p.Engine.Check(ctx, requests...)
 	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok && refusal.Verdict.Reason != guard.Undecided {
 		return strings.ReplaceAll(string(refusal.Verdict.Reason), "-", "_"), refusal.Error(), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return "", "", err
 	}
 	balance, err := p.Reader.Balance(ctx, p.wallet(), block)
@@ -182,19 +199,4 @@ func (p *Payer) affordable(ctx context.Context, d record, before past, block uin
 		return "insufficient_balance", fmt.Sprintf("the wallet has %s USDC, and the payout is %s", balance.USDC(), total.USDC()), nil
 	}
 	return "", "", err
-}
-
-// Adopt makes the payouts that another tool logged count against the wallet's
-// spendable net. Every payout does this first; a host that only makes paid
-// calls does it on starting.
-func (p *Payer) Adopt(ctx context.Context) error {
-	var before past
-	err := p.Log.Update(ctx, func(log io.Reader) (_ []byte, err error) {
-		before, err = readPast(log, p.wallet(), "", nil)
-		return nil, err
-	})
-	if err != nil {
-		return err
-	}
-	return p.Engine.Adopt(ctx, before.foreign...)
 }
