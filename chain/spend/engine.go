@@ -22,8 +22,9 @@ var (
 	// under the same key, or Resume; never pay it another way.
 	ErrOpen = errors.New("the hold is still open")
 	// ErrNotFinal comes with ErrOpen, and is the hold's Note, when all that is
-	// missing is the finality that the rail asks for.
-	ErrNotFinal = errors.New("it is in a block that is not final enough yet")
+	// missing is the finality that the rail asks for. [Hold.AwaitsFinality] tells
+	// the same of a stored hold.
+	ErrNotFinal = errors.New(noteNotFinal)
 	// ErrNotPaid means a transfer was reverted or released.
 	ErrNotPaid = errors.New("not paid")
 )

@@ -113,6 +113,14 @@ type Hold struct {
 // Open reports whether the money may yet leave.
 func (h Hold) Open() bool { return h.State == Reserved || h.State == Signed }
 
+// noteNotFinal is how a journal records that a hold awaits finality. It reads as
+// a sentence, but it is part of the stored format, and must never be reworded.
+const noteNotFinal = "it is in a block that is not final enough yet"
+
+// AwaitsFinality reports whether, when Send or Resume last left h open, all that
+// was missing was the finality that the rail asks for.
+func (h Hold) AwaitsFinality() bool { return h.State != Settled && h.Note == noteNotFinal }
+
 // live is the attempts that are not proven dead.
 func (h Hold) live() []chain.Attempt {
 	return slices.DeleteFunc(slices.Clone(h.Attempts), func(a chain.Attempt) bool { return a.Dead })

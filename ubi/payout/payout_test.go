@@ -1,6 +1,7 @@
 package payout_test
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -250,8 +251,28 @@ func TestWaitingForFinalityIsNotBeingStuck(t *testing.T) {
 	require.Error(t, err)
 	require.Equal(t, payout.Unfinished, reports[0].Outcome)
 	require.False(t, reports[0].Stuck())
+	listed, err := f.Status(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, payout.Unfinished, listed[0].Outcome)
+	require.False(t, listed[0].Stuck())
 	f.chain.Mine()
 	require.Equal(t, "done", f.one(f.Resume(t.Context())))
+}
+
+func TestAReportDecodedFromJSONKnowsWhetherItIsStuck(t *testing.T) {
+	// This note is in journals and reports that exist, so it may never change.
+	const awaiting = `{"state":"signed","note":"it is in a block that is not final enough yet"}`
+	for transfers, stuck := range map[string]bool{
+		awaiting:                                 false,
+		awaiting + `,{"state":"settled"}`:        false,
+		awaiting + `,{"state":"signed"}`:         true,
+		`{"state":"reserved","note":"rejected"}`: true,
+		``:                                       true,
+	} {
+		var r payout.Report
+		require.NoError(t, json.Unmarshal([]byte(`{"outcome":"unfinished","transfers":[`+transfers+`]}`), &r))
+		require.Equal(t, stuck, r.Stuck(), transfers)
+	}
 }
 
 func TestBadTermsKeepIncomeOwed(t *testing.T) {

@@ -74,6 +74,15 @@ func (r record) dryReport() Report {
 // Stuck reports an unfinished payout that takes more than time: one whose
 // transfers only wait for their blocks to become final is not.
 func (r Report) Stuck() bool {
-	needsAttention := func(t Transfer) bool { return t.State != spend.Settled && t.Note != spend.ErrNotFinal.Error() }
-	return r.Outcome == Unfinished && (len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, needsAttention))
+	if r.Outcome != Unfinished {
+		return false
+	}
+	return len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, Transfer.needsAttention)
+}
+
+// needsAttention goes by exported fields alone, so that a Report which was
+// decoded from JSON gives the same answer.
+func (t Transfer) needsAttention() bool {
+	hold := spend.Hold{State: t.State, Note: t.Note}
+	return hold.State != spend.Settled && !hold.AwaitsFinality()
 }
