@@ -15,7 +15,8 @@ import (
 
 // history is what the UBI ledger says about one income, and about the wallet.
 type history struct {
-	done bool // the income was shared in full
+	logged bool // a readable line of the wallet is about the income
+	done   bool // the income was shared in full
 	// paid is who has had a share of the income, by transaction.
 	paid map[string]spend.Past
 	// interrupted means another tool began to share it, and does not know how that ended.
@@ -45,6 +46,9 @@ func (p *Payer) readHistory(ctx context.Context, tx string, wakes []string) (h h
 			}
 			if line.isAbout(wallet, tx, wakes) {
 				h.addPayout(line, payments)
+				if readable && line.mayBeOf(wallet) {
+					h.logged = true
+				}
 			}
 			return nil
 		})

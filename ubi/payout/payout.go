@@ -25,6 +25,10 @@ import (
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
+// ErrNotScheduled means that an income was not noted before it was booked, so no
+// Resume will share it. [Payer.Pay] shares it.
+var ErrNotScheduled = errors.New("its UBI is not scheduled")
+
 // abandonAfter is when a payout whose income was never booked is closed.
 // Presenting the income again opens it again.
 const abandonAfter = 24 * time.Hour
@@ -80,7 +84,8 @@ func (r record) notedFor(e ledger.Entry) bool {
 }
 
 // Expect notes that e is about to be booked and then shared. Use it as the
-// BeforeBooking of an earn.Claim, and call Share after the claim.
+// BeforeBooking of an earn.Claim, and call Share after the claim. A failure is
+// [ErrNotScheduled].
 func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 	tx, ok := p.funding(e)
 	if !ok || p.DryRun {
@@ -107,19 +112,50 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 		return true
 	})
 	if err != nil {
-		return fmt.Errorf("its UBI could not be scheduled, and takes `wakepurse ubi pay --wake %s`: %w", e.Wake, err)
+		return fmt.Errorf("%w for wake %s: %w", ErrNotScheduled, e.Wake, err)
 	}
 	return nil
 }
 
 // Share is the UBI step of a wake that just booked e, or with the zero Entry of
 // one that booked nothing. It resumes all that is owed, which includes e.
+//
+// If e is income that was booked without Expect, and the UBI ledger has no line
+// about it, Share resumes the rest and returns [ErrNotScheduled].
 func (p *Payer) Share(ctx context.Context, e ledger.Entry) ([]Report, error) {
-	if tx, ok := p.funding(e); ok && p.DryRun {
+	tx, shareable := p.funding(e)
+	if !shareable {
+		return p.Resume(ctx)
+	}
+	if p.DryRun {
 		r, err := p.start(ctx, record{Tx: tx}, e, []string{e.Wake}, false)
 		return []Report{r}, err
 	}
-	return p.Resume(ctx)
+	reports, resumeErr := p.Resume(ctx)
+	known, err := p.knowsOf(ctx, tx, e)
+	if err != nil || known {
+		return reports, cmp.Or(resumeErr, err)
+	}
+	unscheduled := fmt.Errorf("income %s was not noted before it was booked, so %w; Pay shares it, as wake %q", tx, ErrNotScheduled, e.Wake)
+	return reports, errors.Join(resumeErr, unscheduled)
+}
+
+// knowsOf reports whether the journal has a record of the income e, whose
+// transaction is tx, or the UBI ledger a line about it.
+func (p *Payer) knowsOf(ctx context.Context, tx string, e ledger.Entry) (bool, error) {
+	r, err := p.load(ctx, tx)
+	if err != nil {
+		return false, err
+	}
+	if r.Stage != "" {
+		return true, nil
+	}
+	wakes, err := p.wakesOf(ctx, e)
+	if err != nil {
+		return false, err
+	}
+	before, err := p.readHistory(ctx, tx, wakes[tx])
+	return before.logged, err
 }
 
 // Resume goes on with every payout that was interrupted, and reports those in
