@@ -20,13 +20,13 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 )
 
-// unique reports whether tx names one transaction for good. The names of a
+// isSignature reports whether tx names one transaction for good. The names of a
 // sandbox start again with each board.
-func unique(tx string) bool { return solana.IsBase58(tx) }
+func isSignature(tx string) bool { return solana.IsBase58(tx) }
 
 // spendKey is the same for a logged bid in any copy of its log.
 func spendKey(l logged) string {
-	if unique(l.tx) {
+	if isSignature(l.tx) {
 		return "billboard/logged/" + l.tx
 	}
 	return fmt.Sprintf("billboard/logged/%s/%x", billboard.Stamp(l.at), sha256.Sum256([]byte(l.tx)))
@@ -48,17 +48,22 @@ func (s *session) markOwn(ctx context.Context, l logged) error {
 // there may be more.
 func (s *session) adopt(ctx context.Context) (doubt, err error) {
 	bids, doubt := s.loggedBids(ctx)
-	q, past, repeats := spend.Query{Account: s.engine.Account}, []spend.Past{}, map[string]int{}
+	q := spend.Query{Account: s.engine.Account}
+	var payments []spend.Past
+	repeats := map[string]int{}
 	for _, l := range bids {
 		p := spend.Past{Key: spendKey(l), Amount: l.bid.SOL(), At: l.at}
-		if unique(l.tx) {
+		switch {
+		case isSignature(l.tx):
 			p.Tx = l.tx
-		} else if repeats[p.Key]++; l.tx == "" { // with no signature, two lines are two bids
+		case l.tx == "": // with no signature, two lines are two bids
+			repeats[p.Key]++
 			p.Key += fmt.Sprint("/", repeats[p.Key])
 		}
-		q.Keys, past = append(q.Keys, p.Key), append(past, p)
+		q.Keys = append(q.Keys, p.Key)
+		payments = append(payments, p)
 	}
-	if len(past) == 0 {
+	if len(payments) == 0 {
 		return doubt, nil
 	}
 	q.Memos = q.Keys
@@ -66,7 +71,7 @@ func (s *session) adopt(ctx context.Context) (doubt, err error) {
 	if err != nil {
 		return doubt, err
 	}
-	return doubt, s.engine.Adopt(ctx, slices.DeleteFunc(past, func(p spend.Past) bool {
+	return doubt, s.engine.Adopt(ctx, slices.DeleteFunc(payments, func(p spend.Past) bool {
 		_, own := v.Memos[p.Key]
 		_, adopted := v.Holds[p.Key]
 		return own || adopted
@@ -92,7 +97,8 @@ func (s *session) allowance(ctx context.Context) (a allowance, err error) {
 		return a, nil
 	}
 	var standing guard.Standing
-	if a.doubt, err = s.adopt(ctx); err == nil {
+	a.doubt, err = s.adopt(ctx)
+	if err == nil {
 		standing, err = s.engine.Standing(ctx, "")
 	}
 	if err != nil {
@@ -103,16 +109,19 @@ func (s *session) allowance(ctx context.Context) (a allowance, err error) {
 	if err != nil {
 		spent = math.MaxUint64
 	}
-	if a.Spent, a.stopped = &spent, standing.Switch; a.doubt == nil {
+	a.Spent = &spent
+	a.stopped = standing.Switch
+	if a.doubt == nil {
 		*a.Remaining = s.DailyCap - min(spent, s.DailyCap)
 	}
 	return a, nil
 }
 
-// report is the allowance for a call that sends nothing, with its troubles noted.
-func (s *session) report(ctx context.Context) allowance {
+// allowanceToShow is the allowance for a call that sends nothing, with its troubles noted.
+func (s *session) allowanceToShow(ctx context.Context) allowance {
 	a, _ := s.allowance(ctx) // doubt has the error
-	if s.note(a.doubt); a.stopped.On {
+	s.note(a.doubt)
+	if a.stopped.On {
 		s.note(errors.New(a.stopped.Verdict().String()))
 	}
 	return a
@@ -151,7 +160,8 @@ func (b *Bidder) loggedBids(ctx context.Context) (bids []logged, doubt error) {
 		bids, doubt, err = spends(content, modified, b.now().Add(-window))
 		return err
 	})
-	if doubt = cmp.Or(err, doubt); doubt != nil {
+	doubt = cmp.Or(err, doubt)
+	if doubt != nil {
 		doubt = fmt.Errorf("the activity log %s: %w; no bid is made until that is corrected or removed, or is a day old", b.Log, doubt)
 	}
 	return bids, doubt

@@ -115,14 +115,17 @@ func (b *Bidder) now() time.Time {
 	return b.Now()
 }
 
-func (b *Bidder) holds(board billboard.State) bool { return b.Wallet != "" && board.Poster == b.Wallet }
+func (b *Bidder) isPoster(board billboard.State) bool {
+	return b.Wallet != "" && board.Poster == b.Wallet
+}
 
 // intent is the operator's file, cut at a code point, or nil if there is none.
 func (b *Bidder) intent() (*string, error) {
 	f, err := os.Open(b.IntentPath)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the intent file: %w", err)
 	}
 	defer f.Close()

@@ -72,8 +72,9 @@ func (l LogFile) Append(ctx context.Context, decide func(io.Reader) ([]byte, err
 		return err
 	}
 	defer f.Close()
-	var mark [2]byte
-	if _, _ = f.ReadAt(mark[:], 0); mark[0] >= 0xfe && mark[1] >= 0xfe {
+	var byteOrderMark [2]byte
+	_, _ = f.ReadAt(byteOrderMark[:], 0)
+	if byteOrderMark[0] >= 0xfe && byteOrderMark[1] >= 0xfe {
 		return fmt.Errorf("%s was saved as UTF-16; save it as UTF-8", l)
 	}
 	return l.Read(ctx, func(content io.Reader, _ time.Time) error {
@@ -175,10 +176,11 @@ func parseLine(text []byte) (l logged) {
 		at, timeErr = time.Parse("2006-01-02T15:04:05Z0700", stamp)
 	}
 	l = logged{at: at, event: event(strings.ToLower(strings.TrimSpace(raw.Event))), tx: raw.Tx, text: raw.Error, whole: err == nil}
+	failedButMayHavePaid := l.event == eventFailed && raw.Bid != nil && !paidNothing(raw.Error)
 	switch {
 	case err != nil:
 		l.flaw = errors.New("it is not one whole JSON object")
-	case l.event != eventExecuted && (l.event != eventFailed || raw.Bid == nil || paidNothing(raw.Error)):
+	case l.event != eventExecuted && !failedButMayHavePaid:
 		known := []event{eventProposed, eventApproved, eventFailed, eventLimit, eventNotPoster, eventExpired, eventSuperseded, eventOutbid}
 		if !slices.Contains(known, l.event) {
 			l.flaw = errors.New("its event is missing or unknown")
@@ -190,7 +192,8 @@ func parseLine(text []byte) (l logged) {
 	case timeErr != nil:
 		l.flaw = errors.New("its ts is not a time such as 2026-09-14T12:00:08.000Z")
 	default:
-		if l.bid, err = chain.ParseSOL(strings.Trim(string(raw.Bid), `" `)); err != nil {
+		l.bid, err = chain.ParseSOL(strings.Trim(string(raw.Bid), `" `))
+		if err != nil {
 			l.flaw = errors.New("its bid_sol is not an amount such as 0.101")
 		}
 	}
@@ -231,7 +234,8 @@ func spends(content io.Reader, modified, since time.Time) (bids []logged, doubt,
 			if recent && undated != nil {
 				suspect(undated)
 			}
-			if undated = nil; recent && l.bid > 0 {
+			undated = nil
+			if recent && l.bid > 0 {
 				bids = append(bids, l)
 			}
 		}

@@ -27,13 +27,15 @@ type storedProposal struct {
 	billboard.Proposal
 }
 
-// revise passes each remembered proposal through edit, adds those given, and
+// reviseProposals passes each remembered proposal through edit, adds those given, and
 // returns them all, oldest first. It logs what expired or was superseded.
-func (s *session) revise(ctx context.Context, edit func(billboard.Proposal, time.Time) billboard.Proposal, add ...billboard.Proposal) (all []billboard.Proposal, err error) {
+func (s *session) reviseProposals(ctx context.Context, edit func(billboard.Proposal, time.Time) billboard.Proposal, add ...billboard.Proposal) (all []billboard.Proposal, err error) {
 	var changed []billboard.Proposal
 	err = s.engine.Store.Update(ctx, spend.Query{Account: s.engine.Account, Unfinished: true}, func(v spend.View) (change spend.Change, _ error) {
-		all, changed = slices.Clone(add), nil
-		now, store := s.now().UTC(), slices.Clone(add)
+		all = slices.Clone(add)
+		changed = nil
+		now := s.now().UTC()
+		toStore := slices.Clone(add)
 		for key, memo := range v.Memos {
 			if !strings.HasPrefix(key, proposalPrefix) {
 				continue
@@ -47,7 +49,7 @@ func (s *session) revise(ctx context.Context, edit func(billboard.Proposal, time
 				p = edit(p, now)
 			}
 			if p != was.Proposal || p.Forgotten(now) {
-				store = append(store, p)
+				toStore = append(toStore, p)
 			}
 			if p.Stage != was.Stage {
 				changed = append(changed, p)
@@ -56,7 +58,7 @@ func (s *session) revise(ctx context.Context, edit func(billboard.Proposal, time
 				all = append(all, p)
 			}
 		}
-		for _, p := range store {
+		for _, p := range toStore {
 			body, err := json.Marshal(storedProposal{memoVersion, p}, jsontext.AllowInvalidUTF8(true))
 			if err != nil {
 				return change, err
@@ -81,14 +83,16 @@ func (s *session) logProposal(ctx context.Context, event event, tool string, p b
 	s.log(ctx, line{Event: event, Tool: tool, Reasoning: p.Reasoning, ProposalID: p.ID, SupersededBy: p.SupersededBy, Bid: p.Write.Bid, Before: holderOf(p.Board)})
 }
 
-// change edits one proposal if it is open, which only one caller can find it to
-// be. An unknown one has no ID.
-func (s *session) change(ctx context.Context, id string, edit func(billboard.Proposal, time.Time) billboard.Proposal) (p billboard.Proposal, wasOpen bool, err error) {
-	all, err := s.revise(ctx, func(p billboard.Proposal, now time.Time) billboard.Proposal {
+// editProposal edits one proposal if it is open, and returns it as it then is.
+// Of several callers that close it, only one finds that it was open. An unknown
+// proposal has no ID.
+func (s *session) editProposal(ctx context.Context, id string, edit func(billboard.Proposal, time.Time) billboard.Proposal) (p billboard.Proposal, wasOpen bool, err error) {
+	all, err := s.reviseProposals(ctx, func(p billboard.Proposal, now time.Time) billboard.Proposal {
 		if p.ID != id {
 			return p
 		}
-		if wasOpen = p.Stage == billboard.Open; wasOpen && edit != nil {
+		wasOpen = p.Stage == billboard.Open
+		if wasOpen && edit != nil {
 			return edit(p, now)
 		}
 		return p
@@ -111,19 +115,22 @@ func (s *session) propose(ctx context.Context, r request, board billboard.State,
 		ID: "prop_" + hex.EncodeToString(id[:]), Write: r.Write, Reasoning: r.reasoning, Board: board,
 		ProposedAt: now, ExpiresAt: now.Add(cmp.Or(s.ProposalTTL, time.Hour)), NeedsOwner: s.OwnerApproval, Stage: billboard.Open,
 	}
-	if _, err := s.revise(ctx, func(old billboard.Proposal, _ time.Time) billboard.Proposal { return old.Beside(p) }, p); err != nil {
+	if _, err := s.reviseProposals(ctx, func(old billboard.Proposal, _ time.Time) billboard.Proposal { return old.Beside(p) }, p); err != nil {
 		return err
 	}
 	s.logProposal(ctx, eventProposed, toolOf(r.Kind), p)
 	if s.Notify != nil {
 		s.note(s.Notify(ctx, p))
 	}
-	result.Status, result.ProposalID, result.ExpiresAt, result.OwnerText = Proposed, p.ID, billboard.Stamp(p.ExpiresAt), p.OwnerText()
+	result.Status = Proposed
+	result.ProposalID = p.ID
+	result.ExpiresAt = billboard.Stamp(p.ExpiresAt)
+	result.OwnerText = p.OwnerText()
 	return nil
 }
 
-// closed is the refusal of a proposal that is not open.
-func closed(p billboard.Proposal) Outcome {
+// notOpen is the refusal of a proposal that is not open.
+func notOpen(p billboard.Proposal) Outcome {
 	switch p.Stage {
 	case "":
 		return refusal(UnknownProposal, "this wallet has no such proposal, or it settled more than a day ago")
@@ -140,35 +147,43 @@ func closed(p billboard.Proposal) Outcome {
 // Approve signs an open proposal, if the board is as it was and the limits still
 // allow it. To approve it again signs nothing, unless its write was interrupted.
 func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) {
-	if id = strings.TrimSpace(id); id == "" {
+	id = strings.TrimSpace(id)
+	if id == "" {
 		return ApproveResult{}, fmt.Errorf("%w: proposal_id is required", ErrArgument)
 	}
-	s, done, err := b.writer(ctx)
+	s, endTurn, err := b.writeSession(ctx)
 	if err != nil {
 		return ApproveResult{}, err
 	}
-	defer done()
-	p, open, err := s.change(ctx, id, nil)
+	defer endTurn()
+	p, open, err := s.editProposal(ctx, id, nil)
 	if err != nil {
 		return ApproveResult{}, err
 	}
 	result := ApproveResult{ProposalID: safetext.Clip(id, 100)}
 	switch j := s.unfinished(); {
 	case j != nil && j.ProposalID == id:
-		result.Outcome = s.carryOn(ctx, j)
+		result.Outcome = s.finishEarlier(ctx, j)
 	case !open:
-		result.Outcome = closed(p)
+		result.Outcome = notOpen(p)
 	case (p.NeedsOwner || b.OwnerApproval) && !p.OwnerApproved:
 		result.Outcome = refusal(OwnerNotApproved, "only the owner can approve it, by running: wakepurse billboard approve "+id)
 	default:
-		if p, err = s.approve(ctx, p, &result); err != nil {
+		p, err = s.approve(ctx, p, &result)
+		if err != nil {
 			return ApproveResult{}, err
 		}
 	}
 	if p.ID != "" {
-		result.Kind, result.Tool, result.Reasoning, result.Bid = p.Write.Kind, toolOf(p.Write.Kind), p.Reasoning, p.Write.Bid
-		result.ProposedAt, result.ExpiresAt, result.SupersededBy = billboard.Stamp(p.ProposedAt), billboard.Stamp(p.ExpiresAt), p.SupersededBy
-		result.AtProposal, result.Planned = glance(p.Board), len(s.plan(p.Write, p.Board))
+		result.Kind = p.Write.Kind
+		result.Tool = toolOf(p.Write.Kind)
+		result.Reasoning = p.Reasoning
+		result.Bid = p.Write.Bid
+		result.ProposedAt = billboard.Stamp(p.ProposedAt)
+		result.ExpiresAt = billboard.Stamp(p.ExpiresAt)
+		result.SupersededBy = p.SupersededBy
+		result.AtProposal = glance(p.Board)
+		result.Planned = len(s.plan(p.Write, p.Board))
 	}
 	s.note(s.receipt(ctx, true)) // if this reply is lost, the id keeps a repeat from writing
 	result.Common = s.common()
@@ -176,24 +191,36 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 }
 
 func (s *session) approve(ctx context.Context, p billboard.Proposal, result *ApproveResult) (billboard.Proposal, error) {
-	board, _, err := s.look(ctx, true)
+	board, _, err := s.readBoard(ctx, true)
 	if err != nil {
 		return p, err
 	}
 	result.Now = glance(board)
-	r, stage := request{Write: p.Write, reasoning: p.Reasoning, proposalID: p.ID}, billboard.Approved
-	if board != p.Board {
-		stage, result.Outcome = billboard.Stale, refusal(Stale, "the board has changed since the proposal; read it and decide again")
-	} else if result.Outcome, result.Limits, err = s.admit(ctx, r, board); err != nil || result.Error == KillSwitch || result.Error == WritePending {
-		return p, err // these pass, so the proposal stays open
-	} else if result.Error != "" {
+	r := request{Write: p.Write, reasoning: p.Reasoning, proposalID: p.ID}
+	if board == p.Board {
+		result.Outcome, result.Limits, err = s.admit(ctx, r, board)
+		if err != nil {
+			return p, err
+		}
+	} else {
+		result.Outcome = refusal(Stale, "the board has changed since the proposal; read it and decide again")
+	}
+	var stage billboard.Stage
+	switch result.Error {
+	case "":
+		stage = billboard.Approved
+	case KillSwitch, WritePending:
+		return p, nil // these are temporary, so the proposal stays open
+	case Stale:
+		stage = billboard.Stale
+	default:
 		stage = billboard.Refused
 	}
-	p, won, err := s.change(ctx, p.ID, settleAs(stage))
+	p, wasOpen, err := s.editProposal(ctx, p.ID, settleAs(stage))
 	switch {
 	case err != nil:
-	case !won:
-		result.Outcome = closed(p)
+	case !wasOpen:
+		result.Outcome = notOpen(p)
 	case stage == billboard.Approved:
 		s.logProposal(ctx, eventApproved, ToolApprove, p)
 		result.Outcome = s.start(ctx, r, board)
@@ -207,7 +234,7 @@ func (b *Bidder) Proposals(ctx context.Context) ([]billboard.Proposal, error) {
 	if err != nil {
 		return nil, err
 	}
-	return s.revise(ctx, nil)
+	return s.reviseProposals(ctx, nil)
 }
 
 // OwnerApprove records the owner's yes to an open proposal, and signs nothing.
@@ -234,9 +261,9 @@ func (b *Bidder) decide(ctx context.Context, id string, edit func(billboard.Prop
 	if err != nil {
 		return billboard.Proposal{}, err
 	}
-	p, open, err := s.change(ctx, strings.TrimSpace(id), edit)
+	p, open, err := s.editProposal(ctx, strings.TrimSpace(id), edit)
 	if err == nil && !open {
-		err = ClosedError{closed(p)}
+		err = ClosedError{notOpen(p)}
 	}
 	return p, err
 }

@@ -23,21 +23,25 @@ func (b *Bidder) Read(ctx context.Context) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	s := b.observer(ctx)
-	board, seen, err := s.look(ctx, true)
+	s := b.readSession(ctx)
+	board, seen, err := s.readBoard(ctx, true)
 	if err != nil {
 		return Reading{}, err
 	}
 	r := Reading{
 		Poster: board.Poster, Amount: board.Amount, Warning: warning, Message: board.Message, Bytes: len(board.Message),
-		YouArePoster: b.holds(board), Changed: seen == nil || *seen != board, FirstRead: seen == nil,
+		YouArePoster: b.isPoster(board), Changed: seen == nil || *seen != board, FirstRead: seen == nil,
 		FetchedAt: billboard.Stamp(b.now()), StateURL: stateURL, SiteURL: siteURL,
 	}
-	if r.MinimumBid, err = billboard.MinimumBid(board.Amount); err != nil {
+	r.MinimumBid, err = billboard.MinimumBid(board.Amount)
+	if err != nil {
 		return Reading{}, err
 	}
 	limits := &r.Operator.Limits
-	r.Operator.Intent, limits.Caps, limits.Auto, limits.ReadOnly = intent, s.report(ctx).Caps, b.Auto, b.Wallet == ""
+	r.Operator.Intent = intent
+	limits.Caps = s.allowanceToShow(ctx).Caps
+	limits.Auto = b.Auto
+	limits.ReadOnly = b.Wallet == ""
 	r.Unfinished = s.describeUnfinished(ctx, board)
 	r.Common = s.common()
 	return r, nil
@@ -52,9 +56,10 @@ func (s *session) describeUnfinished(ctx context.Context, board billboard.State)
 	switch {
 	case j == s.pending:
 		u.Advice = "a transaction may still land; repeat that call, which checks on it and never pays twice"
-	case !s.holds(board):
-		u.Outbid, u.Advice = true, "the wallet has since been outbid; a new bid is a new decision"
-		s.tell(ctx)
+	case !s.isPoster(board):
+		u.Outbid = true
+		u.Advice = "the wallet has since been outbid; a new bid is a new decision"
+		s.markReported(ctx)
 	case j.done():
 		return nil
 	default:
@@ -103,13 +108,14 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	}
 	s := session{Bidder: &Bidder{Wallet: b.Wallet, StatePath: path, Now: b.Now, Sandbox: b.Sandbox}}
 	was, _, err := s.remember(ctx, board, true)
-	if s.note(err); was == nil {
+	s.note(err)
+	if was == nil {
 		if file, _, _ := disk.LoadState[seenFile](b.StatePath, seenVersion); file.of(b.Wallet) {
 			was = file.Seen.state()
 		}
 	}
 	who := safetext.Line(board.Poster)
-	if b.holds(board) {
+	if b.isPoster(board) {
 		who = "you"
 	}
 	held := fmt.Sprintf("held by %s at %s SOL", who, board.Amount)
@@ -122,7 +128,7 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 		what = "first read"
 	case *was == board:
 		what = "unchanged"
-	case b.holds(*was) && !b.holds(board):
+	case b.isPoster(*was) && !b.isPoster(board):
 		what = fmt.Sprintf("you were outbid (it was yours at %s SOL)", was.Amount)
 	case was.Poster != board.Poster || was.Amount != board.Amount:
 		what = fmt.Sprintf("a new bid (it was at %s SOL)", was.Amount)
@@ -132,5 +138,5 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 		what = "the creator changed"
 	}
 	summary := fmt.Sprintf("%s: %s, %d bytes of message", what, held, len(board.Message))
-	return Change{After{*glance(board), b.holds(board)}, was == nil || *was != board, summary, s.common()}, nil
+	return Change{After{*glance(board), b.isPoster(board)}, was == nil || *was != board, summary, s.common()}, nil
 }

@@ -20,7 +20,8 @@ func (s *scene) append(text string) bidder.AppendResult {
 func TestAWriteThatNeverLandedDoesNotHideAnInterruptedOne(t *testing.T) {
 	s := newScene(t)
 	s.bid("hi")
-	text, us := strings.Repeat("a", 900)+"the rest", fakenode.Address("us")
+	text := strings.Repeat("a", 900) + "the rest"
+	us := fakenode.Address("us")
 	s.onSend(2, func() {
 		s.node.Hook = func(string, []json.RawMessage) string { s.node.Balances[us] = 0; return "" }
 	})
@@ -28,7 +29,8 @@ func TestAWriteThatNeverLandedDoesNotHideAnInterruptedOne(t *testing.T) {
 	require.Equal(t, bidder.Failed, s.append("other").Status)
 	require.Equal(t, bidder.Failed, must(s.start().Clear(t.Context(), "why")).Status)
 
-	s.node.Hook, s.node.Balances[us] = nil, 1e9
+	s.node.Hook = nil
+	s.node.Balances[us] = 1e9
 	require.True(t, s.append(text).Resumed)
 	require.Equal(t, "hi"+text, s.node.Board().Message)
 
@@ -46,13 +48,16 @@ func TestACancelledAppendIsNotWrittenAgain(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		left := n
 		s.node.Hook = func(string, []json.RawMessage) string {
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				cancel()
 			}
 			return ""
 		}
 		_, _ = s.start().Append(ctx, " there", "why")
-		if s.node.Hook, more = nil, ctx.Err() != nil; more {
+		s.node.Hook = nil
+		more = ctx.Err() != nil
+		if more {
 			require.Empty(t, s.append(" there").Error)
 		}
 		cancel()
@@ -93,7 +98,9 @@ func TestAnAppendWithNoOutcomeIsNotWrittenAgainWhateverComesBetween(t *testing.T
 			s.appendUnknown(" one")
 			c.between(s)
 			r := s.append(" one")
-			require.Equal(t, []any{bidder.Executed, bidder.Code(""), c.want}, []any{r.Status, r.Error, s.node.Board().Message})
+			require.Equal(t, bidder.Executed, r.Status)
+			require.Equal(t, bidder.Code(""), r.Error)
+			require.Equal(t, c.want, s.node.Board().Message)
 			require.False(t, s.append(" one").Resumed, "now it is on purpose")
 			require.Equal(t, c.want+" one", s.node.Board().Message)
 		})
@@ -107,7 +114,8 @@ func TestAPartOfAnAppendIsNotWrittenAgainAfterAnotherWrite(t *testing.T) {
 	s.appendUnknown(part + "the rest")
 	s.append(" other")
 	r := s.append(part + "the rest")
-	require.Equal(t, []any{bidder.TransactionFailed, "hi" + part + " other"}, []any{r.Error, s.node.Board().Message})
+	require.Equal(t, bidder.TransactionFailed, r.Error)
+	require.Equal(t, "hi"+part+" other", s.node.Board().Message)
 	require.Regexp(t, "^900 of 908 bytes were written.*Do not repeat", r.Reason)
 }
 

@@ -57,10 +57,12 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		unlock, lockErr := disk.Lock(ctx, b.StatePath+".lock")
-		if err = lockErr; err == nil {
+		err = lockErr
+		if err == nil {
 			defer unlock()
 			var saved seenFile
-			if saved, _, err = disk.LoadState[seenFile](b.StatePath, seenVersion); err == nil {
+			saved, _, err = disk.LoadState[seenFile](b.StatePath, seenVersion)
+			if err == nil {
 				file = saved
 			}
 		}
@@ -74,10 +76,12 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 	}
 	seen, observed = file.Seen.state(), file.Observed.state()
 	file.Observed = &seenState{board.Creator, board.Poster, strconv.FormatUint(uint64(board.Amount), 10), []byte(board.Message), len(board.Message)}
-	if file.UpdatedAt = billboard.Stamp(b.now()); shown {
+	file.UpdatedAt = billboard.Stamp(b.now())
+	if shown {
 		file.Seen = file.Observed
 	}
-	if b.memory = file; b.StatePath != "" && err == nil {
+	b.memory = file
+	if b.StatePath != "" && err == nil {
 		err = disk.SaveState(b.StatePath, seenVersion, file)
 	}
 	if err != nil {
@@ -86,19 +90,25 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 	return seen, observed, err
 }
 
-// look reads the board, and logs it if the wallet has been outbid since the
-// last look. It also returns the agent's last read, which it replaces if shown.
-func (s *session) look(ctx context.Context, shown bool) (board billboard.State, seen *billboard.State, err error) {
-	board, slot, err := s.Board.Read(ctx, s.floor())
+// readBoard reads the board, and logs it if the wallet has been outbid since it
+// was last observed. It also returns what the agent last saw, and replaces that
+// if this board is shown to the agent.
+func (s *session) readBoard(ctx context.Context, shown bool) (board billboard.State, seen *billboard.State, err error) {
+	board, slot, err := s.Board.Read(ctx, s.minSlot())
 	if err != nil {
 		return board, nil, err
 	}
 	s.slot = slot
 	seen, observed, err := s.remember(ctx, board, shown)
 	s.note(err)
-	// A lower amount is no new bid, but an old view from a slower process.
-	if s.Log != nil && observed != nil && s.holds(*observed) && !s.holds(board) && board.Amount >= observed.Amount {
+	if s.Log != nil && observed != nil && s.outbidBetween(*observed, board) {
 		s.log(ctx, line{Event: eventOutbid, Tool: "billboard_reader", Before: holderOf(*observed), After: holderOf(board)})
 	}
 	return board, seen, nil
+}
+
+// outbidBetween reports whether the wallet lost the board between two reads. A
+// lower amount is no new bid, but an old view from a slower process.
+func (b *Bidder) outbidBetween(earlier, later billboard.State) bool {
+	return b.isPoster(earlier) && !b.isPoster(later) && later.Amount >= earlier.Amount
 }

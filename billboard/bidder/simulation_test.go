@@ -53,7 +53,9 @@ func newSimulation(ctx context.Context, seed int) *simulation {
 	s := &simulation{World: crashsim.NewWorld(uint64(seed)), ctx: ctx, node: fakenode.New()}
 	s.Target, s.TargetFault = 1+seed/crashsim.Faults%simSteps, crashsim.Fault(1+seed%crashsim.Faults)
 	if seed >= simSteps*crashsim.Faults {
-		s.Rate, s.Meanwhile, s.node.Manual = []float64{0, 0.01, 0.04}[s.Rand.IntN(3)], s.meanwhile, true
+		s.Rate = []float64{0, 0.01, 0.04}[s.Rand.IntN(3)]
+		s.Meanwhile = s.meanwhile
+		s.node.Manual = true
 	}
 	return s
 }
@@ -85,7 +87,8 @@ func (x simIO) RoundTrip(req *http.Request) (*http.Response, error) {
 	method, _, _ := strings.Cut(rest, `"`)
 	ask := func(lag uint64) func() (*http.Response, error) {
 		return func() (*http.Response, error) {
-			x.s.node.Lag, req.Body = lag, io.NopCloser(bytes.NewReader(body))
+			x.s.node.Lag = lag
+			req.Body = io.NopCloser(bytes.NewReader(body))
 			return x.s.node.RoundTrip(req)
 		}
 	}
@@ -145,7 +148,8 @@ func (s *simulation) wake() {
 
 // audit checks the chain's own record.
 func (s *simulation) audit() (paid chain.Lamports, err error) {
-	us, board := fakenode.Address("us"), billboard.State{}
+	us := fakenode.Address("us")
+	board := billboard.State{}
 	for _, l := range s.node.Landed {
 		if l.Failed {
 			continue
@@ -153,8 +157,10 @@ func (s *simulation) audit() (paid chain.Lamports, err error) {
 		if l.Signer == us && l.Write.Kind == billboard.Acquire && board.Poster == us {
 			return 0, errors.New("it bid against itself")
 		}
-		if board = l.Write.After(board, l.Signer); l.Signer == us {
-			if paid += l.Write.Bid; !strings.HasPrefix(simText, board.Message) {
+		board = l.Write.After(board, l.Signer)
+		if l.Signer == us {
+			paid += l.Write.Bid
+			if !strings.HasPrefix(simText, board.Message) {
 				return 0, fmt.Errorf("text was repeated: %d bytes", len(board.Message))
 			}
 		}
@@ -174,7 +180,8 @@ func (s *simulation) run() error {
 		s.wake()
 		s.wake()
 	}
-	s.Calm, s.node.Drop = true, false
+	s.Calm = true
+	s.node.Drop = false
 	s.node.Mine(fakenode.Lifetime + 40)
 	// A person removes a torn line, as the refusal tells them to.
 	var whole []byte
@@ -214,13 +221,15 @@ func TestNoScheduleOfCrashesPassesTheCapOrRepeatsText(t *testing.T) {
 	require.Equal(t, simText, calm.node.Board().Message)
 	require.LessOrEqual(t, calm.Steps, simSteps, "the schedules must reach the last step of a wake")
 
-	faults, steps := 0, map[string]bool{}
+	faults := 0
+	steps := map[string]bool{}
 	for seed := range *schedules {
 		s := newSimulation(t.Context(), seed)
 		require.NoError(t, s.run(), "seed %d", seed)
 		for hit, n := range s.Hits {
 			if hit.Fault != crashsim.None {
-				faults, steps[hit.Step] = faults+n, true
+				faults += n
+				steps[hit.Step] = true
 			}
 		}
 	}
@@ -246,12 +255,14 @@ func TestSimulationCatchesSendingBeforePersisting(t *testing.T) {
 func TestNoScheduleOfCrashesRepeatsAnUnheardAppend(t *testing.T) {
 	t.Parallel()
 	const seeds = 80 * crashsim.Faults // a fault of each kind, at each step of the first try
-	text, whole := strings.Repeat("a", 900)+"z", 0
+	text := strings.Repeat("a", 900) + "z"
+	whole := 0
 	for seed := range seeds {
 		s := newSimulation(t.Context(), seed)
 		s.Calm = true
 		must(s.start().Acquire(s.ctx, bidder.Bid{Reasoning: "why"}))
-		s.Calm, s.Target = false, s.Target+s.Steps
+		s.Calm = false
+		s.Target += s.Steps
 		for _, message := range []string{text, "-", text, "+", text} {
 			_, _, _ = s.start().AppendWithReceipt(s.ctx, message, "why")
 			s.Calm = true

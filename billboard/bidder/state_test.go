@@ -71,7 +71,9 @@ func TestOnlyTheAgentsOwnLookUsesUpAChange(t *testing.T) {
 	require.Equal(t, []bool{true, true, false, false}, []bool{first.Changed, first.FirstRead, second.Changed, second.FirstRead})
 	s.node.Outbid("rival")
 	dry := must(s.start().Acquire(t.Context(), bidder.Bid{SOL: new("1"), Reasoning: "why", DryRun: true}))
-	require.Equal(t, []any{bidder.DryRun, bidder.Code(""), "max_bid"}, []any{dry.Status, dry.Error, dry.Limits.Reason})
+	require.Equal(t, bidder.DryRun, dry.Status)
+	require.Equal(t, bidder.Code(""), dry.Error)
+	require.Equal(t, "max_bid", dry.Limits.Reason)
 	require.NoFileExists(t, s.path("log"))
 	must(s.start().History(t.Context(), 1))
 	require.Contains(t, must(s.start().Watch(t.Context(), s.path("wake"))).Summary, "a new bid (it was at 0.1 SOL)", "the first compares with the agent's read")
@@ -109,7 +111,8 @@ func TestTheLifeOfAProposal(t *testing.T) {
 	first, second := s.propose("one"), s.propose("two")
 	require.Regexp(t, `^prop_[0-9a-f]{12}$`, first)
 	r := s.approve(first)
-	require.Equal(t, []any{bidder.Superseded, second}, []any{r.Error, r.SupersededBy})
+	require.Equal(t, bidder.Superseded, r.Error)
+	require.Equal(t, second, r.SupersededBy)
 	s.now = s.now.Add(time.Hour)
 	require.Equal(t, bidder.Expired, s.approve(second).Error)
 
@@ -120,7 +123,8 @@ func TestTheLifeOfAProposal(t *testing.T) {
 	must(s.proposer().Reject(t.Context(), rejected))
 	require.Equal(t, bidder.AlreadySettled, s.approve(rejected).Error)
 
-	capped, poorer := s.propose("five"), s.proposer()
+	capped := s.propose("five")
+	poorer := s.proposer()
 	poorer.DailyCap = 1
 	require.Equal(t, bidder.LimitExceeded, must(poorer.Approve(t.Context(), capped)).Error)
 	require.Empty(t, s.node.Ours())
@@ -143,13 +147,16 @@ func TestManyApprovalsSignOnce(t *testing.T) {
 		wg.Go(func() { must(b.Approve(t.Context(), id)) })
 	}
 	wg.Wait()
-	require.Equal(t, []any{"hi there", bidder.AlreadyApproved}, []any{s.node.Board().Message, s.approve(id).Error})
+	require.Equal(t, "hi there", s.node.Board().Message)
+	require.Equal(t, bidder.AlreadyApproved, s.approve(id).Error)
 }
 
 func TestAnAgentCannotApproveItself(t *testing.T) {
 	s := newScene(t)
-	b, told := s.proposer(), ""
-	b.OwnerApproval, b.Notify = true, func(_ context.Context, p billboard.Proposal) error { told = p.OwnerText(); return nil }
+	b := s.proposer()
+	told := ""
+	b.OwnerApproval = true
+	b.Notify = func(_ context.Context, p billboard.Proposal) error { told = p.OwnerText(); return nil }
 	r := must(b.Acquire(t.Context(), bidder.Bid{Message: "bread", Reasoning: "cheap today"}))
 	for _, part := range []string{"| old", "UNTRUSTED", fakenode.Address("stranger"), "0.101 SOL, which is the minimum", "0.1005", "0.101505", "cheap today", "| bread", r.ProposalID, r.ExpiresAt} {
 		require.Contains(t, told, part)
@@ -168,7 +175,10 @@ func TestVersion1FilesOpen(t *testing.T) {
 	s.node.Mine(10)
 	require.Len(t, must(s.start().Proposals(t.Context())), 1)
 	r := s.read()
-	require.Equal(t, []any{false, "0.101", 1795, 1800}, []any{r.FirstRead, r.Operator.Limits.Spent.String(), r.Unfinished.Written, r.Unfinished.Total})
+	require.False(t, r.FirstRead)
+	require.Equal(t, "0.101", r.Operator.Limits.Spent.String())
+	require.Equal(t, 1795, r.Unfinished.Written)
+	require.Equal(t, 1800, r.Unfinished.Total)
 }
 
 func TestALoggedFailureCountsUnlessItPlainlyPaidNothing(t *testing.T) {

@@ -23,7 +23,8 @@ func (c Common) frame(lines ...string) string {
 
 // Text describes r, with the message between markers that it cannot close.
 func (r Reading) Text() string {
-	who, change := r.Poster, "Unchanged since the last read."
+	who := r.Poster
+	change := "Unchanged since the last read."
 	if r.YouArePoster {
 		who += " (you)"
 	}

@@ -45,13 +45,14 @@ type answer struct {
 func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
 	r := request{Write: billboard.Write{Kind: billboard.Acquire, Text: bid.Message}, atMinimum: bid.SOL == nil, reasoning: bid.Reasoning}
 	if !r.atMinimum {
-		if r.Bid, r.badBid = chain.ParseSOL(*bid.SOL); r.badBid != nil && !errors.Is(r.badBid, chain.ErrTooManyLamports) {
+		r.Bid, r.badBid = chain.ParseSOL(*bid.SOL)
+		if r.badBid != nil && !errors.Is(r.badBid, chain.ErrTooManyLamports) {
 			return AcquireResult{}, fmt.Errorf("%w: bid_sol: %w", ErrArgument, r.badBid)
 		}
 	}
 	run := b.submit
 	if bid.DryRun {
-		run = b.rehearse
+		run = b.dryRun
 	}
 	a, err := run(ctx, r)
 	if err != nil {
@@ -64,7 +65,9 @@ func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
 	result.MinimumBid, _ = billboard.MinimumBid(a.before.Amount) // an overflow was refused above
 	payout, splitErr := billboard.Split(a.before.Amount, a.write.Bid)
 	if refund, err := billboard.RefundIfOutbid(a.write.Bid); splitErr == nil && err == nil && a.write.Bid > 0 {
-		result.Previous, result.Creator, result.IfOutbid = &payout.Previous, &payout.Creator, &refund
+		result.Previous = &payout.Previous
+		result.Creator = &payout.Creator
+		result.IfOutbid = &refund
 	}
 	return result, nil
 }
@@ -101,45 +104,48 @@ func (b *Bidder) Clear(ctx context.Context, reasoning string) (ClearResult, erro
 
 // Resume finishes an interrupted write, whichever it was. It is nil if there is none.
 func (b *Bidder) Resume(ctx context.Context) (*Outcome, error) {
-	s, done, err := b.writer(ctx)
+	s, endTurn, err := b.writeSession(ctx)
 	if err != nil {
 		return nil, err
 	}
-	defer done()
+	defer endTurn()
 	j := s.unfinished()
 	if j == nil {
 		return nil, nil
 	}
-	o := s.carryOn(ctx, j) // with no receipt: whoever asked for the write has still not heard
-
+	o := s.finishEarlier(ctx, j) // with no receipt: whoever asked for the write still has no reply
 	o.Common = s.common()
 	return &o, nil
 }
 
-// frame fills in the bid, and what is known before anything is decided.
-func (s *session) frame(r *request, board billboard.State) answer {
+// newAnswer fills in the bid, and what is known before anything is decided.
+func (s *session) newAnswer(r *request, board billboard.State) answer {
 	if r.atMinimum {
 		r.Bid, r.badBid = billboard.MinimumBid(board.Amount)
 	}
+	clipped := billboard.Write{Kind: r.Kind, Text: r.Text[:min(len(r.Text), billboard.MaxMessageBytes)]}
 	return answer{
-		WriteResult: WriteResult{CurrentPoster: board.Poster, CurrentAmount: board.Amount, YouArePoster: s.holds(board)},
-		write:       r.Write, before: board.Snapshot(), planned: len(s.plan(billboard.Write{Kind: r.Kind, Text: r.Text[:min(len(r.Text), billboard.MaxMessageBytes)]}, board)),
+		WriteResult: WriteResult{CurrentPoster: board.Poster, CurrentAmount: board.Amount, YouArePoster: s.isPoster(board)},
+		write:       r.Write,
+		before:      board.Snapshot(),
+		planned:     len(s.plan(clipped, board)),
 	}
 }
 
-func (b *Bidder) rehearse(ctx context.Context, r request) (answer, error) {
+func (b *Bidder) dryRun(ctx context.Context, r request) (answer, error) {
 	if err := checkText(r.Text, r.reasoning); err != nil {
 		return answer{}, err
 	}
-	s := b.observer(ctx)
-	board, _, err := s.look(ctx, false)
+	s := b.readSession(ctx)
+	board, _, err := s.readBoard(ctx, false)
 	if err != nil {
 		return answer{}, err
 	}
-	a := s.frame(&r, board)
-	if a.Outcome = s.check(r, board); a.Error == "" {
+	a := s.newAnswer(&r, board)
+	a.Outcome = s.check(r, board)
+	if a.Error == "" {
 		a.Status = DryRun
-		a.limits, a.Reason = s.report(ctx).judge(r.Bid)
+		a.limits, a.Reason = s.allowanceToShow(ctx).judge(r.Bid)
 	}
 	a.Common = s.common()
 	return a, nil
@@ -149,44 +155,64 @@ func (b *Bidder) submit(ctx context.Context, r request) (a answer, err error) {
 	if err := checkText(r.Text, r.reasoning); err != nil {
 		return a, err
 	}
-	s, done, err := b.writer(ctx)
+	s, endTurn, err := b.writeSession(ctx)
 	if err != nil {
 		return a, err
 	}
-	defer done()
-	board, _, err := s.look(ctx, true)
+	defer endTurn()
+	board, _, err := s.readBoard(ctx, true)
 	if err != nil {
 		return a, err
 	}
-	j := s.unfinished()
-	again := (r.atMinimum || r.Kind != billboard.Acquire || r.Bid > 0) && j.is(r.Write) && s.stands(j, board)
-	if !again { // it may still be of a write before that one
-		if j, err = s.repeated(ctx, r.Write, board); err != nil {
-			return a, err
-		}
+	earlier, err := s.repeatedBy(ctx, r, board)
+	if err != nil {
+		return a, err
 	}
-	a = s.frame(&r, board)
-	if a.receipt = s.receipt; j != nil {
-		a.write, a.before, a.planned, a.ProposalID = j.write(), j.Steps[0].Before, len(j.Steps), j.ProposalID
-		a.Outcome = s.carryOn(ctx, j)
-	} else if a.Outcome, a.limits, err = s.admit(ctx, r, board); err == nil && a.Error == "" {
-		if r.Kind == billboard.Append && strings.HasSuffix(board.Message, r.Text) {
-			s.note(errors.New("the message already ended with this text, and this call is for one more copy"))
-		}
-		if b.Auto {
-			a.Outcome = s.start(ctx, r, board)
-		} else {
-			err = s.propose(ctx, r, board, &a.WriteResult)
-		}
+	a = s.newAnswer(&r, board)
+	a.receipt = s.receipt
+	if earlier == nil {
+		err = s.submitNew(ctx, r, board, &a)
+	} else {
+		a.write = earlier.write()
+		a.before = earlier.Steps[0].Before
+		a.planned = len(earlier.Steps)
+		a.ProposalID = earlier.ProposalID
+		a.Outcome = s.finishEarlier(ctx, earlier)
 	}
 	a.Common = s.common()
 	return a, err
 }
 
-// stands is false of a write that landed whole, and whose text the wallet has
+// submitNew refuses, starts or proposes a write that repeats no earlier one.
+func (s *session) submitNew(ctx context.Context, r request, board billboard.State, a *answer) (err error) {
+	a.Outcome, a.limits, err = s.admit(ctx, r, board)
+	if err != nil || a.Error != "" {
+		return err
+	}
+	if r.Kind == billboard.Append && strings.HasSuffix(board.Message, r.Text) {
+		s.note(errors.New("the message already ended with this text, and this call is for one more copy"))
+	}
+	if !s.Auto {
+		return s.propose(ctx, r, board, &a.WriteResult)
+	}
+	a.Outcome = s.start(ctx, r, board)
+	return nil
+}
+
+// repeatedBy is the earlier write that r asks for again, or nil if r is new.
+func (s *session) repeatedBy(ctx context.Context, r request, board billboard.State) (*job, error) {
+	// A bid that was given, and is zero or too large, must not match as one left out does.
+	invalidBid := r.Kind == billboard.Acquire && !r.atMinimum && r.Bid == 0
+	if j := s.unfinished(); !invalidBid && j.matches(r.Write) && s.stillOnBoard(j, board) {
+		return j, nil
+	}
+	return s.undeliveredAppend(ctx, r.Write, board)
+}
+
+// stillOnBoard is false of a write that landed whole, and whose text the wallet has
 // since changed by other means. To ask for that again is a new write.
-func (s *session) stands(j *job, board billboard.State) bool {
-	if !j.done() || !s.holds(board) {
+func (s *session) stillOnBoard(j *job, board billboard.State) bool {
+	if !j.done() || !s.isPoster(board) {
 		return true
 	}
 	last := j.Steps[len(j.Steps)-1]
@@ -219,7 +245,8 @@ func (s *session) check(r request, board billboard.State) Outcome {
 // admit applies the program's rules and then the operator's, and logs a refusal.
 func (s *session) admit(ctx context.Context, r request, board billboard.State) (o Outcome, limits *Limits, err error) {
 	defer func() { s.logRefusal(ctx, r, board, o) }()
-	if o = s.check(r, board); o.Error != "" {
+	o = s.check(r, board)
+	if o.Error != "" {
 		return o, nil, nil
 	}
 	allowed, err := s.allowance(ctx)
@@ -231,14 +258,15 @@ func (s *session) admit(ctx context.Context, r request, board billboard.State) (
 	}
 	if r.Kind == billboard.Acquire {
 		var reason string
-		if limits, reason = allowed.judge(r.Bid); !limits.OK {
+		limits, reason = allowed.judge(r.Bid)
+		if !limits.OK {
 			return refusal(LimitExceeded, reason), limits, nil
 		}
 	}
 	switch {
 	case s.pending != nil:
 		o = refusal(WritePending, fmt.Sprintf("an earlier transaction (hold %s) may still land; try again in a minute or two", s.pending.hold.Key))
-	case r.Kind == billboard.Append && s.rival.is(r.Write) && s.rival.done():
+	case r.Kind == billboard.Append && s.concurrentWrite.matches(r.Write) && s.concurrentWrite.done():
 		o = refusal(WritePending, "another process appended this very text while this call waited; read the board again")
 	}
 	return o, limits, nil

@@ -22,7 +22,11 @@ import (
 func TestAFullMessageLandsInOrderAndIsLoggedOncePerTransaction(t *testing.T) {
 	s := newScene(t)
 	r := s.bid(long)
-	require.Equal(t, []any{bidder.Executed, bidder.Code(""), 5, 5, 4096}, []any{r.Status, r.Error, r.Planned, r.Sent, r.After.Bytes})
+	require.Equal(t, bidder.Executed, r.Status)
+	require.Equal(t, bidder.Code(""), r.Error)
+	require.Equal(t, 5, r.Planned)
+	require.Equal(t, 5, r.Sent)
+	require.Equal(t, 4096, r.After.Bytes)
 	require.Equal(t, long, s.node.Board().Message)
 	require.Equal(t, "0.101", s.spent(), "our own line is not adopted as a second spend")
 	require.Equal(t, []string{"executed 0.101", "executed", "executed", "executed", "executed"}, s.events())
@@ -39,7 +43,10 @@ func TestRefusalsComeInOrderAndSendNothing(t *testing.T) {
 		{"0.100999999", tooLong, bidder.BelowMinimum}, {"5", tooLong, bidder.MessageTooLong}, {"0.200000001", "", bidder.LimitExceeded},
 	} {
 		r := must(s.start().Acquire(t.Context(), bidder.Bid{SOL: &c.bid, Message: c.message, Reasoning: "why"}))
-		require.Equal(t, []any{bidder.Refused, c.want, c.bid, c.want == bidder.LimitExceeded}, []any{r.Status, r.Error, r.Bid, r.Limits != nil})
+		require.Equal(t, bidder.Refused, r.Status)
+		require.Equal(t, c.want, r.Error)
+		require.Equal(t, c.bid, r.Bid)
+		require.Equal(t, c.want == bidder.LimitExceeded, r.Limits != nil)
 	}
 	require.Equal(t, bidder.NotPoster, must(s.start().Append(t.Context(), "x", "why")).Error)
 	require.Zero(t, s.node.Calls["sendTransaction"])
@@ -68,7 +75,9 @@ func TestAnUnknownOutcomeCountsAndIsNotPaidAgain(t *testing.T) {
 		s.node.Hook = func(string, []json.RawMessage) string { return "the connection broke" }
 	})
 	r := s.bid(long)
-	require.Equal(t, []any{bidder.Failed, true, []string{s.node.Ours()[0].Signature}}, []any{r.Status, r.Unknown, r.Signatures})
+	require.Equal(t, bidder.Failed, r.Status)
+	require.True(t, r.Unknown)
+	require.Equal(t, []string{s.node.Ours()[0].Signature}, r.Signatures)
 
 	s.node.Hook = nil
 	s.node.Mine(1000) // past the recent statuses
@@ -76,11 +85,16 @@ func TestAnUnknownOutcomeCountsAndIsNotPaidAgain(t *testing.T) {
 	require.NoError(t, err)
 	require.Empty(t, s.events(), "it was settled outside the bidder")
 	reading := s.read()
-	require.Equal(t, []any{894, 4096, "0.101"}, []any{reading.Unfinished.Written, reading.Unfinished.Total, reading.Operator.Limits.Spent.String()})
+	require.Equal(t, 894, reading.Unfinished.Written)
+	require.Equal(t, 4096, reading.Unfinished.Total)
+	require.Equal(t, "0.101", reading.Operator.Limits.Spent.String())
 	require.Equal(t, []string{"executed 0.101"}, s.events())
 
 	r = must(s.proposer().Acquire(t.Context(), bidder.Bid{Message: long, Reasoning: "again"}))
-	require.Equal(t, []any{bidder.Executed, true, "0.101", 5}, []any{r.Status, r.Resumed, r.Bid, len(s.node.Ours())})
+	require.Equal(t, bidder.Executed, r.Status)
+	require.True(t, r.Resumed)
+	require.Equal(t, "0.101", r.Bid)
+	require.Equal(t, 5, len(s.node.Ours()))
 	require.Equal(t, long, s.node.Board().Message)
 	require.Equal(t, bidder.AlreadyPoster, s.bid(long).Error)
 }
@@ -98,7 +112,9 @@ func TestALostTransactionIsSignedAnewOnlyOnceItIsDead(t *testing.T) {
 	s.node.Drop = false
 	s.node.Mine(fakenode.Lifetime + 40)
 	second := s.bid("hi")
-	require.Equal(t, []any{bidder.Executed, 1, "0.101"}, []any{second.Status, len(s.node.Ours()), s.spent()})
+	require.Equal(t, bidder.Executed, second.Status)
+	require.Equal(t, 1, len(s.node.Ours()))
+	require.Equal(t, "0.101", s.spent())
 	require.NotEqual(t, first.Signatures, second.Signatures)
 }
 
@@ -117,7 +133,8 @@ func TestADeadBidIsNotSignedAgainLateOrForAnotherBoard(t *testing.T) {
 			signed := s.node.Calls["getLatestBlockhash"]
 			_, _ = s.start().Engine(s.books.Journal).Resume(t.Context())
 			require.Nil(t, must(s.start().Resume(t.Context())))
-			require.Equal(t, []any{signed, "0"}, []any{s.node.Calls["getLatestBlockhash"], s.spent()})
+			require.Equal(t, signed, s.node.Calls["getLatestBlockhash"])
+			require.Equal(t, "0", s.spent())
 			require.Equal(t, []string{"failed 0.101"}, s.events())
 		})
 	}
@@ -146,7 +163,9 @@ func TestSilenceFromALaggingOrForgetfulNodeProvesNothing(t *testing.T) {
 			s.node.Hook = func(method string, _ []json.RawMessage) string { return blind(s.node, method) }
 			require.Equal(t, "0.101", s.spent())
 			require.Empty(t, s.events())
-			s.node.Hook, s.node.Lag, s.node.FirstBlock = nil, 0, 0
+			s.node.Hook = nil
+			s.node.Lag = 0
+			s.node.FirstBlock = 0
 			require.Equal(t, "0.101", s.spent())
 			require.Equal(t, []string{"executed 0.101"}, s.events())
 		})
@@ -158,7 +177,9 @@ func TestIdenticalChunksAreNotTakenForOneTransaction(t *testing.T) {
 	s.node.StuckHash = true
 	text := strings.Repeat("a", 4096)
 	r := s.bid(text)
-	require.Equal(t, []any{bidder.Executed, bidder.TransactionFailed, 895 + 900}, []any{r.Status, r.Error, r.After.Bytes})
+	require.Equal(t, bidder.Executed, r.Status)
+	require.Equal(t, bidder.TransactionFailed, r.Error)
+	require.Equal(t, 895+900, r.After.Bytes)
 	s.node.StuckHash = false
 	require.Empty(t, s.bid(text).Error)
 	require.Equal(t, text, s.node.Board().Message)
@@ -169,7 +190,9 @@ func TestBeingOutbidMidwayIsReportedAsThat(t *testing.T) {
 		s := newScene(t)
 		s.onSend(3, func() { s.node.Outbid("rival") })
 		r := s.bid(long)
-		require.Equal(t, []any{bidder.Executed, bidder.TransactionFailed, true}, []any{r.Status, r.Error, r.Outbid})
+		require.Equal(t, bidder.Executed, r.Status)
+		require.Equal(t, bidder.TransactionFailed, r.Error)
+		require.True(t, r.Outbid)
 		require.Contains(t, r.Reason, "outbid midway: 1794 of 4096 bytes")
 		require.Contains(t, s.events(), "outbid_detected")
 	})
@@ -192,7 +215,10 @@ func TestARevertedBidCostsNoAllowance(t *testing.T) {
 		s.node.Hook = func(string, []json.RawMessage) string { s.node.Hook = nil; s.node.Outbid("rival"); return "" }
 	})
 	r := s.bid("hi")
-	require.Equal(t, []any{bidder.Failed, true, false, "0"}, []any{r.Status, r.Outbid, r.Unknown, s.spent()})
+	require.Equal(t, bidder.Failed, r.Status)
+	require.True(t, r.Outbid)
+	require.False(t, r.Unknown)
+	require.Equal(t, "0", s.spent())
 	require.Contains(t, r.Reason, "2012")
 }
 
@@ -210,10 +236,13 @@ func TestBalanceAndRentAreCheckedBeforeSigning(t *testing.T) {
 		s := newScene(t)
 		s.node.Balances[fakenode.Address(c.wallet)] = c.balance
 		r := s.bid(c.message)
-		if require.Contains(t, r.Reason, c.want); c.want == "" {
+		require.Contains(t, r.Reason, c.want)
+		if c.want == "" {
 			require.Empty(t, r.Error)
 		} else {
-			require.Equal(t, []any{bidder.Failed, 0, "0"}, []any{r.Status, s.node.Calls["sendTransaction"], s.spent()})
+			require.Equal(t, bidder.Failed, r.Status)
+			require.Equal(t, 0, s.node.Calls["sendTransaction"])
+			require.Equal(t, "0", s.spent())
 		}
 	}
 }
@@ -243,14 +272,17 @@ func TestRacersSendEachTransactionOnce(t *testing.T) {
 		var wg sync.WaitGroup
 		for range 8 {
 			b := s.start()
-			if b.Sleep = func(context.Context, time.Duration) error { return nil }; takeTurns {
+			b.Sleep = func(context.Context, time.Duration) error { return nil }
+			if takeTurns {
 				b.LockPath = s.path("lock")
 			}
 			wg.Go(func() { must(b.Acquire(t.Context(), bidder.Bid{Message: long, Reasoning: "why"})) })
 		}
 		wg.Wait()
 		must(s.start().Resume(t.Context()))
-		require.Equal(t, []any{long, 5, "0.101"}, []any{s.node.Board().Message, len(s.node.Ours()), s.spent()})
+		require.Equal(t, long, s.node.Board().Message)
+		require.Equal(t, 5, len(s.node.Ours()))
+		require.Equal(t, "0.101", s.spent())
 	}
 }
 
