@@ -28,6 +28,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -92,9 +93,11 @@ type Bidder struct {
 	Sleep func(context.Context, time.Duration) error
 	Now   func() time.Time
 
-	mu     sync.Mutex
-	store  spend.Store
-	memory seenFile // stands in for a StatePath that is unset or unusable
+	storeMu ctxlock.Mutex // held while Journal runs, which may wait
+	store   spend.Store
+
+	memoryMu sync.Mutex // taken after the lock on StatePath, and never held while waiting
+	memory   seenFile   // stands in for a StatePath that is unset or unusable
 }
 
 // Engine is the spend engine of the bidder's wallet, on store.

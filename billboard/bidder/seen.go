@@ -13,7 +13,11 @@ import (
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
-const seenVersion = 1
+const (
+	seenVersion = 1
+	// stateWait bounds the wait for the lock on the state file.
+	stateWait = 10 * time.Second
+)
 
 // seenFile is the state file, in the format of agent-billboard-mcp.
 type seenFile struct {
@@ -50,29 +54,17 @@ func (s *seenState) state() *billboard.State {
 // remember stores board as observed, and also as seen if the agent was shown
 // it, and returns what was there. If the file fails, memory stands in for it.
 func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool) (seen, observed *billboard.State, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	file := b.memory
-	if b.StatePath != "" {
-		ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-		defer cancel()
-		unlock, lockErr := disk.Lock(ctx, b.StatePath+".lock")
-		err = lockErr
-		if err == nil {
-			defer unlock()
-			var saved seenFile
-			saved, _, err = disk.LoadState[seenFile](b.StatePath, seenVersion)
-			if err == nil {
-				file = saved
-			}
-		}
-	}
-	var wallet *string
-	if b.Wallet != "" {
-		wallet = &b.Wallet
-	}
+	saved, unlock, err := b.lockState(ctx)
+	defer unlock()
+	b.memoryMu.Lock()
+	defer b.memoryMu.Unlock()
+
+	file := *cmp.Or(saved, &b.memory)
 	if !file.of(b.Wallet) {
-		file = seenFile{Program: program.ID, Board: program.Address, Wallet: wallet}
+		file = seenFile{Program: program.ID, Board: program.Address}
+		if b.Wallet != "" {
+			file.Wallet = &b.Wallet
+		}
 	}
 	seen, observed = file.Seen.state(), file.Observed.state()
 	file.Observed = &seenState{board.Creator, board.Poster, strconv.FormatUint(uint64(board.Amount), 10), []byte(board.Message), len(board.Message)}
@@ -80,14 +72,34 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 	if shown {
 		file.Seen = file.Observed
 	}
+
 	b.memory = file
-	if b.StatePath != "" && err == nil {
+	if saved != nil {
 		err = disk.SaveState(b.StatePath, seenVersion, file)
 	}
 	if err != nil {
 		err = fmt.Errorf("the last read will not outlive this process: %w; delete that file, or set STATE_PATH to a writable place", err)
 	}
 	return seen, observed, err
+}
+
+// lockState locks and reads the state file. saved is nil if that fails, or there
+// is no StatePath. The caller calls unlock in every case.
+func (b *Bidder) lockState(ctx context.Context) (saved *seenFile, unlock func(), err error) {
+	if b.StatePath == "" {
+		return nil, func() {}, nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, stateWait)
+	defer cancel()
+	unlock, err = disk.Lock(ctx, b.StatePath+".lock")
+	if err != nil {
+		return nil, func() {}, err
+	}
+	file, _, err := disk.LoadState[seenFile](b.StatePath, seenVersion)
+	if err != nil {
+		return nil, unlock, err
+	}
+	return &file, unlock, nil
 }
 
 // readBoard reads the board, and logs it if the wallet has been outbid since it

@@ -72,17 +72,28 @@ func (b *Bidder) open(ctx context.Context) (*session, error) {
 	if b.Rail == nil || b.Journal == nil || b.Log == nil {
 		return s, errors.New("a bidder with a wallet needs a rail, a journal and a log")
 	}
-	b.mu.Lock()
-	defer b.mu.Unlock()
+	store, err := b.openStore(ctx)
+	if err != nil {
+		return s, fmt.Errorf("HALT: the spend journal cannot be opened: %w", err)
+	}
+	s.engine = b.Engine(store)
+	return s, nil
+}
+
+// openStore calls Journal, unless an earlier call of it has succeeded.
+func (b *Bidder) openStore(ctx context.Context) (spend.Store, error) {
+	if err := b.storeMu.Lock(ctx); err != nil {
+		return nil, err
+	}
+	defer b.storeMu.Unlock()
 	if b.store == nil {
 		store, err := b.Journal(ctx)
 		if err != nil {
-			return s, fmt.Errorf("HALT: the spend journal cannot be opened: %w", err)
+			return nil, err
 		}
 		b.store = store
 	}
-	s.engine = b.Engine(b.store)
-	return s, nil
+	return b.store, nil
 }
 
 // readSession is a session that sends nothing, and that no trouble with the books stops.
