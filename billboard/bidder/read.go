@@ -79,7 +79,9 @@ func (b *Bidder) History(ctx context.Context, limit int) (HistoryResult, error) 
 	}
 	summary := h.Summarize(b.now())
 	r := HistoryResult{Source: h.Source, Complete: len(h.Missing) == 0, FetchedAt: billboard.Stamp(b.now()), Common: Common{b.Sandbox, h.Missing}}
-	r.Summary.Flips, r.Summary.Average, r.Summary.Current = len(h.Flips), summary.Average, summary.Current
+	r.Summary.Flips = len(h.Flips)
+	r.Summary.Average = summary.Average
+	r.Summary.Current = summary.Current
 	for i, flip := range h.Flips {
 		held := HeldFlip{Poster: flip.Poster, Amount: flip.Amount, Tx: flip.Tx, HeldFor: summary.Holds[i]}
 		if !flip.Time.IsZero() {

@@ -136,7 +136,8 @@ func (x *index) admit(r Record) error {
 	if r.Hold == nil {
 		return nil
 	}
-	a, key := x.account(r.Hold.Account), r.Hold.Key
+	a := x.account(r.Hold.Account)
+	key := r.Hold.Key
 	_, known, err := x.find(a, name{holdKind, key})
 	if _, unfinished := a.holds[key]; known && !unfinished {
 		return errFinal(key)
