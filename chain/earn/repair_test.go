@@ -108,6 +108,7 @@ func TestARepairTakesNoProofThatIsInDoubt(t *testing.T) {
 		books, repairs := damaged(t, opening+rest)
 		_, err := books.Record(t.Context(), repairs[0])
 		require.ErrorContains(t, err, "could count twice", rest)
+		require.ErrorIs(t, err, earn.ErrUnproven, rest)
 		require.Equal(t, "0", net(t, books))
 	}
 }
