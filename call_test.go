@@ -103,6 +103,7 @@ func TestSpendMakesNoCallThatTheGuardRefuses(t *testing.T) {
 		return decimal.Zero, nil
 	})
 	requireRefused(t, guard.BelowReserve, err)
+	require.NotContains(t, err.Error(), "wakepurse ", "the library's errors name no command")
 }
 
 func TestSpendBooksACostAfterItsContextHasEnded(t *testing.T) {

@@ -18,13 +18,10 @@ import (
 // as owed. No wake will pay it: once Err is mended, call PayUBI for Wake.
 type UnscheduledError struct {
 	Wake string
-	Err  error
+	Err  error // wraps payout.ErrNotScheduled and the cause
 }
 
-func (e *UnscheduledError) Error() string {
-	return fmt.Sprintf("the UBI of wake %s is not scheduled: %v", e.Wake, e.Err)
-}
-
+func (e *UnscheduledError) Error() string { return e.Err.Error() }
 func (e *UnscheduledError) Unwrap() error { return e.Err }
 
 // FinishPayouts pays all UBI that is still owed. Each Earn and Wake does this.
@@ -89,10 +86,10 @@ func (p *Purse) scheduleUBI(ctx context.Context, income ledger.Entry) error {
 		return nil
 	}
 	payer, err := p.payer()
-	if err == nil {
-		err = payer.Expect(ctx, income)
-	}
 	if err != nil {
+		return &UnscheduledError{Wake: income.Wake, Err: fmt.Errorf("%w for wake %s: %w", payout.ErrNotScheduled, income.Wake, err)}
+	}
+	if err := payer.Expect(ctx, income); err != nil {
 		return &UnscheduledError{Wake: income.Wake, Err: err}
 	}
 	return nil

@@ -32,7 +32,12 @@ var (
 // RefusedError is the guard's refusal of a request. Nothing was reserved.
 type RefusedError struct{ Verdict guard.Verdict }
 
-func (e *RefusedError) Error() string { return e.Verdict.String() }
+// Error leaves out the verdict's Remedy, which may name a command of the owner's.
+func (e *RefusedError) Error() string {
+	v := e.Verdict
+	v.Remedy = ""
+	return v.String()
+}
 
 // Engine spends from one account. It keeps no state of its own, so any number
 // of engines, in any number of processes, may share a Store.

@@ -68,7 +68,7 @@ func (m marks) has(suffix string) bool {
 func (l *DiskLog) usable() error {
 	switch m := marksOf(l.Path); {
 	case !l.Moving && m.has(movingSuffix): // first, since it becomes the other
-		return fmt.Errorf("an import of %s into a database %w, as %s notes", l.Path, ErrMoving, filepath.Base(m.path(movingSuffix)))
+		return fmt.Errorf("an import of %s into a database %w, as %s notes: import it again", l.Path, ErrMoving, filepath.Base(m.path(movingSuffix)))
 	case m.has(movedSuffix):
 		return fmt.Errorf("%s %w, as %s notes: use that database, or an export of it", l.Path, ErrMoved, filepath.Base(m.path(movedSuffix)))
 	}

@@ -189,7 +189,7 @@ func (p *Payer) whyUnaffordable(ctx context.Context, d record, before history, b
 	}
 	err = p.Engine.Check(ctx, requests...)
 	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok && refusal.Verdict.Reason != guard.Undecided {
-		return strings.ReplaceAll(string(refusal.Verdict.Reason), "-", "_"), refusal.Error(), nil
+		return strings.ReplaceAll(string(refusal.Verdict.Reason), "-", "_"), refusal.Verdict.String(), nil
 	}
 	if err != nil {
 		return "", "", err

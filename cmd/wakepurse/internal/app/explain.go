@@ -1,11 +1,14 @@
 package app
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 
 	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/journal"
 )
 
 // Explain is err's text, with the commands and flags that mend it. The library's
@@ -20,6 +23,12 @@ func Explain(err error) string {
 			done[said] = true
 			text = strings.ReplaceAll(text, said, advised)
 		}
+	}
+	switch {
+	case errors.Is(err, earn.ErrUnproven):
+		text += " with --unproven"
+	case errors.Is(err, journal.ErrMoving):
+		text += " with `wakepurse ledger import`"
 	}
 	return text
 }

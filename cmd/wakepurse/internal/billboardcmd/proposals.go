@@ -60,7 +60,9 @@ func proposalCommands(a *app.App) []*cobra.Command {
 		withID(a, approve, func(ctx context.Context, s *setup, id string) error {
 			p, err := s.OwnerApprove(ctx, id)
 			// Approve says why one is closed, or finishes its interrupted write.
-			if _, closed := errors.AsType[bidder.ClosedError](err); !closed && (err != nil || (p.NeedsOwner || s.OwnerApproval) && !*sign) {
+			_, closed := errors.AsType[bidder.ClosedError](err)
+			agentSigns := (p.NeedsOwner || s.OwnerApproval) && !*sign
+			if !closed && (err != nil || agentSigns) {
 				return show(s.a, shown(p), "", err)
 			}
 			r, err := s.Approve(ctx, id)
