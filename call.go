@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/grace"
 )
 
 var (
@@ -29,7 +30,7 @@ const closeGrace = 2 * time.Second
 // what becomes of the hold:
 //
 //   - No error, or a cost above zero: it is settled, and the cost is booked.
-//   - An error that wraps [ErrNotCharged]: it is released.
+//   - An error that wraps [ErrNotCharged]: it is released, and its key is used up.
 //   - Any other error: the provider may have charged. The hold stays open, and
 //     counts in full, until someone who knows settles or releases it.
 //
@@ -42,13 +43,16 @@ func (p *Purse) Spend(ctx context.Context, request spend.Request, call func(cont
 	if err != nil {
 		return hold, err
 	}
-	cost, callErr := call(ctx)
+	cost, callErr := decimal.Zero, ctx.Err()
+	if callErr == nil {
+		cost, callErr = call(ctx)
+	} else {
+		callErr = fmt.Errorf("the call was not made, so %w: %w", ErrNotCharged, callErr)
+	}
 
 	// What happened is booked even while the host shuts down.
-	closing, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	closing, cancel := grace.Extend(ctx, closeGrace)
 	defer cancel()
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(closeGrace, cancel) })
-	defer stop()
 
 	var closed spend.Hold
 	switch {
@@ -70,7 +74,7 @@ func (p *Purse) Spend(ctx context.Context, request spend.Request, call func(cont
 // hold says what came of the first time.
 func (p *Purse) Reserve(ctx context.Context, request spend.Request) (spend.Hold, error) {
 	e, err := p.upToDateEngine(ctx)
-	if err != nil {
+	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return spend.Hold{}, err
 	}
 	hold, fresh, err := e.Reserve(ctx, request)

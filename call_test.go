@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 )
@@ -127,4 +128,34 @@ func TestACostThatHaltsTheWalletStopsItAndTellsTheOwner(t *testing.T) {
 	require.NoError(t, errorOf(a.Settle(t.Context(), "call", usdc("2"))))
 	require.Equal(t, []string{"halt"}, a.inbox.kinds())
 	requireRefused(t, guard.Stopped, a.withCapital("10").reserve("next", "0.1"))
+}
+
+func TestSpendStartsNothingOnceItsContextHasEnded(t *testing.T) {
+	for _, ends := range []string{"before the hold", "between the hold and the call"} {
+		t.Run(ends, func(t *testing.T) {
+			ctx, shutDown := context.WithCancel(t.Context())
+			defer shutDown()
+			books := sandbox.NewBooks(nil)
+			a := newAgent(t, wakepurse.Parts{Ledger: books.Ledger, Switch: books.Switch, Journal: afterUpdate{books.Journal, shutDown}}).withCapital("1")
+			if ends == "before the hold" {
+				shutDown()
+			}
+			_, err := a.Spend(ctx, spend.Request{Key: "call", Amount: usdc("1")}, func(context.Context) (decimal.Decimal, error) {
+				t.Error("the call was made")
+				return decimal.Zero, nil
+			})
+			require.ErrorIs(t, err, context.Canceled)
+			require.Equal(t, "1", a.spendable())
+		})
+	}
+}
+
+type afterUpdate struct {
+	spend.Store
+	do func()
+}
+
+func (s afterUpdate) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) error {
+	defer s.do()
+	return s.Store.Update(ctx, q, decide)
 }

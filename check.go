@@ -40,7 +40,7 @@ func (p *Purse) Solvent(ctx context.Context, source string) (v guard.Verdict, st
 	if err := p.needWallet(); err != nil {
 		return verdictOf(err), false
 	}
-	if err := p.parts.Broken.Recording; err != nil {
+	if err := p.parts.Broken.Reserve; err != nil {
 		return guard.Failed(err), false
 	}
 	summary, err := p.parts.Ledger.Summary(ctx, p.Wallet(), source)

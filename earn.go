@@ -14,16 +14,16 @@ import (
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-// ErrNothingArrived means that a claim was for an amount, and its transaction
-// paid the wallet nothing. It is booked at zero, with its cost.
+// ErrNothingArrived means that a claim's transaction paid the wallet nothing. It is
+// booked at zero, with its cost.
 var ErrNothingArrived = errors.New("the claim is refused: no USDC arrived")
 
 // Claim is an agent's word that a transaction paid it. Only Tx is required.
 type Claim struct {
 	Tx string
-	// Amount is the USDC that the agent expects. What arrived is booked, and a
-	// difference is noted.
-	Amount decimal.Decimal
+	// Amount is the USDC that the agent expects; by default any amount above zero.
+	// What arrived is booked, and a difference is noted.
+	Amount decimal.NullDecimal
 	// Cost is the USDC that earning it cost, unless that was settled as a hold.
 	Cost decimal.Decimal
 	// Source is where the income is from; by default Parts.Source.
@@ -33,6 +33,8 @@ type Claim struct {
 	// Wake names the wake; by default the time in Unix seconds.
 	Wake string
 }
+
+func (c Claim) expectsMoney() bool { return !c.Amount.Valid || c.Amount.Decimal.IsPositive() }
 
 // Earn verifies a payment on the chain, books what arrived, and pays its UBI and
 // any that is still owed. One transaction is booked and shared once, however
@@ -81,7 +83,7 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		}
 		e.Result, err = books.Claim(ctx, reader, earn.Claim{
 			Wallet: p.Wallet(), Source: cmp.Or(claim.Source, p.parts.Source), Task: cmp.Or(claim.Task, "earn"), Wake: p.wakeName(claim.Wake),
-			Tx: claim.Tx, Amount: claim.Amount, Cost: claim.Cost, BeforeBooking: schedule,
+			Tx: claim.Tx, Amount: claim.Amount.Decimal, Cost: claim.Cost, BeforeBooking: schedule,
 		})
 		if errors.Is(err, chain.ErrPending) {
 			e.Status = Pending
@@ -96,6 +98,9 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 			return nil
 		}
 		e.Status = Booked
+		if !claim.Amount.Valid && e.Line.Earn.IsPositive() {
+			e.Notes = nil // they would compare it with a claim of zero
+		}
 		p.logLine(ctx, e.Line)
 		e.say("booked tx=%s source=%s earn=%s cost=%s net=%s USDC", e.Line.Tx, e.Line.Source, e.Line.Earn, e.Line.Cost, e.Line.Net)
 		for _, note := range e.Notes {
@@ -104,7 +109,7 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		switch {
 		case e.Profitable:
 			e.say("GATE-0 MET: %s USDC net from someone else, verified on chain", e.Line.Net)
-		case claim.Amount.IsPositive() && e.Line.Earn.IsZero():
+		case claim.expectsMoney() && e.Line.Earn.IsZero():
 			return ErrNothingArrived
 		default:
 			e.say("recorded, but not profitable")

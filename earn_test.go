@@ -5,14 +5,17 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
+	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -24,6 +27,7 @@ func TestEarnBooksAndSharesOnce(t *testing.T) {
 	first, err := a.Earn(t.Context(), sale)
 	require.NoError(t, err)
 	require.Equal(t, wakepurse.Booked, first.Status)
+	require.Empty(t, first.Notes)
 	require.Equal(t, "0.5", first.UBI[0].Paid().String())
 
 	sale.Wake = "another"
@@ -40,10 +44,17 @@ func TestEarnBelievesTheChainAndNotTheClaim(t *testing.T) {
 	require.ErrorIs(t, err, chain.ErrPending)
 	require.Equal(t, wakepurse.Pending, pending.Status)
 
-	_, err = a.Earn(t.Context(), wakepurse.Claim{Tx: a.network.Pay(customer, bystander, 5_000_000), Amount: usdc("5")})
+	_, err = a.Earn(t.Context(), wakepurse.Claim{Tx: a.network.Pay(customer, bystander, 5_000_000)})
 	require.ErrorIs(t, err, wakepurse.ErrNothingArrived)
 	require.Equal(t, "0", a.spendable())
 	require.Zero(t, a.shared())
+
+	sale := a.sale(2_000_000)
+	sale.Amount = decimal.NewNullDecimal(usdc("5"))
+	overstated, err := a.Earn(t.Context(), sale)
+	require.NoError(t, err)
+	require.Equal(t, "2", overstated.Line.Earn.String())
+	require.Contains(t, overstated.Notes[0], "claimed 5 USDC")
 }
 
 // dying is a ledger whose process dies right after it has booked an income.
@@ -154,4 +165,35 @@ func TestTotalsAddUpEachSourceAndDay(t *testing.T) {
 	require.Equal(t, "x402", x402.Source)
 	require.Equal(t, "3", x402.Daily[yesterday].String())
 	require.Equal(t, "-1", x402.Daily[today].String())
+}
+
+// silent is a ledger that takes lines, and never answers a question.
+type silent struct{ ledger.Store }
+
+func (silent) Summary(ctx context.Context, _, _ string) (ledger.Summary, error) {
+	<-ctx.Done()
+	return ledger.Summary{}, ctx.Err()
+}
+
+func TestGivingUpOnASilentLedgerKeepsTheLineAndStopsNobody(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		a := newAgent(t, wakepurse.Parts{Ledger: silent{ledgerline.NewMemory()}})
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		start := time.Now() // by the bubble's clock
+		r, err := a.Record(ctx, ledger.Entry{Earn: usdc("1")})
+		require.NoError(t, err)
+		require.Equal(t, 3*time.Second, time.Since(start))
+		require.Equal(t, guard.Undecided, r.Verdict.Reason)
+		state, err := a.KillSwitch(t.Context())
+		require.NoError(t, err)
+		require.False(t, state.On)
+	})
+}
+
+func TestCapitalKeepsTheLetterCaseOfASolanaWallet(t *testing.T) {
+	const wallet = "7xKXtg2CW87d97TXJSDpbD5jBkheTqA83TZRuJosgAsU"
+	r, err := newAgent(t, wakepurse.Parts{Wallet: wallet}).AddCapital(t.Context(), usdc("1"), "")
+	require.NoError(t, err)
+	require.Equal(t, wallet, r.Line.Wallet)
 }

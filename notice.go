@@ -32,7 +32,7 @@ type Notice struct {
 func newOutbox(parts Parts) notify.Outbox {
 	box := notify.Outbox{Path: parts.Outbox, Now: parts.Now}
 	if parts.Outbox == "" {
-		box.Memory = notify.NewMemory()
+		box.Memory = &notify.Memory{}
 	}
 	if !isNil(parts.Notifier) {
 		box.Channel = notify.Func(func(ctx context.Context, n notify.Notice) error {

@@ -100,8 +100,9 @@ type Parts struct {
 type Broken struct {
 	Books     error // Ledger, Journal or a switch; only Stop is still tried
 	Wallet    error
-	Recording error // Policy.Reserve, Sources or Environ
-	Spending  error // ChainID, Policy or Wait
+	Reserve   error // Policy.Reserve
+	Recording error // Sources or Environ
+	Spending  error // ChainID, Wait, or the rest of Policy
 	Reader    error
 	Rail      error
 	UBI       error // UBIDryRun

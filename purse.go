@@ -125,7 +125,7 @@ func (p *Purse) books() (earn.Books, error) {
 	return earn.Books{
 		Ledger: p.parts.Ledger, Switch: p.killSwitch, Reserve: p.parts.Policy.Reserve, StopOnSourceHalt: p.parts.StopOnSourceHalt,
 		Sources: p.parts.Sources, Environ: p.parts.Environ, Now: p.parts.Now,
-	}, p.parts.Broken.Recording
+	}, errors.Join(p.parts.Broken.Reserve, p.parts.Broken.Recording)
 }
 
 // engine holds and settles the wallet's USDC, and sends nothing.
@@ -133,7 +133,10 @@ func (p *Purse) engine() (*spend.Engine, error) {
 	if err := p.needWallet(); err != nil {
 		return nil, err
 	}
-	return &spend.Engine{Store: p.journal, Account: p.account, Policy: p.parts.Policy, Wait: p.parts.Wait}, p.parts.Broken.Spending
+	if err := errors.Join(p.parts.Broken.Reserve, p.parts.Broken.Spending); err != nil {
+		return nil, err
+	}
+	return &spend.Engine{Store: p.journal, Account: p.account, Policy: p.parts.Policy, Wait: p.parts.Wait}, nil
 }
 
 // sender is engine with the rail, if there is one.

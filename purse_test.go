@@ -98,7 +98,7 @@ func (a *agent) withCapital(amount string) *agent {
 
 // sale is a claim of a payment that has just arrived.
 func (a *agent) sale(units chain.Units) wakepurse.Claim {
-	return wakepurse.Claim{Tx: a.network.Pay(customer, a.Wallet(), units), Amount: units.USDC(), Source: "x402"}
+	return wakepurse.Claim{Tx: a.network.Pay(customer, a.Wallet(), units), Source: "x402"}
 }
 
 func (a *agent) shared() chain.Units {

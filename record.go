@@ -21,7 +21,7 @@ func (p *Purse) Record(ctx context.Context, line ledger.Entry) (earn.Result, err
 		return earn.Result{}, err
 	}
 	if line.Wallet == "" && p.needWallet() == nil {
-		line.Wallet = p.Wallet()
+		line.Wallet = p.parts.Wallet // as it was given, since letter case matters outside EVM chains
 	}
 	return p.recordIn(ctx, books, line)
 }

@@ -50,7 +50,7 @@ func Open(ctx context.Context, o Options) (*wakepurse.Purse, error) {
 		p.Close()
 		return nil, b.Books
 	}
-	if wrong := errors.Join(b.Wallet, b.Recording, b.Spending, b.Rail, b.UBI, b.Notifier); wrong != nil {
+	if wrong := errors.Join(b.Wallet, b.Reserve, b.Recording, b.Spending, b.Rail, b.UBI, b.Notifier); wrong != nil {
 		v.Log.WarnContext(ctx, "some calls will fail until the settings are corrected", "error", p.Values.Clean(wrong.Error()))
 	}
 	return p.Purse, nil

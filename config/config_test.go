@@ -3,14 +3,17 @@ package config_test
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/shopspring/decimal"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse"
@@ -139,4 +142,26 @@ func TestAHostsNotifierHearsOfAHaltOnceAndOfNoKey(t *testing.T) {
 	}
 	require.Len(t, notices, 1)
 	require.Contains(t, notices[0].Text, "the key [hidden] leaked")
+}
+
+func TestFoldersThatRaceForANewLedgerAllEndUpInOneJournal(t *testing.T) {
+	for range 10 {
+		shared := map[string]string{"EARN_LEDGER": filepath.Join(t.TempDir(), "ledger.jsonl")}
+		first := open(t, folder(t, "", shared))
+		addCapital(t, first, "4")
+		var racers sync.WaitGroup
+		for i := range 4 {
+			purse := open(t, folder(t, "", shared))
+			racers.Go(func() { assert.NoError(t, reserve(t, purse, fmt.Sprint(i), "1")) })
+		}
+		racers.Wait()
+		require.ErrorContains(t, reserve(t, first, "more", "1"), "less 4 paid out or held")
+	}
+}
+
+func TestSolvencyNeedsTheReserveAndNoOtherSetting(t *testing.T) {
+	for variable, allowed := range map[string]bool{"WAKEPURSE_RESERVE_USDC": false, "WAKEPURSE_IDENTITY_CHECK": true, "WAKEPURSE_CAP_USDC": true} {
+		v, _ := open(t, folder(t, "", map[string]string{variable: "mistyped"})).Solvent(t.Context(), "")
+		require.Equal(t, allowed, v.Allowed, variable)
+	}
 }

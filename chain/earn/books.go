@@ -15,6 +15,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/grace"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -137,18 +138,26 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	return b.conclude(ctx, Result{Line: booked, Duplicate: !added}), nil
 }
 
+// concludeGrace is how long conclude goes on once its context has ended.
+const concludeGrace = 2 * time.Second
+
 // conclude adds the guard's verdict to a line that is in the ledger.
 func (b Books) conclude(ctx context.Context, r Result) Result {
-	// The line is written. A caller that gives up now must not leave a halted
-	// wallet with its switch off, nor turn it on by cancelling a read.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
+	// The line is written. A caller that gives up now should not leave a halted
+	// wallet with its switch off, so this goes on for a little longer.
+	graced, endGrace := grace.Extend(ctx, concludeGrace)
+	defer endGrace()
+	ctx, cancel := context.WithTimeout(graced, 5*time.Minute)
 	defer cancel()
 	v := b.solvency(ctx, r.Line.Wallet, r.Line.Source, decimal.Zero)
 	if v.Reason == guard.Undecided { // one dropped connection must not stop a fleet until a person comes
 		v = b.solvency(ctx, r.Line.Wallet, r.Line.Source, decimal.Zero)
 	}
 	mending := r.Line.Capital || r.Line.Repairs != ""
-	if !v.Allowed && !mending && (!v.SourceOnly() || b.StopOnSourceHalt) {
+	// A read that the caller cut short says nothing of the books. As after a
+	// crash, the next check reads them afresh.
+	cutShort := v.Reason == guard.Undecided && graced.Err() != nil
+	if !v.Allowed && !mending && !cutShort && (!v.SourceOnly() || b.StopOnSourceHalt) {
 		if err := b.Switch.Stop(ctx, v.Note(b.now())); err != nil {
 			r.Notes = append(r.Notes, "the kill switch could not be turned on: "+err.Error())
 		}

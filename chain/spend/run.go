@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/wakepurse/wakepurse/internal/grace"
 )
 
 const (
@@ -99,17 +101,11 @@ func (r *run) finish(ctx context.Context) ([]Hold, error) {
 // a caller that gave up, but is not worth a long wait for a busy store: all that
 // money depends on is stored already.
 func reportContext(caller context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(caller), reportWait)
-	stop := context.AfterFunc(caller, func() {
-		select {
-		case <-time.After(reportGrace):
-			cancel()
-		case <-ctx.Done():
-		}
-	})
+	extended, endGrace := grace.Extend(caller, reportGrace)
+	ctx, cancel := context.WithTimeout(extended, reportWait)
 	return ctx, func() {
-		stop()
 		cancel()
+		endGrace()
 	}
 }
 

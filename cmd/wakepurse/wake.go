@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 
+	"github.com/go-json-experiment/json"
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
@@ -91,6 +94,13 @@ func wake(ctx context.Context, a *app.App, v *settings.Values, purse *wakepurse.
 func printStep(a *app.App, r wakepurse.StepReport) {
 	for _, line := range r.Lines {
 		a.Printf("[%s] %s\n", r.Name, line)
+	}
+	var earned struct {
+		Halt    bool          `json:"halt"`
+		Verdict guard.Verdict `json:"verdict"`
+	}
+	if r.Name == "earn" && json.Unmarshal(r.Result, &earned) == nil && earned.Halt {
+		moneycmd.WarnOfHalt(a, earned.Verdict)
 	}
 	if r.Err != nil {
 		a.Warnf("[%s] %s\n", r.Name, app.Explain(r.Err))

@@ -2,6 +2,7 @@ package journal
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
@@ -9,6 +10,8 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/ledger"
 )
+
+var errIncomplete = errors.New("it was opened without its ledger or its kill switch")
 
 // view answers q. The index is up to date with f.
 func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, error) {
@@ -57,6 +60,10 @@ func (s *Store) withStanding(ctx context.Context, v spend.View, a *account, q sp
 		Paid:       a.Paid,
 		InWindow:   a.Floating.Add(spent),
 	}
+	if s.Switch == nil || s.Ledger == nil && !q.Unbooked {
+		v.StandingErr = s.wrap(errIncomplete)
+		return v, nil
+	}
 	v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx)
 	if v.StandingErr == nil && !q.Unbooked {
 		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
@@ -102,6 +109,9 @@ func (s *Store) lastRecord(f File, a *account, n name) (Record, error) {
 
 // settleIfBooked settles an open call whose cost reached the ledger just before a crash.
 func (s *Store) settleIfBooked(ctx context.Context, f File, h spend.Hold) error {
+	if s.Ledger == nil {
+		return s.wrap(errIncomplete)
+	}
 	line, found, err := s.Ledger.Find(ctx, ledger.Entry{Wallet: h.Wallet, Hold: h.Key}.ID())
 	if err != nil || !found {
 		return err

@@ -4,8 +4,7 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/semaphore"
-
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -34,20 +33,11 @@ func (f file) load() (queue, error) {
 
 // Memory is a queue that lasts as long as the process.
 type Memory struct {
-	turn  *semaphore.Weighted
+	mu    ctxlock.Mutex
 	queue queue
 }
 
-// NewMemory is an empty queue.
-func NewMemory() *Memory { return &Memory{turn: semaphore.NewWeighted(1)} }
-
-func (m *Memory) lock(ctx context.Context) (func(), error) {
-	unlock := func() { m.turn.Release(1) }
-	if m.turn.TryAcquire(1) { // so that a caller that has given up still leaves its notice
-		return unlock, nil
-	}
-	return unlock, m.turn.Acquire(ctx, 1)
-}
+func (m *Memory) lock(ctx context.Context) (func(), error) { return m.mu.Unlock, m.mu.Lock(ctx) }
 
 func (m *Memory) load() (queue, error) { return queue{slices.Clone(m.queue.Notices)}, nil }
 

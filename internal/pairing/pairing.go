@@ -103,3 +103,10 @@ func (p Pointer) Resolve(ctx context.Context, own string, writing bool) (string,
 	}
 	return p.Journal(own)
 }
+
+// SameJournal reports whether two paths lead to one file.
+func SameJournal(a, b string) bool {
+	first, _ := os.Stat(a)
+	second, _ := os.Stat(b)
+	return a == b || os.SameFile(first, second)
+}

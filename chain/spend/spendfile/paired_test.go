@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -117,5 +118,62 @@ func TestOfRacingJournalsOneGetsTheWallet(t *testing.T) {
 		}
 		racers.Wait()
 		require.EqualValues(t, 1, reserved.Load())
+	}
+}
+
+func TestAnyRecordOfAWalletKeepsItInItsJournal(t *testing.T) {
+	for name, padding := range map[string]int{"a short journal": 0, "one with an index": 300} {
+		t.Run(name, func(t *testing.T) {
+			f := withOneUSDC(t)
+			first := f.on("first", wallet)
+			require.NoError(t, reserveMost(t, first, "free"))
+			_, err := first.Settle(t.Context(), "free", decimal.Zero)
+			require.NoError(t, err)
+			for i := range padding {
+				_, _, err := f.on("first", otherWallet).Reserve(t.Context(), spend.Request{Key: fmt.Sprint(i), Task: strings.Repeat("x", 200)})
+				require.NoError(t, err)
+			}
+			if padding > 0 {
+				require.FileExists(t, filepath.Join(string(f), "first.index"))
+			}
+			requireRefusedFor(t, reserveMost(t, f.on("second", wallet), "free"), "first")
+
+			onAnotherChain := f.on("second", wallet)
+			onAnotherChain.Account = chain.USDC(84532, wallet)
+			requireRefusedFor(t, reserveMost(t, onAnotherChain, "a"), "first")
+		})
+	}
+}
+
+func TestASecondJournalTakesNoMemo(t *testing.T) {
+	f := withOneUSDC(t)
+	require.NoError(t, reserveMost(t, f.on("first", wallet), "a"))
+	second := f.on("second", wallet)
+	err := second.Store.Update(t.Context(), spend.Query{Account: second.Account, Memos: []string{"owed"}}, func(spend.View) (spend.Change, error) {
+		return spend.Change{Memos: []spend.Memo{{Key: "owed", Open: true, Body: []byte("{}")}}}, nil
+	})
+	requireRefusedFor(t, err, "first")
+}
+
+func TestOnlyAJournalWithHoldsTakesThePointer(t *testing.T) {
+	f := withOneUSDC(t)
+	pointer, idle := filepath.Join(string(f), "ledger.journal-path"), f.on("idle", wallet)
+	_, err := idle.Settle(t.Context(), "unknown", one)
+	require.ErrorIs(t, err, spend.ErrNoHold)
+	require.NoError(t, idle.Check(t.Context(), spend.Request{Key: "a", Amount: one}))
+	require.NoFileExists(t, pointer)
+
+	// A journal from before there were pointers takes it on being read.
+	require.NoError(t, reserveMost(t, f.on("old", wallet), "a"))
+	require.NoError(t, os.Remove(pointer))
+	_, err = f.on("old", wallet).Holds(t.Context(), "a")
+	require.NoError(t, err)
+	requireRefusedFor(t, reserveMost(t, idle, "a"), "old")
+}
+
+func TestAJournalWithoutItsLedgerOrSwitchRefuses(t *testing.T) {
+	f := withOneUSDC(t)
+	for _, store := range []spend.Store{spendfile.New(f.journal(), nil, f.kill(), nil), spendfile.New(f.journal(), f.ledger(), nil, nil)} {
+		require.ErrorContains(t, reserveMost(t, &spend.Engine{Store: store, Account: chain.USDC(chain.Base, wallet)}, "a"), "opened without")
 	}
 }

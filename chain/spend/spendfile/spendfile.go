@@ -22,13 +22,13 @@ import (
 //
 // Every process that spends from a wallet must use the same journal. If books
 // has a method Path() string, as a jsonl.Store does, that is enforced: the first
-// journal to be written leaves a pointer beside the ledger, and any other
+// journal to start a hold leaves a pointer beside the ledger, and any other
 // journal refuses new spending from that wallet, naming the right one.
 func New(path string, books ledger.Store, killSwitch guard.Switch, now func() time.Time) spend.Store {
 	if now == nil {
 		now = time.Now
 	}
-	open := func(path string) spend.Store {
+	open := func(path string) *journal.Store {
 		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: books, Switch: killSwitch, Now: now}
 	}
 	if file, ok := books.(interface{ Path() string }); ok {

@@ -1,6 +1,7 @@
 package books
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
@@ -30,40 +31,53 @@ type ledgersJournal struct {
 	wallet string
 }
 
-func (j ledgersJournal) open(ctx context.Context, writing bool) (spend.Store, error) {
+// path is the journal that the pointers name, or else this state folder's own,
+// which takes the pointer with its first hold.
+func (j ledgersJournal) path() (string, error) {
 	pointer := pairing.OfLedger(j.set.LedgerFile)
-	path, err := pointer.Except(j.wallet).Journal("")
-	if path == "" && err == nil {
-		path, err = pointer.Resolve(ctx, j.set.ownJournal(), writing)
+	if path, err := pointer.Except(j.wallet).Journal(""); path != "" || err != nil {
+		return path, err
 	}
-	if err != nil {
-		return nil, err
-	}
-	return j.set.journalAt(path), nil
+	return pointer.Journal(j.set.ownJournal())
 }
 
-func (j ledgersJournal) Read(ctx context.Context, q spend.Query) (spend.View, error) {
-	store, err := j.open(ctx, false)
-	if err != nil {
-		return spend.View{}, err
-	}
-	return store.Read(ctx, q)
-}
-
-func (j ledgersJournal) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) error {
-	store, err := j.open(ctx, true)
-	if err != nil {
+// follow runs use on the journal. If another state folder took the pointer
+// meanwhile, this one's journal has refused and stored nothing, so it runs use again.
+func (j ledgersJournal) follow(use func(spend.Store) (refused bool)) error {
+	path, err := j.path()
+	if err != nil || !use(j.set.journalAt(path)) {
 		return err
 	}
-	return store.Update(ctx, q, decide)
+	now, err := j.path()
+	if err == nil && !pairing.SameJournal(now, path) {
+		use(j.set.journalAt(now))
+	}
+	return err
+}
+
+func (j ledgersJournal) Read(ctx context.Context, q spend.Query) (v spend.View, err error) {
+	pointerErr := j.follow(func(store spend.Store) bool {
+		v, err = store.Read(ctx, q)
+		return v.StandingErr != nil
+	})
+	return v, cmp.Or(pointerErr, err)
+}
+
+func (j ledgersJournal) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) (err error) {
+	pointerErr := j.follow(func(store spend.Store) bool {
+		err = store.Update(ctx, q, decide)
+		_, refused := errors.AsType[*spend.RefusedError](err)
+		return refused
+	})
+	return cmp.Or(pointerErr, err)
 }
 
 func (j ledgersJournal) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error] {
-	store, err := j.open(ctx, false)
+	path, err := j.path()
 	if err != nil {
 		return func(yield func(spend.Hold, error) bool) { yield(spend.Hold{}, err) }
 	}
-	return store.Holds(ctx, all)
+	return j.set.journalAt(path).Holds(ctx, all)
 }
 
 // WalletJournal is the spend journal of a wallet that has no ledger, such as a

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
@@ -35,7 +37,7 @@ func (p *Purse) claim() (wakepurse.Claim, error) {
 	}
 	claimed, claimedErr := amount(v, settings.EarnAmount)
 	cost, costErr := amount(v, settings.EarnCost)
-	claim := wakepurse.Claim{Tx: v.Get(settings.EarnTx), Amount: claimed, Cost: cost, Task: v.Get(settings.EarnTask), Wake: v.Get(settings.WakeID)}
+	claim := wakepurse.Claim{Tx: v.Get(settings.EarnTx), Amount: decimal.NewNullDecimal(claimed), Cost: cost, Task: v.Get(settings.EarnTask), Wake: v.Get(settings.WakeID)}
 	return claim, errors.Join(claimedErr, costErr)
 }
 

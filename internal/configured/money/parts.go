@@ -30,7 +30,8 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 		Logger:           v.Log, Outbox: v.State(settings.OutboxName), Redact: v.Clean, Now: v.Now,
 	}
 	broken := &parts.Broken
-	broken.Recording = readRecording(v, &parts)
+	parts.Policy.Reserve, broken.Reserve = amount(v, settings.Reserve)
+	parts.Environ, broken.Recording = environToCheck(v)
 	broken.Spending = readSpending(v, &parts)
 	parts.UBIDryRun, broken.UBI = v.Bool(settings.UBIDryRun)
 	parts.Notifier, broken.Notifier = notifier(v)
@@ -45,26 +46,24 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 	return parts
 }
 
-func readRecording(v *settings.Values, parts *wakepurse.Parts) error {
-	checkIdentity, identityErr := v.Bool(settings.IdentityCheck)
-	if checkIdentity {
-		parts.Environ = os.Environ()
+// environToCheck is nil unless the identity check is on.
+func environToCheck(v *settings.Values) ([]string, error) {
+	on, err := v.Bool(settings.IdentityCheck)
+	if !on {
+		return nil, err
 	}
-	var reserveErr error
-	parts.Policy.Reserve, reserveErr = amount(v, settings.Reserve)
-	return errors.Join(identityErr, reserveErr)
+	return os.Environ(), nil
 }
 
 func readSpending(v *settings.Values, parts *wakepurse.Parts) error {
-	var errs [6]error
+	var errs [5]error
 	policy := &parts.Policy
 	policy.Payees = v.List(settings.Payees)
-	policy.Reserve, errs[0] = amount(v, settings.Reserve)
-	policy.MaxSingle, errs[1] = limit(v, settings.MaxSingle)
-	policy.WindowCap, errs[2] = limit(v, settings.WindowCap)
-	policy.Window, errs[3] = v.Duration(settings.Window)
-	parts.ChainID, errs[4] = chainID(v)
-	parts.Wait, errs[5] = v.Duration(settings.Wait)
+	policy.MaxSingle, errs[0] = limit(v, settings.MaxSingle)
+	policy.WindowCap, errs[1] = limit(v, settings.WindowCap)
+	policy.Window, errs[2] = v.Duration(settings.Window)
+	parts.ChainID, errs[3] = chainID(v)
+	parts.Wait, errs[4] = v.Duration(settings.Wait)
 	parts.Wait = max(parts.Wait, time.Nanosecond) // to the Purse, zero means its default
 	return cmp.Or(errors.Join(errs[:]...), policy.Validate())
 }

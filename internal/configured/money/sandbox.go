@@ -29,7 +29,7 @@ func Sandbox(v *settings.Values) (*wakepurse.Purse, wakepurse.WakeOptions, error
 	useBooks(&parts, books.InFiles(v))
 	network := &sandbox.Chain{}
 	claim := wakepurse.Claim{
-		Tx: network.Pay(address(2), parts.Wallet, 5_000_000), Amount: decimal.New(5, 0), Cost: decimal.New(5, -1), Source: "x402", Task: "sandbox",
+		Tx: network.Pay(address(2), parts.Wallet, 5_000_000), Cost: decimal.New(5, -1), Source: "x402", Task: "sandbox",
 	}
 	purse, err := wakepurse.Sandbox(network, parts)
 	return purse, wakepurse.WakeOptions{ID: "sandbox", Claim: func() (wakepurse.Claim, error) { return claim, nil }}, err

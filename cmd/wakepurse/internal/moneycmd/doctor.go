@@ -74,7 +74,7 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 	if _, hasKey, _ := money.Address(p.Values); !hasKey && pays {
 		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Values.Get(settings.KeyVar) + " or " + settings.KeyFile.String()})
 	}
-	if err := cmp.Or(p.Broken.Spending, p.Broken.Rail, p.Broken.UBI); err != nil {
+	if err := cmp.Or(p.Broken.Reserve, p.Broken.Spending, p.Broken.Rail, p.Broken.UBI); err != nil {
 		return append(findings, app.Found("settings", "", err, "correct what it names"))
 	}
 	client, err := money.Client(p.Values)

@@ -50,7 +50,7 @@ func printEarning(a *app.App, e wakepurse.Earning, failure error) error {
 		a.Printf("[earn] ubi -> %s\n", line)
 	}
 	if e.Halt {
-		warnOfHalt(a, e.Verdict)
+		WarnOfHalt(a, e.Verdict)
 	}
 	object, err := e.MarshalJSON()
 	if err != nil {
@@ -67,5 +67,5 @@ func printEarning(a *app.App, e wakepurse.Earning, failure error) error {
 	return err
 }
 
-// warnOfHalt prints the line by which the Node scripts' callers know of a HALT.
-func warnOfHalt(a *app.App, v guard.Verdict) { a.Warnf("P1-GUARD %s\n", safetext.Line(v.String())) }
+// WarnOfHalt prints the line by which the Node scripts' callers know of a HALT.
+func WarnOfHalt(a *app.App, v guard.Verdict) { a.Warnf("P1-GUARD %s\n", safetext.Line(v.String())) }

@@ -34,7 +34,7 @@ func printRecorded(a *app.App, r earn.Result, err error, said string) error {
 		a.Warnf("note: %s\n", safetext.Line(note))
 	}
 	if r.Halt {
-		warnOfHalt(a, r.Verdict)
+		WarnOfHalt(a, r.Verdict)
 	}
 	a.Printf("%s\n", safetext.Line(said))
 	return app.Emit(a, r)
