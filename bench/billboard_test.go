@@ -22,10 +22,7 @@ import (
 // billboardStart times a server from its start to its first tools/list reply.
 // Its peak memory is read while it lives, since the figure of a finished child
 // includes its parent's. That is zero without /proc.
-func billboardStart(b *testing.B, tools int, env []string, name string, args ...string) (elapsed time.Duration, peakMiB float64) {
-	cmd := exec.Command(name, args...)
-	cmd.Dir = b.TempDir()
-	cmd.Env = append(env, "HOME="+cmd.Dir)
+func billboardStart(b *testing.B, tools int, cmd *exec.Cmd) (elapsed time.Duration, peakMiB float64) {
 	in, err := cmd.StdinPipe()
 	require.NoError(b, err)
 	out, err := cmd.StdoutPipe()
@@ -58,13 +55,13 @@ func billboardStart(b *testing.B, tools int, env []string, name string, args ...
 func BenchmarkBillboardStart(b *testing.B) {
 	binary, empty := testpeer.Binary(b), testpeer.Path(b, "mcp", "empty.mjs")
 	key := strings.ReplaceAll(fmt.Sprintf("%d", []byte(ed25519.NewKeyFromSeed(make([]byte, 32)))), " ", ",")
-	env := []string{"BILLBOARD_KEYPAIR=" + key, "MAX_BID_SOL=0.2", "RPC_URL=http://127.0.0.1:1"}
+	settings := []string{"BILLBOARD_KEYPAIR=" + key, "MAX_BID_SOL=0.2", "RPC_URL=http://127.0.0.1:1"}
 	var ours, theirs []time.Duration
 	var peak, theirPeak float64
 	for b.Loop() {
-		elapsed, mib := billboardStart(b, 6, env, binary, "billboard", "serve")
+		elapsed, mib := billboardStart(b, 6, command(b, settings, binary, "billboard", "serve"))
 		ours, peak = append(ours, elapsed), max(peak, mib)
-		elapsed, mib = billboardStart(b, 0, nil, "node", empty)
+		elapsed, mib = billboardStart(b, 0, command(b, settings, "node", empty))
 		theirs, theirPeak = append(theirs, elapsed), max(theirPeak, mib)
 	}
 	median := func(times []time.Duration) float64 {

@@ -18,8 +18,7 @@ func BenchmarkGuard(b *testing.B) {
 	binary, wallet := testpeer.Binary(b), "0x"+strings.Repeat("ab", 20)
 	for _, lines := range []int{1000, 1_000_000} {
 		b.Run(fmt.Sprint(lines), func(b *testing.B) {
-			dir := b.TempDir()
-			ledger, err := os.Create(filepath.Join(dir, "ledger.jsonl"))
+			ledger, err := os.Create(filepath.Join(b.TempDir(), "ledger.jsonl"))
 			require.NoError(b, err)
 			defer ledger.Close()
 			generate := exec.Command("python3", testpeer.Shared(b, "bench/make-ledger.py"), fmt.Sprint(lines))
@@ -29,11 +28,9 @@ func BenchmarkGuard(b *testing.B) {
 			var ours, node []process
 			var peak float64
 			for b.Loop() {
-				check := exec.Command(binary, "guard", "check", wallet, "x402", ledger.Name())
-				check.Env = []string{"HOME=" + dir}
-				run := measure(b, check)
+				run := measure(b, command(b, nil, binary, "guard", "check", wallet, "x402", ledger.Name()))
 				ours, peak = append(ours, run), max(peak, run.peakMiB)
-				node = append(node, measure(b, exec.Command("node", testpeer.Shared(b, "bench/node-baseline.mjs"), wallet, "x402", ledger.Name())))
+				node = append(node, measure(b, command(b, nil, "node", testpeer.Shared(b, "bench/node-baseline.mjs"), wallet, "x402", ledger.Name())))
 			}
 			b.ReportMetric(1000*median(ours, wall), "ms")
 			b.ReportMetric(1000*median(node, wall), "node-ms")

@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync/atomic"
@@ -43,7 +42,7 @@ func liftRows(b *testing.B, format string, n, trials int) string {
 
 // liftScore gives the CPU seconds and the peak MiB of scoring a file.
 func liftScore(b *testing.B, binary, path string, rows int) (seconds, mib float64) {
-	run := measure(b, exec.Command(binary, "--dir", b.TempDir(), "lift", "score", path, "--json"))
+	run := measure(b, command(b, nil, binary, "--dir", b.TempDir(), "lift", "score", path, "--json"))
 	require.True(b, strings.Contains(string(run.out), fmt.Sprintf(`"trials":%d,`, rows)))
 	return run.cpu.Seconds(), run.peakMiB
 }
@@ -89,9 +88,8 @@ func BenchmarkLiftD1Requests(b *testing.B) {
 	defer server.Close()
 	binary, file := testpeer.Binary(b), liftRows(b, "jsonl", 500, 5)
 	for b.Loop() {
-		cmd := exec.Command(binary, "--dir", b.TempDir(), "lift", "import", file)
-		cmd.Env = []string{"CLOUDFLARE_API_BASE_URL=" + server.URL, "CLOUDFLARE_ACCOUNT_ID=a", "CLOUDFLARE_API_TOKEN=token", "WAKEPURSE_LIFT_D1_DATABASE=d"}
-		require.NoError(b, cmd.Run())
+		settings := []string{"CLOUDFLARE_API_BASE_URL=" + server.URL, "CLOUDFLARE_ACCOUNT_ID=a", "CLOUDFLARE_API_TOKEN=token", "WAKEPURSE_LIFT_D1_DATABASE=d"}
+		require.NoError(b, command(b, settings, binary, "--dir", b.TempDir(), "lift", "import", file).Run())
 		require.EqualValues(b, 500, rows.Swap(0))
 		b.ReportMetric(float64(requests.Swap(0)), "requests")
 	}

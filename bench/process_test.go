@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"slices"
@@ -18,8 +19,18 @@ type process struct {
 	out       []byte
 }
 
-func measure(b *testing.B, cmd *exec.Cmd) process {
+// command makes every process that a benchmark times, so that both sides of a
+// comparison get one environment: PATH, an empty home, and the settings given.
+// The caller's own would skew the ratio: NODE_EXTRA_CA_CERTS, for one, can double
+// the time that Node takes to start.
+func command(b *testing.B, settings []string, name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
 	cmd.Dir = b.TempDir()
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH"), "HOME=" + cmd.Dir}, settings...)
+	return cmd
+}
+
+func measure(b *testing.B, cmd *exec.Cmd) process {
 	start := time.Now()
 	out, err := cmd.Output()
 	wall := time.Since(start)

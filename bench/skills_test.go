@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -19,7 +18,7 @@ import (
 
 // skillsAudit is a first audit, with every draft, and checks what it found.
 func skillsAudit(b *testing.B, binary, library string, count, exact, leastMerges, mostMerges int) process {
-	run := measure(b, exec.Command(binary, "skills", "audit", library, "--json", "--dir", b.TempDir()))
+	run := measure(b, command(b, nil, binary, "skills", "audit", library, "--json", "--dir", b.TempDir()))
 	var report struct {
 		Count  int        `json:"count"`
 		Exact  []struct{} `json:"exact_groups"`
@@ -41,7 +40,7 @@ func BenchmarkSkillsAgainstJscpd(b *testing.B) {
 	var ours, theirs []process
 	for b.Loop() {
 		ours = append(ours, skillsAudit(b, binary, library, 105, 8, 21, 24))
-		run := measure(b, exec.Command(jscpd, library))
+		run := measure(b, command(b, nil, jscpd, library))
 		require.Contains(b, string(run.out), "Clone found")
 		theirs = append(theirs, run)
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"testing"
 	"time"
@@ -106,8 +105,7 @@ func BenchmarkSpendByCommand(b *testing.B) {
 	call := func(k *books) (took time.Duration) {
 		k.calls++
 		for _, verb := range []string{"reserve", "settle"} {
-			cmd := exec.Command(binary, "spend", verb, fmt.Sprint(k.calls), "1", "--dir", k.dir)
-			cmd.Env = []string{"HOME=" + k.dir, "WAKEPURSE_WALLET=" + spender.Wallet}
+			cmd := command(b, []string{"WAKEPURSE_WALLET=" + spender.Wallet}, binary, "spend", verb, fmt.Sprint(k.calls), "1", "--dir", k.dir)
 			took += measure(b, cmd).wall
 		}
 		return took
