@@ -1,175 +1,170 @@
 package reportcmd
 
 import (
-	"bytes"
 	"fmt"
-	"html/template"
-	"image/color"
 	"maps"
 	"slices"
 	"time"
 
-	"gonum.org/v1/plot"
-	"gonum.org/v1/plot/plotter"
-	"gonum.org/v1/plot/vg"
-	"gonum.org/v1/plot/vg/draw"
-	"gonum.org/v1/plot/vg/vgsvg"
-
+	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/skilleval"
 )
 
-// Amounts become floats here and nowhere else: a float places a pixel well enough.
+// Amounts become floats in charts and nowhere else: a float places a pixel well enough.
 
-const secondsPerDay = 24 * 60 * 60
-
-// palette is Okabe and Ito's, which most colour-blind readers can tell apart.
-var palette = []color.RGBA{
-	{0, 114, 178, 255}, {230, 159, 0, 255}, {0, 158, 115, 255}, {204, 121, 167, 255}, {86, 180, 233, 255}, {213, 94, 0, 255}, {90, 90, 90, 255},
+// chart is lines that stretch to any width. The page sets its words around them,
+// so that those keep their size.
+type chart struct {
+	Caption string
+	X, Y    axis
+	Rows    []string // from the top, in place of a Y axis
+	Lines   []line
 }
 
-var (
-	ink  = color.RGBA{70, 78, 90, 255}
-	rule = color.RGBA{226, 229, 234, 255}
+type line struct {
+	Name   string // for the legend, if it is in it
+	Color  color
+	Stroke stroke
+	Points curve
+}
+
+// stroke is a class in the page's style sheet.
+type stroke string
+
+const (
+	solid  stroke = "solid"
+	dashed stroke = "dashed"
+	dot    stroke = "dot"
 )
 
-func newPlot() *plot.Plot {
-	p := plot.New()
-	p.BackgroundColor = color.Transparent
-	for _, axis := range []*plot.Axis{&p.X, &p.Y} {
-		axis.Color, axis.Tick.Color, axis.Tick.Label.Color, axis.Label.TextStyle.Color = rule, rule, ink, ink
-		axis.Tick.Label.Font.Variant, axis.Label.TextStyle.Font.Variant = "Sans", "Sans"
-		axis.Tick.Label.Font.Size, axis.Label.TextStyle.Font.Size = 9, 9
-	}
-	p.Legend.TextStyle = p.X.Label.TextStyle
-	p.Legend.TextStyle.XAlign, p.Legend.Top, p.Legend.Left, p.Legend.XOffs, p.Legend.Padding = draw.XLeft, true, true, 6, 4
-	grid := plotter.NewGrid()
-	grid.Vertical.Color, grid.Horizontal.Color = rule, rule
-	p.Add(grid)
-	return p
+type color string
+
+// The colours are Okabe and Ito's, which most colour-blind readers can tell apart.
+const (
+	blue   color = "#0072b2"
+	orange color = "#e69f00"
+	green  color = "#009e73"
+	pink   color = "#cc79a7"
+	sky    color = "#56b4e9"
+	red    color = "#d55e00"
+	grey   color = "#5a5a5a"
+)
+
+var palette = []color{blue, orange, green, pink, sky, red, grey}
+
+func label(text string) string { return safetext.Line(safetext.Clip(text, 48)) }
+
+// reading is a value at a time.
+type reading struct {
+	time  time.Time
+	value float64
 }
 
-// dateTicks marks about count days or months, on their boundaries.
-func dateTicks(count int) plot.Ticker {
-	return plot.TickerFunc(func(low, high float64) (ticks []plot.Tick) {
-		days := int((high-low)/secondsPerDay) + 1
-		at, format, stepDays, stepMonths := time.Unix(int64(low), 0).UTC().Truncate(24*time.Hour), "2 Jan", (days+count-1)/count, 0
-		if stepDays > 20 {
-			at, format, stepDays, stepMonths = at.AddDate(0, 0, 1-at.Day()), "Jan 2006", 0, (stepDays+29)/31
-		}
-		for ; float64(at.Unix()) <= high; at = at.AddDate(0, stepMonths, stepDays) {
-			if float64(at.Unix()) >= low {
-				ticks = append(ticks, plot.Tick{Value: float64(at.Unix()), Label: at.Format(format)})
-			}
-		}
-		return ticks
-	})
+func valuesOf(readings []reading) (values []float64) {
+	for _, r := range readings {
+		values = append(values, r.value)
+	}
+	return values
 }
 
-func addLine(p *plot.Plot, xys plotter.XYs, c color.Color, dashed bool) (*plotter.Line, error) {
-	line, err := plotter.NewLine(xys)
-	if err != nil {
-		return nil, err
+// trace places readings, which are in the order of time.
+func (c *chart) trace(readings []reading) curve {
+	var points curve
+	for _, r := range readings {
+		points = append(points, point{c.X.place(seconds(r.time)), c.Y.place(r.value)})
 	}
-	line.Color, line.Width = c, 1.6
-	if dashed {
-		line.Dashes, line.Width = []vg.Length{4, 3}, 1
-	}
-	p.Add(line)
-	return line, nil
+	return points.thin()
 }
 
-func svg(p *plot.Plot, width, height vg.Length) (template.HTML, error) {
-	canvas := vgsvg.New(width, height)
-	p.Draw(draw.Crop(draw.New(canvas), 2, -8, 2, -4))
-	var out bytes.Buffer
-	if _, err := canvas.WriteTo(&out); err != nil {
-		return "", err
-	}
-	// The library escapes the text that it draws.
-	return template.HTML(out.Bytes()[bytes.Index(out.Bytes(), []byte("<svg")):]), nil
+// daysOf is the days on which the sum has lines, in order.
+func daysOf(s wakepurse.Sum) []time.Time {
+	return slices.DeleteFunc(slices.SortedFunc(maps.Keys(s.Daily), time.Time.Compare), time.Time.IsZero)
 }
 
-func label(text string) string { return safetext.Line(safetext.Clip(text, 32)) }
+// runningNet is level between the days that have lines. It starts at the net of
+// the lines from before the first date.
+func runningNet(s wakepurse.Sum, firstDay, lastDay time.Time) []reading {
+	net := s.Daily[time.Time{}]
+	readings := []reading{{firstDay, net.InexactFloat64()}}
+	for _, start := range daysOf(s) {
+		readings = append(readings, reading{start, net.InexactFloat64()})
+		net = net.Add(s.Daily[start])
+		readings = append(readings, reading{start.Add(day), net.InexactFloat64()})
+	}
+	return append(readings, reading{lastDay.Add(day), net.InexactFloat64()})
+}
 
-func (r report) netChart() (template.HTML, error) {
-	// Lines from before the first date start each curve.
-	days := slices.DeleteFunc(slices.SortedFunc(maps.Keys(r.Total.Daily), time.Time.Compare), time.Time.IsZero)
+func (r report) netChart() *chart {
+	const smallestUSDC = 1e-6
+	days := daysOf(r.Total)
 	if len(days) == 0 {
-		return "", nil
+		return nil
 	}
-	p := newPlot()
-	p.X.Tick.Marker, p.Y.Label.Text = dateTicks(12), "USDC"
-	for i, s := range r.Sources[:min(len(r.Sources), len(palette))] {
-		total := s.Daily[time.Time{}]
-		xys := plotter.XYs{{X: float64(days[0].Unix()), Y: total.InexactFloat64()}}
-		for _, day := range days {
-			total = total.Add(s.Daily[day])
-			xys = append(xys, plotter.XY{X: float64(day.Unix() + secondsPerDay), Y: total.InexactFloat64()})
-		}
-		line, err := addLine(p, xys, palette[i], false)
-		if err != nil {
-			return "", err
-		}
-		p.Legend.Add(label(s.Source), line)
+	firstDay, lastDay := days[0], days[len(days)-1]
+	var nets [][]reading
+	for _, s := range r.Sources[:min(len(r.Sources), len(palette))] {
+		nets = append(nets, runningNet(s, firstDay, lastDay))
 	}
-	return svg(p, 780, 220)
+	c := &chart{Caption: "USDC", X: dateAxis(firstDay, lastDay), Y: numberAxis(valuesOf(slices.Concat(nets...)), smallestUSDC)}
+	for i, net := range nets {
+		c.Lines = append(c.Lines, line{Name: label(r.Sources[i].Source), Color: palette[i], Stroke: solid, Points: c.trace(net)})
+	}
+	return c
 }
 
-func (r report) skillChart() (template.HTML, error) {
-	history := r.Skills.History
-	if len(history) == 0 {
-		return "", nil
+func (r report) skillChart() *chart {
+	if len(r.Skills.History) == 0 {
+		return nil
 	}
-	var xys plotter.XYs
-	for _, point := range history {
-		xys = append(xys, plotter.XY{X: float64(point.Time.Unix()), Y: float64(point.Count)})
+	byTime := func(a, b ceiling.Point) int { return a.Time.Compare(b.Time) }
+	var counts []reading
+	for _, audit := range slices.SortedStableFunc(slices.Values(r.Skills.History), byTime) {
+		counts = append(counts, reading{audit.Time, float64(audit.Count)})
 	}
-	p, last, limit := newPlot(), xys[len(xys)-1], float64(r.Skills.Ceiling)
-	if _, err := addLine(p, xys, palette[0], false); err != nil {
-		return "", err
+	latest := counts[len(counts)-1]
+	limit := float64(r.Skills.Ceiling)
+	c := &chart{X: dateAxis(counts[0].time, latest.time), Y: numberAxis(append(valuesOf(counts), limit), 1)}
+	c.Lines = []line{
+		{Name: "skills", Color: blue, Stroke: solid, Points: c.trace(counts)},
+		{Name: fmt.Sprint("ceiling, ", r.Skills.Ceiling), Color: red, Stroke: dashed, Points: curve{{0, c.Y.place(limit)}, {100, c.Y.place(limit)}}},
+		{Color: blue, Stroke: dot, Points: c.trace([]reading{latest})},
 	}
-	now, err := plotter.NewScatter(plotter.XYs{last})
-	if err != nil {
-		return "", err
-	}
-	now.Shape, now.Color = draw.CircleGlyph{}, palette[0]
-	p.Add(now)
-	line, err := addLine(p, plotter.XYs{{X: min(xys[0].X, last.X-secondsPerDay), Y: limit}, {X: last.X, Y: limit}}, palette[5], true)
-	if err != nil {
-		return "", err
-	}
-	p.Legend.Add(fmt.Sprint("ceiling, ", r.Skills.Ceiling), line)
-	p.X.Tick.Marker, p.Y.Min, p.Y.Max = dateTicks(5), 0, 1.15*p.Y.Max
-	return svg(p, 370, 160)
+	return c
 }
 
-func (r report) liftChart() (template.HTML, error) {
+func verdictColor(v skilleval.Verdict) color {
+	switch v {
+	case skilleval.Adopt:
+		return green
+	case skilleval.Retire:
+		return red
+	default:
+		return grey
+	}
+}
+
+func (r report) liftChart() *chart {
+	const underLabel = 0.68 // how far down its row an interval lies
 	groups := r.Lift[:min(len(r.Lift), maxRows)]
 	if len(groups) == 0 {
-		return "", nil
+		return nil
 	}
-	p, rows := newPlot(), float64(len(groups))
-	if _, err := addLine(p, plotter.XYs{{X: 0, Y: -0.5}, {X: 0, Y: rows - 0.5}}, ink, true); err != nil {
-		return "", err
+	var lifts []float64
+	for _, g := range groups {
+		lifts = append(lifts, 100*g.CILow, 100*g.Lift, 100*g.CIHigh)
 	}
-	var names []string
-	for i, g := range slices.Backward(groups) {
-		y, c := rows-1-float64(i), palette[6]
-		if verdict, decided := map[skilleval.Verdict]int{skilleval.Adopt: 2, skilleval.Retire: 5}[g.Verdict]; decided {
-			c = palette[verdict]
-		}
-		if _, err := addLine(p, plotter.XYs{{X: 100 * g.CILow, Y: y}, {X: 100 * g.CIHigh, Y: y}}, c, false); err != nil {
-			return "", err
-		}
-		dot, err := plotter.NewScatter(plotter.XYs{{X: 100 * g.Lift, Y: y}})
-		if err != nil {
-			return "", err
-		}
-		dot.Shape, dot.Color, names = draw.CircleGlyph{}, c, append(names, label(g.Label))
-		p.Add(dot)
+	c := &chart{Caption: "Points over the baseline, with the 95% interval", X: numberAxis(lifts, 1)}
+	c.Lines = []line{{Color: grey, Stroke: dashed, Points: curve{{c.X.place(0), 0}, {c.X.place(0), 100}}}}
+	for i, g := range groups {
+		height := percent(100 - 100*(float64(i)+underLabel)/float64(len(groups)))
+		at := func(lift float64) point { return point{c.X.place(100 * lift), height} }
+		c.Rows = append(c.Rows, label(g.Label))
+		c.Lines = append(c.Lines,
+			line{Color: verdictColor(g.Verdict), Stroke: solid, Points: curve{at(g.CILow), at(g.CIHigh)}},
+			line{Color: verdictColor(g.Verdict), Stroke: dot, Points: curve{at(g.Lift)}},
+		)
 	}
-	p.NominalY(names...)
-	p.X.Label.Text = "points over the baseline, with the 95% interval"
-	return svg(p, 370, vg.Length(50+16*rows))
+	return c
 }

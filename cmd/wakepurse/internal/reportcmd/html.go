@@ -2,7 +2,6 @@ package reportcmd
 
 import (
 	_ "embed"
-	"errors"
 	"fmt"
 	"html/template"
 	"io"
@@ -25,7 +24,7 @@ type figure struct{ Name, Value string }
 
 type section struct {
 	Table  table
-	Chart  template.HTML
+	Chart  *chart
 	Meters []meter
 	Wide   bool
 }
@@ -38,19 +37,16 @@ type meter struct {
 func (r report) meters() (meters []meter) {
 	for _, b := range r.Budgets {
 		if b.Cap.Valid && b.Cap.Decimal.IsPositive() {
-			percent := b.InWindow.Mul(decimal.NewFromInt(100)).Div(b.Cap.Decimal).Ceil().IntPart()
-			meters = append(meters, meter{fmt.Sprintf("%s: %d%% of the cap", b.Asset, percent), percent})
+			used := b.InWindow.Mul(decimal.NewFromInt(100)).Div(b.Cap.Decimal).Ceil().IntPart()
+			meters = append(meters, meter{fmt.Sprintf("%s: %d%% of the cap", b.Asset, used), used})
 		}
 	}
 	return meters
 }
 
 func (r report) writeHTML(w io.Writer) error {
-	net, netErr := r.netChart()
-	skills, skillsErr := r.skillChart()
-	lift, liftErr := r.liftChart()
 	layout, err := template.New("").Parse(pageSource)
-	if err := errors.Join(netErr, skillsErr, liftErr, err); err != nil {
+	if err != nil {
 		return err
 	}
 	paid, _ := r.PaidUBI()
@@ -61,9 +57,9 @@ func (r report) writeHTML(w io.Writer) error {
 			{"Paid as UBI", amount(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
 		},
 		Sections: []section{
-			{Table: r.netTable(), Chart: net, Wide: true},
+			{Table: r.netTable(), Chart: r.netChart(), Wide: true},
 			{Table: r.capTable(), Meters: r.meters()}, {Table: r.holdTable()},
-			{Table: r.skillTable(), Chart: skills}, {Table: r.liftTable(), Chart: lift},
+			{Table: r.skillTable(), Chart: r.skillChart()}, {Table: r.liftTable(), Chart: r.liftChart()},
 			{Table: r.payoutTable(), Wide: true},
 		},
 	})
