@@ -5,7 +5,7 @@ go 1.26.0
 require (
 	github.com/aws/smithy-go/aws-http-auth v1.2.2
 	github.com/ethereum/go-ethereum v1.17.10
-	github.com/gagliardetto/solana-go v1.26.0
+	github.com/gagliardetto/solana-go v1.20.0 // later ones build BIP-39 word lists at every start of the program
 	github.com/go-json-experiment/json v1.27.2
 	github.com/gofrs/flock v0.13.2
 	github.com/google/jsonschema-go v0.4.3
