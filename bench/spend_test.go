@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -11,11 +12,10 @@ import (
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
-	"github.com/wakepurse/wakepurse/guard"
-	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/config"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/testpeer"
@@ -54,19 +54,19 @@ func settledBooks(b *testing.B, settled int) *books {
 	return k
 }
 
-func (k *books) engine() *spend.Engine {
-	return &spend.Engine{
-		Store:   spendfile.New(k.journal(), jsonl.New(k.ledger()), killswitch.File{Path: filepath.Join(k.dir, "KILL")}, nil),
-		Account: spender, Policy: guard.Policy{WindowCap: decimal.NewNullDecimal(decimal.NewFromInt(1e9)), Window: time.Hour},
+func (k *books) purse(b *testing.B) *wakepurse.Purse {
+	env := map[string]string{
+		"WAKEPURSE_WALLET": spender.Wallet, "WAKEPURSE_CAP_USDC": "1000000000", "WAKEPURSE_ENV_FILE": os.DevNull, "PM_KILL_SWITCH": filepath.Join(k.dir, "KILL"),
 	}
+	purse, err := config.Open(b.Context(), config.Options{Dir: k.dir, Getenv: func(name string) string { return env[name] }})
+	require.NoError(b, err)
+	return purse
 }
 
-func (k *books) call(b *testing.B, e *spend.Engine) time.Duration {
+func (k *books) call(b *testing.B, purse *wakepurse.Purse) time.Duration {
 	k.calls++
-	start, key := time.Now(), fmt.Sprint(k.calls)
-	_, _, err := e.Reserve(b.Context(), spend.Request{Key: key, Amount: oneUSDC})
-	require.NoError(b, err)
-	_, err = e.Settle(b.Context(), key, oneUSDC)
+	start := time.Now()
+	_, err := purse.Spend(b.Context(), spend.Request{Key: fmt.Sprint(k.calls), Amount: oneUSDC}, func(context.Context) (decimal.Decimal, error) { return oneUSDC, nil })
 	require.NoError(b, err)
 	return time.Since(start)
 }
@@ -75,14 +75,14 @@ func (k *books) call(b *testing.B, e *spend.Engine) time.Duration {
 // turns, with few and with many settled holds.
 func BenchmarkSpendInAHost(b *testing.B) {
 	small, large := settledBooks(b, 100), settledBooks(b, 100_000)
-	smallEngine, largeEngine := small.engine(), large.engine()
+	smallPurse, largePurse := small.purse(b), large.purse(b)
 	var files [2]*os.File
 	for i := range files {
 		files[i], _ = os.CreateTemp(b.TempDir(), "bare")
 		defer files[i].Close()
 	}
-	small.call(b, smallEngine)
-	indexing := large.call(b, largeEngine)
+	small.call(b, smallPurse)
+	indexing := large.call(b, largePurse)
 	var bare, few, many time.Duration
 	for b.Loop() {
 		start := time.Now()
@@ -90,7 +90,7 @@ func BenchmarkSpendInAHost(b *testing.B) {
 			_, err := f.Write(make([]byte, 280))
 			require.NoError(b, errors.Join(err, f.Sync()))
 		}
-		bare, few, many = bare+time.Since(start), few+small.call(b, smallEngine), many+large.call(b, largeEngine)
+		bare, few, many = bare+time.Since(start), few+small.call(b, smallPurse), many+large.call(b, largePurse)
 	}
 	b.ReportMetric(float64(bare.Microseconds())/float64(b.N), "fsyncs-µs")
 	b.ReportMetric(float64(few)/float64(bare), "×fsyncs")
