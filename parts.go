@@ -20,8 +20,8 @@ import (
 // ErrMissingPart means that [Parts] lacks something that New, or a call, needs.
 var ErrMissingPart = errors.New("a part of the purse is missing")
 
-// ErrNoWallet, within Broken.Wallet, means that nobody named a wallet, as
-// opposed to naming one wrongly.
+// ErrNoWallet is what Broken.Wallet wraps if nobody named a wallet, as opposed
+// to naming one wrongly.
 var ErrNoWallet = errors.New("no wallet is set")
 
 // Parts is what a Purse is made of. Wallet, Ledger, Switch and Journal are

@@ -1,5 +1,5 @@
-// Package configured, and those below it, turn settings into the library's
-// objects. The command line and package config share them.
+// Package configured loads a host's settings. The packages below it turn settings
+// into the library's objects, for the command line and for package config alike.
 package configured
 
 import (

@@ -57,7 +57,7 @@ func printEarning(a *app.App, e wakepurse.Earning, failure error) error {
 		return errors.Join(failure, err)
 	}
 	err = app.Emit(a, struct {
-		Earning jsontext.Value `json:",embed"`
+		Earning jsontext.Value `json:",embed"` //nolint:staticcheck // it knows only the options of encoding/json
 		Error   string         `json:"error,omitempty"`
 	}{object, app.Explain(failure)})
 	if failure != nil {
