@@ -73,8 +73,11 @@ func (p *Purse) Spend(ctx context.Context, request spend.Request, call func(cont
 // the error is nil, and then Settle or Release. With [ErrReservedBefore], the
 // hold says what came of the first time.
 func (p *Purse) Reserve(ctx context.Context, request spend.Request) (spend.Hold, error) {
-	e, err := p.upToDateEngine(ctx)
+	e, err := p.engine()
 	if err := cmp.Or(err, ctx.Err()); err != nil {
+		return spend.Hold{}, err
+	}
+	if err := p.adopt(ctx, e); err != nil {
 		return spend.Hold{}, err
 	}
 	hold, fresh, err := e.Reserve(ctx, request)

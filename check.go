@@ -16,7 +16,7 @@ import (
 // It sets nothing aside, so two workers can both hear yes about the same money.
 // To spend, use Spend or Reserve.
 func (p *Purse) Check(ctx context.Context, payment guard.Payment) guard.Verdict {
-	e, err := p.upToDateEngine(ctx)
+	e, err := p.askingEngine(ctx)
 	if err != nil {
 		return verdictOf(err)
 	}

@@ -83,7 +83,7 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		}
 		e.Result, err = books.Claim(ctx, reader, earn.Claim{
 			Wallet: p.Wallet(), Source: cmp.Or(claim.Source, p.parts.Source), Task: cmp.Or(claim.Task, "earn"), Wake: p.wakeName(claim.Wake),
-			Tx: claim.Tx, Amount: claim.Amount.Decimal, Cost: claim.Cost, BeforeBooking: schedule,
+			Tx: claim.Tx, Amount: claim.Amount.Decimal, AnyAmount: !claim.Amount.Valid, Cost: claim.Cost, BeforeBooking: schedule,
 		})
 		if errors.Is(err, chain.ErrPending) {
 			e.Status = Pending
@@ -98,9 +98,6 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 			return nil
 		}
 		e.Status = Booked
-		if !claim.Amount.Valid && e.Line.Earn.IsPositive() {
-			e.Notes = nil // they would compare it with a claim of zero
-		}
 		p.logLine(ctx, e.Line)
 		e.say("booked tx=%s source=%s earn=%s cost=%s net=%s USDC", e.Line.Tx, e.Line.Source, e.Line.Earn, e.Line.Cost, e.Line.Net)
 		for _, note := range e.Notes {

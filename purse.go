@@ -2,7 +2,6 @@ package wakepurse
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -14,7 +13,6 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
-	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
 // Purse is one wallet's books under the guard. It owns every sequence in which
@@ -152,17 +150,6 @@ func (p *Purse) sender() (*spend.Engine, error) {
 		e.Rail = p.parts.Rail
 	}
 	return e, nil
-}
-
-// upToDateEngine is engine, once it counts what other tools have paid out.
-// Every question of what may be spent goes through it.
-func (p *Purse) upToDateEngine(ctx context.Context) (*spend.Engine, error) {
-	e, err := p.engine()
-	if err != nil || isNil(p.parts.UBILog) {
-		return e, err
-	}
-	payer := payout.Payer{Engine: e, Log: p.parts.UBILog}
-	return e, payer.Adopt(ctx)
 }
 
 func (p *Purse) reader() (chain.Reader, error) {

@@ -49,7 +49,7 @@ type Budget struct {
 	Spendable decimal.NullDecimal `json:"spendable"`
 }
 
-// Status calls no chain. Whatever could be read is in the result, and the error
+// Status calls no chain and spends nothing. Whatever could be read is in the result, and the error
 // says what could not.
 func (p *Purse) Status(ctx context.Context) (Status, error) {
 	if err := p.needBooks(); err != nil {
@@ -63,7 +63,7 @@ func (p *Purse) Status(ctx context.Context) (Status, error) {
 }
 
 func (p *Purse) budgets(ctx context.Context) (budgets []Budget, _ error) {
-	engines, failures := p.allEngines(ctx, func() (*spend.Engine, error) { return p.upToDateEngine(ctx) })
+	engines, failures := p.allEngines(ctx, func() (*spend.Engine, error) { return p.askingEngine(ctx) })
 	for _, e := range engines {
 		s, err := e.Standing(ctx, "")
 		if err != nil {

@@ -77,3 +77,12 @@ func TestAStopThatNoSwitchTakesClaimsNone(t *testing.T) {
 	require.NotErrorIs(t, err, wakepurse.ErrOnlyMachineStopped)
 	require.NotErrorIs(t, err, wakepurse.ErrOnlyFleetStopped)
 }
+
+func TestEarnSaysSoIfAHaltCannotTurnTheSwitchOn(t *testing.T) {
+	a := newAgent(t, wakepurse.Parts{Switch: &stuck{}})
+	sale := a.sale(1_000_000)
+	sale.Cost = usdc("2")
+	earning, err := a.Earn(t.Context(), sale)
+	require.NoError(t, err)
+	require.Equal(t, []string{"the kill switch could not be turned on: disk full"}, earning.Notes)
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/shopspring/decimal"
 	"github.com/stretchr/testify/assert"
@@ -163,5 +164,44 @@ func TestSolvencyNeedsTheReserveAndNoOtherSetting(t *testing.T) {
 	for variable, allowed := range map[string]bool{"WAKEPURSE_RESERVE_USDC": false, "WAKEPURSE_IDENTITY_CHECK": true, "WAKEPURSE_CAP_USDC": true} {
 		v, _ := open(t, folder(t, "", map[string]string{variable: "mistyped"})).Solvent(t.Context(), "")
 		require.Equal(t, allowed, v.Allowed, variable)
+	}
+}
+
+// withOtherToolsPayout gives o's folder a UBI ledger in which another tool has just paid 0.4.
+func withOtherToolsPayout(t *testing.T, o config.Options) config.Options {
+	line := fmt.Sprintf(`{"kind":"ubi","ts":%d,"wallet":%q,"wake":"7","outcome":"done","txs":[{"to":"0x11","tx":"0x22","amount_base":"400000","status":"0x1"}]}`, time.Now().Unix(), wallet)
+	require.NoError(t, os.WriteFile(filepath.Join(o.Dir, "ubi-ledger.jsonl"), []byte(line+"\n"), 0o600))
+	return o
+}
+
+func TestAQuestionCountsOtherToolsPayoutsAndLeavesNoPointer(t *testing.T) {
+	o := withOtherToolsPayout(t, folder(t, "spend.cap_usdc = 2\n", nil))
+	purse, pointer := open(t, o), filepath.Join(o.Dir, "earn-ledger.jsonl.journal-path")
+	addCapital(t, purse, "10")
+	ask := func(used string) {
+		status, err := purse.Status(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, used, status.Budgets[0].InWindow.String())
+		require.Equal(t, guard.OverWindowCap, purse.Check(t.Context(), guard.Payment{Amount: usdc("1.7")}).Reason)
+		require.NoFileExists(t, pointer)
+	}
+	ask("0.4")
+	require.NoFileExists(t, filepath.Join(o.Dir, "spend-journal.jsonl"))
+
+	// Nor does a folder with holds take a ledger by asking about it: it may be a backup.
+	require.NoError(t, reserve(t, purse, "a", "1"))
+	require.NoError(t, os.Remove(pointer))
+	ask("1.4")
+}
+
+func TestOtherToolsPayoutsCountWhicheverFolderWinsANewLedger(t *testing.T) {
+	for range 20 {
+		shared := map[string]string{"EARN_LEDGER": filepath.Join(t.TempDir(), "ledger.jsonl")}
+		knowing, other := open(t, withOtherToolsPayout(t, folder(t, "", shared))), open(t, folder(t, "", shared))
+		addCapital(t, knowing, "1")
+		var racers sync.WaitGroup
+		racers.Go(func() { assert.ErrorContains(t, reserve(t, knowing, "a", "0.7"), "paid out or held") })
+		racers.Go(func() { assert.NoError(t, reserve(t, other, "b", "0.01")) })
+		racers.Wait()
 	}
 }

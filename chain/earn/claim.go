@@ -21,6 +21,8 @@ type Claim struct {
 	// to another process. A failure here is a note, and the line is booked. A
 	// crash loses the note, so report in here what someone must hear of.
 	BeforeBooking func(context.Context, ledger.Entry) error
+	// AnyAmount says that no Amount is claimed, so that whatever arrives needs no note.
+	AnyAmount bool
 }
 
 // Claim verifies c on chain and books it: at the wallet's change in USDC, or at
@@ -55,7 +57,7 @@ func (b Books) Claim(ctx context.Context, reader chain.Reader, c Claim) (Result,
 		return Result{}, fmt.Errorf("%s is not booked: %w", hash, err)
 	}
 	change := receipt.Change(e.Wallet)
-	notes := compare(e.Earn, change, receipt)
+	notes := compare(e.Earn, c.AnyAmount, change, receipt)
 	e.Earn, e.Status = decimal.Max(change, decimal.Zero), ledger.StatusReverted
 	if receipt.Success {
 		e.Status = ledger.StatusSuccess
@@ -82,7 +84,7 @@ func (b Books) Claim(ctx context.Context, reader chain.Reader, c Claim) (Result,
 }
 
 // compare says how the chain differs from the claim.
-func compare(claimed, change decimal.Decimal, r chain.Receipt) []string {
+func compare(claimed decimal.Decimal, anyAmount bool, change decimal.Decimal, r chain.Receipt) []string {
 	var found string
 	switch {
 	case !r.Success:
@@ -91,12 +93,17 @@ func compare(claimed, change decimal.Decimal, r chain.Receipt) []string {
 		found = fmt.Sprintf("the transaction took %s USDC out of the wallet, so it earns 0; if that was a cost, record it", change.Neg())
 	case change.IsZero():
 		found = "the transaction moved no USDC into the wallet, so it earns 0"
+	case anyAmount:
+		return nil
 	case change.LessThan(claimed):
 		found = fmt.Sprintf("the claim was higher than what arrived: only %s is booked", change)
 	case change.GreaterThan(claimed):
 		found = fmt.Sprintf("%s arrived, and that is booked", change)
 	default:
 		return nil
+	}
+	if anyAmount {
+		return []string{found}
 	}
 	return []string{fmt.Sprintf("claimed %s USDC, but %s", claimed, found)}
 }

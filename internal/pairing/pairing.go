@@ -69,6 +69,14 @@ func (p Pointer) Journal(fallback string) (string, error) {
 	return cmp.Or(journal, fallback), err
 }
 
+// JournalOf is Journal for one wallet of p's ledger, which may be an exception.
+func (p Pointer) JournalOf(wallet, fallback string) (string, error) {
+	if journal, err := p.Except(wallet).Journal(""); journal != "" || err != nil {
+		return journal, err
+	}
+	return p.Journal(fallback)
+}
+
 // Claim is Journal for a caller that is about to write: if p names no journal,
 // it names own from now on.
 func (p Pointer) Claim(ctx context.Context, own string) (string, error) {

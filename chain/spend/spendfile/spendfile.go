@@ -13,6 +13,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/pairing"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -32,7 +33,7 @@ func New(path string, books ledger.Store, killSwitch guard.Switch, now func() ti
 		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: books, Switch: killSwitch, Now: now}
 	}
 	if file, ok := books.(interface{ Path() string }); ok {
-		return &paired{Store: open(path), path: path, ledgerPath: file.Path(), open: open}
+		return &pairing.Store{Path: path, LedgerPath: file.Path(), Open: open, Chosen: true}
 	}
 	return open(path)
 }

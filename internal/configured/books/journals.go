@@ -9,8 +9,8 @@ import (
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/pairing"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
@@ -34,11 +34,7 @@ type ledgersJournal struct {
 // path is the journal that the pointers name, or else this state folder's own,
 // which takes the pointer with its first hold.
 func (j ledgersJournal) path() (string, error) {
-	pointer := pairing.OfLedger(j.set.LedgerFile)
-	if path, err := pointer.Except(j.wallet).Journal(""); path != "" || err != nil {
-		return path, err
-	}
-	return pointer.Journal(j.set.ownJournal())
+	return pairing.OfLedger(j.set.LedgerFile).JournalOf(j.wallet, j.set.ownJournal())
 }
 
 // follow runs use on the journal. If another state folder took the pointer
@@ -110,7 +106,10 @@ func WalletPointer(v *settings.Values, wallet string) pairing.Pointer {
 func (s *Set) ownJournal() string { return s.values.State(JournalName) }
 
 func (s *Set) journalAt(path string) spend.Store {
-	store, _ := s.journals.LoadOrStore(path, spendfile.New(path, s.Ledger, s.Switch, s.values.Now))
+	open := func(path string) *journal.Store {
+		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: s.Ledger, Switch: s.Switch, Now: s.values.Now}
+	}
+	store, _ := s.journals.LoadOrStore(path, &pairing.Store{Path: path, LedgerPath: s.LedgerFile, Open: open})
 	return store.(spend.Store)
 }
 

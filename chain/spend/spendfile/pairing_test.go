@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/shopspring/decimal"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -175,5 +176,38 @@ func TestAJournalWithoutItsLedgerOrSwitchRefuses(t *testing.T) {
 	f := withOneUSDC(t)
 	for _, store := range []spend.Store{spendfile.New(f.journal(), nil, f.kill(), nil), spendfile.New(f.journal(), f.ledger(), nil, nil)} {
 		require.ErrorContains(t, reserveMost(t, &spend.Engine{Store: store, Account: chain.USDC(chain.Base, wallet)}, "a"), "opened without")
+	}
+}
+
+func TestASecondWalletsJournalFromBeforePointersGetsOneOnBeingRead(t *testing.T) {
+	f := withOneUSDC(t)
+	require.NoError(t, reserveMost(t, f.on("second", otherWallet), "a"))
+	require.NoError(t, os.Remove(filepath.Join(string(f), "ledger.journal-path")))
+	require.NoError(t, reserveMost(t, f.on("first", wallet), "a"))
+
+	_, err := f.on("second", otherWallet).Holds(t.Context(), "a")
+	require.NoError(t, err)
+	requireRefusedFor(t, reserveMost(t, f.on("first", otherWallet), "a"), "second")
+}
+
+func TestJournalsThatEachServeTheOthersLedgerDoNotDeadlock(t *testing.T) {
+	for range 10 {
+		ledgers := [2]folder{withOneUSDC(t), withOneUSDC(t)}
+		on := func(ledger, journal int, wallet string) *spend.Engine {
+			e := ledgers[ledger].on("", wallet)
+			e.Store = spendfile.New(ledgers[journal].journal(), ledgers[ledger].ledger(), ledgers[ledger].kill(), nil)
+			return e
+		}
+		var racers sync.WaitGroup
+		for i := range ledgers {
+			require.NoError(t, reserveMost(t, on(i, i, wallet), "a"))
+		}
+		for i := range ledgers {
+			racers.Go(func() {
+				_, _, err := on(i, 1-i, fmt.Sprint("wallet-", i)).Reserve(t.Context(), spend.Request{Key: "a"})
+				assert.NoError(t, err)
+			})
+		}
+		racers.Wait()
 	}
 }
