@@ -97,7 +97,8 @@ func (s *Setup) readLimits() (err error) {
 	if !s.Sandbox && s.Values.IsSet(settings.BoardKeypair) && !s.Values.IsSet(settings.BoardMaxBid) {
 		return fmt.Errorf("%s is required with a keypair: set the largest bid that may be signed, in SOL", settings.BoardMaxBid)
 	}
-	if s.MaxBid, err = readSOL(s.Values, settings.BoardMaxBid, "1"); err != nil {
+	s.MaxBid, err = readSOL(s.Values, settings.BoardMaxBid, "1")
+	if err != nil {
 		return err
 	}
 	s.DailyCap, err = readSOL(s.Values, settings.BoardDailyCap, s.MaxBid.String())
