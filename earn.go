@@ -95,6 +95,9 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		if e.Duplicate {
 			e.Status = Duplicate
 			e.say("%s is already booked, under wake %s; nothing was added", e.Line.Tx, e.Line.Wake)
+			for _, note := range e.Notes {
+				e.say("%s", note)
+			}
 			return nil
 		}
 		e.Status = Booked
@@ -112,9 +115,10 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 			e.say("recorded, but not profitable")
 		}
 		if !scheduled { // the fault may have passed
-			return p.scheduleUBI(ctx, e.Line)
+			err = p.scheduleUBI(ctx, e.Line)
+			e.unscheduled = err != nil
 		}
-		return nil
+		return err
 	})
 }
 

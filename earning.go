@@ -38,6 +38,8 @@ type Earning struct {
 	Lines []string
 
 	mode string // as the Node scripts name it: execute for a claim, else discover
+	// unscheduled means that Line's UBI could not be noted, as booking it has said.
+	unscheduled bool
 }
 
 // MarshalJSON gives the object that `wakepurse earn --json` prints.
@@ -58,9 +60,9 @@ func (e *Earning) say(format string, args ...any) {
 	e.Lines = append(e.Lines, safetext.Line(fmt.Sprintf(format, args...)))
 }
 
-// newIncome is the line that was just added, or the zero Entry.
+// newIncome is the line that was just added and is to be shared, or the zero Entry.
 func (e *Earning) newIncome() ledger.Entry {
-	if e.Status != Booked {
+	if e.Status != Booked || e.unscheduled {
 		return ledger.Entry{}
 	}
 	return e.Line

@@ -148,6 +148,7 @@ func (p *Purse) sender() (*spend.Engine, error) {
 	}
 	if !isNil(p.parts.Rail) {
 		e.Rail = p.parts.Rail
+		e.CheckIncome = p.incomeCheck()
 	}
 	return e, nil
 }

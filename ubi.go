@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/safetext"
@@ -32,7 +33,7 @@ func (p *Purse) FinishPayouts(ctx context.Context) ([]payout.Report, error) {
 	return p.share(ctx, ledger.Entry{})
 }
 
-// PayUBI shares the income of a wake that was dry, skipped or booked by another
+// PayUBI shares the income of a wake that was dry, too small or booked by another
 // tool. Nothing else ever pays those. What was paid is not paid again.
 func (p *Purse) PayUBI(ctx context.Context, wake string) ([]payout.Report, error) {
 	payer, err := p.payer()
@@ -104,9 +105,6 @@ func (p *Purse) share(ctx context.Context, newIncome ledger.Entry) ([]payout.Rep
 	if err != nil {
 		return nil, err
 	}
-	if !payer.DryRun { // it is among what is owed, or else booking it has said why not
-		newIncome = ledger.Entry{}
-	}
 	reports, err := payer.Share(ctx, newIncome)
 	p.tellOfPayouts(ctx, reports)
 	return reports, err
@@ -117,6 +115,16 @@ func (p *Purse) tellOfUnscheduled(ctx context.Context, income ledger.Entry, why 
 	text := safetext.Line(fmt.Sprintf("income %s is about to be booked, but %v; once that is mended, it takes `wakepurse ubi pay --wake %s`", income.Tx, why, income.Wake))
 	p.warn(ctx, text)
 	p.tell(ctx, notify.StuckPayout, "unscheduled/"+income.Tx+"/"+income.Wake, text)
+}
+
+// incomeCheck is for one engine's work of finishing transfers. It withholds the
+// UBI of income that is off the chain, or was taken back.
+func (p *Purse) incomeCheck() func(context.Context, string) error {
+	reader, err := p.reader()
+	if err != nil {
+		return func(context.Context, string) error { return err }
+	}
+	return (&debt.Incomes{Wallet: p.Wallet(), Chain: reader, Ledger: p.parts.Ledger}).Check
 }
 
 func (p *Purse) tellOfPayouts(ctx context.Context, reports []payout.Report) {

@@ -3,12 +3,15 @@ package wakepurse
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/describe"
+	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
@@ -107,6 +110,7 @@ func (w *wake) spendStep(ctx context.Context) (Outcome, error) {
 		return Outcome{}, nil
 	}
 	holds, err := w.FinishTransfers(ctx)
+	w.tellOfSettled(ctx)
 	if len(holds) == 0 {
 		return Outcome{}, err
 	}
@@ -120,6 +124,23 @@ func (w *wake) spendStep(ctx context.Context) (Outcome, error) {
 		Holds []spend.Hold `json:"holds"`
 	}{holds}, fmt.Sprintf("%d holds were open, and %d still are", len(holds), open))
 	return outcome, cmp.Or(err, doneErr)
+}
+
+// tellOfSettled passes on what is amiss with transfers that are paid and not final,
+// such as a node that has no finalized block. It tells of each thing once.
+func (w *wake) tellOfSettled(ctx context.Context) {
+	v, _ := w.journal.Read(ctx, spend.Query{Account: w.account, Unfinished: true}) // the step reports a failure
+	told := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(v.Holds)) {
+		h := v.Holds[key]
+		if h.State != spend.Settled || h.Note == "" || told[h.Note] {
+			continue
+		}
+		told[h.Note] = true
+		text := fmt.Sprintf("transfer %s is paid, but %s", key, h.Note)
+		w.warn(ctx, text)
+		w.tell(ctx, notify.StuckPayout, fmt.Sprintf("settled/%.8x", sha256.Sum256([]byte(h.Note))), text)
+	}
 }
 
 func (w *wake) earnStep(ctx context.Context) (Outcome, error) {

@@ -16,7 +16,8 @@ var (
 	ErrRejected = errors.New("rejected")
 	// ErrUnderpriced means the node wants a higher fee for these bytes.
 	ErrUnderpriced = errors.New("the fee is too low")
-	// ErrBusy means the node takes no more until earlier transactions land.
+	// ErrBusy means the node takes no more until other transactions land: earlier
+	// ones, or one that already waits at the same nonce and must not be outbid.
 	ErrBusy = errors.New("too many transactions in flight")
 )
 
@@ -30,9 +31,10 @@ type Rail interface {
 	// is harmless, and "already have it" is success. No result, not even an
 	// error, says whether the transaction will land.
 	Broadcast(ctx context.Context, attempt Attempt) error
-	// Probe gives one Evidence for each payment. A payment is its attempts
-	// that are not Dead, oldest first, of which at most one can land. Payments
-	// come in order of nonce.
+	// Probe gives one Evidence for each payment. A payment is the attempts, oldest
+	// first, of which at most one can pay: all that carry one Authorization's
+	// nonce, or else all that share one nonce of the wallet. Payments come in
+	// order of that nonce. One that is Dead is asked about until its hold is final.
 	Probe(ctx context.Context, payments [][]Attempt) []Evidence
 }
 
@@ -47,6 +49,21 @@ type Order struct {
 	// Otherwise the nonce must be at least MinNonce and none of Taken.
 	MinNonce uint64
 	Taken    []uint64 // in rising order
+
+	// TokenNonce, if set, asks for an [Authorization] with that nonce. A rail that
+	// cannot make one signs a plain transfer, unless AuthorizationOnly is set.
+	// If the token has used the nonce already, the rail signs nothing, and gives
+	// an Attempt that has the Authorization and no ID.
+	TokenNonce        string
+	AuthorizationOnly bool
+}
+
+// Authorization is an EIP-3009 permission to move tokens, which anyone may
+// submit. The token takes each Nonce once, so of all the authorizations that
+// share one, at most one pays.
+type Authorization struct {
+	Nonce       string    `json:"nonce"`        // 0x and 64 hex digits
+	ValidBefore time.Time `json:"valid_before"` // by the chain's clock
 }
 
 // Attempt is one signed transaction.
@@ -57,8 +74,11 @@ type Attempt struct {
 	// which the transaction is valid, on a chain that has that instead.
 	Nonce  *uint64 `json:"nonce,omitzero"`
 	Expiry uint64  `json:"expiry,omitzero"`
+	// Authorization is what the transaction submits. A plain transfer has none.
+	Authorization *Authorization `json:"authorization,omitzero"`
 
-	// The engine sets these.
+	// The engine sets these. A Dead transaction is never sent again, but its
+	// Authorization stays usable until it expires.
 	SignedAt time.Time `json:"signed_at"`
 	Dead     bool      `json:"dead,omitzero"`
 }
@@ -66,14 +86,15 @@ type Attempt struct {
 // Outcome is what the chain says of a payment.
 type Outcome int
 
-// The outcomes. Only the last three resolve anything.
+// The outcomes. The first three resolve nothing.
 const (
 	Unknown   Outcome = iota // no answer, or answers that disagree
 	Absent                   // not in the chain as of Evidence.Block, and it may still land
 	Included                 // in a block that is not yet of the wanted finality
 	Confirmed                // it landed and succeeded
 	Reverted                 // it landed and failed: only the fee was paid
-	Dead                     // none of the attempts can ever land
+	Dead                     // none of the attempts can ever pay
+	Cancelled                // the key's holder has cancelled the authorization's nonce, for good
 )
 
 // Evidence is an Outcome and what backs it.
@@ -85,9 +106,16 @@ type Evidence struct {
 	// then the engine keeps probing.
 	Final  bool
 	Fee    decimal.Decimal // in the chain's smallest unit
-	Detail string          // why it reverted or died
-	// Replaceable says an Absent payment may be signed again with Order.Replaces.
+	Detail string          // why it reverted, died or cannot become final
+	// Found says that an authorization's nonce was used by none of the attempts.
+	// Amount and ID are then set only if a log shows them.
+	Found  bool
+	Amount decimal.NullDecimal
+	// Replaceable says a payment may be signed again with Order.Replaces. For an
+	// authorization that is not paid, false means that it needs a new transaction.
 	Replaceable bool
+	// Expired says that the newest authorization is too old to be worth sending.
+	Expired bool
 	// Gap says an Absent payment waits behind a nonce that nothing fills.
 	Gap bool
 	Err error // why the outcome is Unknown

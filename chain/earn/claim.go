@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -46,16 +47,77 @@ func (b Books) Claim(ctx context.Context, reader chain.Reader, c Claim) (Result,
 	if err != nil {
 		return Result{}, err
 	}
-	if prior, found, err := b.Ledger.Find(ctx, e.ID()); err != nil {
+	prior, found, err := b.Ledger.Find(ctx, e.ID())
+	if err != nil {
 		return Result{}, err
-	} else if found {
-		return b.conclude(ctx, Result{Line: prior, Duplicate: true}), nil
 	}
-
+	if found {
+		return b.claimAgain(ctx, reader, c, e, prior)
+	}
 	receipt, err := reader.Receipt(ctx, hash)
+	if err == nil && receipt.Success && receipt.Change(e.Wallet).IsZero() {
+		err = checkToken(ctx, reader, e.Wallet)
+	}
 	if err != nil {
 		return Result{}, fmt.Errorf("%s is not booked: %w", hash, err)
 	}
+	return b.bookVerified(ctx, c, e, receipt)
+}
+
+// checkToken fails if the reader's token is none. Every income would look like zero.
+func checkToken(ctx context.Context, reader chain.Reader, wallet string) error {
+	_, err := reader.Balance(ctx, wallet, 0)
+	if err != nil {
+		return fmt.Errorf("it shows no USDC, and the token's address could not be confirmed: %w", err)
+	}
+	return nil
+}
+
+// claimAgain is Claim for a transaction that is booked already, as prior. That is
+// a duplicate, unless it was booked at zero and the chain now shows income: the
+// token's address was wrong then. The cost was booked the first time.
+func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, prior ledger.Entry) (Result, error) {
+	duplicate := Result{Line: prior, Duplicate: true}
+	if !prior.Earn.IsZero() || prior.Status != ledger.StatusSuccess {
+		return b.conclude(ctx, duplicate), nil
+	}
+	receipt, err := reader.Receipt(ctx, e.Tx)
+	if err != nil {
+		duplicate.Notes = []string{"it was booked at 0, and could not be looked at again: " + err.Error()}
+	}
+	if !receipt.Change(e.Wallet).IsPositive() {
+		return b.conclude(ctx, duplicate), nil
+	}
+	other, found, err := b.otherLineOf(ctx, e)
+	if err != nil {
+		return Result{}, err
+	}
+	if found {
+		duplicate.Line = other
+		return b.conclude(ctx, duplicate), nil
+	}
+	e.FillID = debt.SecondLook(e.Tx)
+	e.Cost = decimal.Zero
+	return b.bookVerified(ctx, c, e, receipt)
+}
+
+// otherLineOf finds a line that books income of e's transaction, or may: one that
+// cannot be read.
+func (b Books) otherLineOf(ctx context.Context, e ledger.Entry) (_ ledger.Entry, found bool, _ error) {
+	for line, err := range b.Ledger.Lines(ctx) {
+		if err != nil {
+			return ledger.Entry{}, false, err
+		}
+		counts := !line.Entry.Earn.IsZero() || line.Fault != nil
+		if counts && withoutFill(line.Entry) == e.ID() {
+			return line.Entry, true, nil
+		}
+	}
+	return ledger.Entry{}, false, nil
+}
+
+// bookVerified books e at what the receipt shows.
+func (b Books) bookVerified(ctx context.Context, c Claim, e ledger.Entry, receipt chain.Receipt) (Result, error) {
 	change := receipt.Change(e.Wallet)
 	notes := compare(e.Earn, c.AnyAmount, change, receipt)
 	e.Earn, e.Status = decimal.Max(change, decimal.Zero), ledger.StatusReverted
@@ -65,7 +127,8 @@ func (b Books) Claim(ctx context.Context, reader chain.Reader, c Claim) (Result,
 	if e.Earn.IsPositive() && !ledger.IsSwap(e.Source) {
 		e.Origin = ledger.External
 	}
-	if e, err = e.Complete(e.Time); err != nil {
+	e, err := e.Complete(e.Time)
+	if err != nil {
 		return Result{}, err
 	}
 	if c.BeforeBooking != nil {

@@ -1,10 +1,13 @@
 package earn
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
+	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -20,6 +23,7 @@ const (
 	Repeated   Flaw = "repeated"
 	Overstated Flaw = "overstated"
 	Unreadable Flaw = "unreadable"
+	Pruned     Flaw = "unknown" // the node has no receipts that old
 )
 
 // Finding is one flawed line.
@@ -50,6 +54,7 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 	for _, f := range faults {
 		audit.Findings = append(audit.Findings, Finding{Line: f.Line, Flaw: Unreadable, Detail: f.Problem})
 	}
+	horizon := sync.OnceValues(func() (time.Time, error) { return receiptsSince(ctx, reader) })
 	firstIncome, shown := map[string]int64{}, map[string]ledger.Entry{}
 	for line, err := range books.Lines(ctx) {
 		if err != nil {
@@ -78,7 +83,16 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 			continue
 		}
 		receipt, err := reader.Receipt(ctx, hash)
+		pruned := false
+		if errors.Is(err, chain.ErrPending) {
+			since, horizonErr := horizon()
+			pruned = !since.IsZero() && e.Time.Add(-bookingDelay).Before(since)
+			err = cmp.Or(horizonErr, err)
+		}
 		switch arrived := receipt.Change(ledger.WalletKey(e.Wallet)); {
+		case pruned:
+			flag(Pruned, "this node does not know: it keeps no receipts that old, so ask an archive node before you take anything back")
+			continue
 		case errors.Is(err, chain.ErrPending) && e.Repairs != "" && e.Chain == "":
 			flag(Reorged, "Base has no receipt for it, and it earned %s USDC in the books; look it up before taking that back, since the line that it repairs may have named another chain", e.Earn)
 		case errors.Is(err, chain.ErrPending):
@@ -93,6 +107,19 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 		audit.Checked++
 	}
 	return audit, nil
+}
+
+// bookingDelay is how long before its line a transaction is taken to be mined.
+const bookingDelay = 24 * time.Hour
+
+// receiptsSince is zero for a reader that has every receipt, or does not say.
+func receiptsSince(ctx context.Context, reader chain.Reader) (time.Time, error) {
+	if node, ok := reader.(interface {
+		ReceiptsSince(context.Context) (time.Time, error)
+	}); ok {
+		return node.ReceiptsSince(ctx)
+	}
+	return time.Time{}, nil
 }
 
 // onBase reports whether e's transaction, if it has one, is on Base. Polymarket

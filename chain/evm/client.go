@@ -14,7 +14,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 	"time"
 
@@ -23,7 +22,7 @@ import (
 	"github.com/ethereum/go-ethereum/rpc"
 
 	"github.com/wakepurse/wakepurse/chain"
-	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/nonces"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
@@ -50,6 +49,9 @@ type Client struct {
 	rpc    *rpc.Client
 	// The chain id matched, and the token answered as one.
 	checked, tokenChecked atomic.Bool
+	// domain is the token's EIP-712 domain separator, once it has given one.
+	domain atomic.Pointer[common.Hash]
+	outage atomic.Pointer[outage]
 }
 
 // New checks the config, and calls nothing yet.
@@ -66,7 +68,7 @@ func New(c Config) (*Client, error) {
 		return nil, fmt.Errorf("the RPC URL is %w", err)
 	}
 	// Every call is safe to repeat: sending the same signed bytes is too.
-	http := web.NewClient(web.Options{Timeout: 15 * time.Second, Retries: 3, Idempotent: true})
+	http := web.NewClient(web.Options{Timeout: callLimit, Retries: 3, Idempotent: true})
 	client, err := rpc.DialOptions(context.Background(), c.URL, rpc.WithHTTPClient(web.Limit(http, maxReplyBytes)))
 	if err != nil {
 		return nil, errors.New(web.Scrub(web.Redact(err).Error(), c.URL))
@@ -74,80 +76,10 @@ func New(c Config) (*Client, error) {
 	return &Client{config: c, token: common.HexToAddress(token), rpc: client}, nil
 }
 
-// nodeError is the node's own refusal, as opposed to a failure to reach it.
-type nodeError struct{ text string }
-
-func (e nodeError) Error() string { return e.text }
-
-// says reports whether err is a node's refusal with one of the phrases in it.
-func says(err error, phrases ...string) bool {
-	refusal, ok := errors.AsType[nodeError](err)
-	for _, phrase := range phrases {
-		if ok && strings.Contains(strings.ToLower(refusal.text), phrase) {
-			return true
-		}
-	}
-	return false
-}
-
-// call makes a request on the right chain. Its arguments are those of JSON-RPC.
-func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
-	if !c.checked.Load() {
-		id, err := request[*hexutil.Uint64](ctx, c, "eth_chainId")
-		if err != nil {
-			return result, err
-		}
-		if id == nil || uint64(*id) != c.config.ChainID {
-			return result, fmt.Errorf("wrong chain: %s has chain id %d, not %d", web.Host(c.config.URL), *cmp.Or(id, new(hexutil.Uint64)), c.config.ChainID)
-		}
-		c.checked.Store(true)
-	}
-	return request[T](ctx, c, method, args...)
-}
-
-// must is call for a method whose null result is a failure, and not a zero.
-func must[T any](ctx context.Context, c *Client, method string, args ...any) (T, error) {
-	result, err := call[*T](ctx, c, method, args...)
-	if err == nil && result == nil {
-		err = fmt.Errorf("%s: %s gave no result", method, web.Host(c.config.URL))
-	}
-	if err != nil {
-		return *new(T), err
-	}
-	return *result, nil
-}
-
-// request waits out throttling, which Base's nodes also report under HTTP 200.
-func request[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
-	for pause := 200 * time.Millisecond; ; pause *= 2 {
-		if err = c.rpc.CallContext(ctx, &result, method, args...); err == nil {
-			return result, nil
-		}
-		if ctx.Err() != nil {
-			return result, fmt.Errorf("%s: %w", method, ctx.Err())
-		}
-		text := method + ": " + safetext.Line(safetext.Clip(web.Scrub(web.Redact(err).Error(), c.config.URL), 300))
-		coded, answered := errors.AsType[rpc.Error](err)
-		if !answered {
-			return result, errors.New(text)
-		}
-		err = nodeError{text}
-		if coded.ErrorCode() != -32016 && coded.ErrorCode() != -32005 && !says(err, "rate limit", "indexing is in progress") {
-			return result, err
-		}
-		if pause > 4*time.Second {
-			return result, errors.New(text)
-		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(pause):
-		}
-	}
-}
-
 // header is the part of a block that is needed.
 type header struct {
 	Number  *hexutil.Uint64 `json:"number"`
+	Time    hexutil.Uint64  `json:"timestamp"`
 	Hash    common.Hash     `json:"hash"`
 	BaseFee *hexutil.Big    `json:"baseFeePerGas"`
 }
@@ -160,10 +92,25 @@ func (c *Client) header(ctx context.Context, block string) (header, error) {
 	return h, err
 }
 
-func (c *Client) head(ctx context.Context, level chain.Finality) (uint64, error) {
+func (h header) block() nonces.Block {
+	return nonces.Block{Number: uint64(*h.Number), Time: time.Unix(int64(h.Time), 0)}
+}
+
+func (c *Client) head(ctx context.Context, level chain.Finality) (nonces.Block, error) {
 	h, err := c.header(ctx, string(level))
-	if err != nil {
-		return 0, err
+	_, refused := errors.AsType[nodeError](err)
+	if level != chain.Latest && (refused || errors.Is(err, errNoResult)) {
+		err = fmt.Errorf("%w: %s gives no %s block (%w)", nonces.ErrNoSuchLevel, web.Host(c.config.URL), level, err)
 	}
-	return uint64(*h.Number), nil
+	if err != nil {
+		return nonces.Block{}, err
+	}
+	return h.block(), nil
+}
+
+// Finalized is the number of the newest block that no reorg can undo. Without a
+// node that knows it, no transfer ever leaves the window of a cap.
+func (c *Client) Finalized(ctx context.Context) (uint64, error) {
+	head, err := c.head(ctx, chain.Finalized)
+	return head.Number, err
 }

@@ -183,7 +183,7 @@ func TestAFailedBalanceIsNeverZero(t *testing.T) {
 
 func TestBroadcastErrorsAreToldApart(t *testing.T) {
 	for message, want := range map[string]error{
-		"already known": nil, "nonce too low: next nonce 11, tx nonce 10": nil, "replacement transaction underpriced": nil,
+		"already known": nil, "nonce too low: next nonce 11, tx nonce 10": nil, "replacement transaction underpriced": chain.ErrBusy,
 		"transaction underpriced": chain.ErrUnderpriced, "insufficient funds for gas * price + value": chain.ErrRejected,
 		"in-flight transaction limit reached for delegated accounts": chain.ErrBusy,
 	} {

@@ -8,6 +8,7 @@ import (
 	"github.com/ethereum/go-ethereum/core/types"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/nonces"
 )
 
 // node implements nonces.Node for one wallet.
@@ -16,7 +17,7 @@ type node struct {
 	wallet common.Address
 }
 
-func (n node) Head(ctx context.Context, level chain.Finality) (uint64, error) {
+func (n node) Head(ctx context.Context, level chain.Finality) (nonces.Block, error) {
 	return n.head(ctx, level)
 }
 

@@ -42,6 +42,11 @@ type rawLog struct {
 	Topics  []common.Hash  `json:"topics"`
 	Data    hexutil.Bytes  `json:"data"`
 	Removed bool           `json:"removed"`
+	Tx      common.Hash    `json:"transactionHash"`
+}
+
+func (l rawLog) isTransferOf(token common.Address) bool {
+	return l.Address == token && len(l.Topics) == 3 && l.Topics[0] == transferTopic
 }
 
 func wei(n *hexutil.Big) decimal.Decimal {
@@ -70,21 +75,33 @@ func units(word []byte) (chain.Units, error) {
 
 // mined is the receipt in whatever block the node has it.
 func (c *Client) mined(ctx context.Context, tx string) (chain.Receipt, error) {
+	raw, err := c.rawReceipt(ctx, tx)
+	if err != nil {
+		return chain.Receipt{}, err
+	}
+	return c.decode(raw)
+}
+
+func (c *Client) rawReceipt(ctx context.Context, tx string) (*rawReceipt, error) {
 	hash, ok := ledger.TxHash(tx)
 	if !ok {
-		return chain.Receipt{}, errors.New("the transaction is not a hash of 64 hex digits")
+		return nil, errors.New("the transaction is not a hash of 64 hex digits")
 	}
 	raw, err := call[*rawReceipt](ctx, c, "eth_getTransactionReceipt", hash)
 	switch {
 	case err != nil:
-		return chain.Receipt{}, err
+		return nil, err
 	case raw == nil, raw.BlockNumber == nil, raw.BlockHash != nil && *raw.BlockHash == common.Hash{}:
-		return chain.Receipt{}, chain.ErrPending // a zero hash is a preconfirmation
+		return nil, chain.ErrPending // a zero hash is a preconfirmation
 	case raw.Tx != nil && raw.Tx.Hex() != hash:
-		return chain.Receipt{}, fmt.Errorf("the node answered with the receipt of another transaction, %s", raw.Tx.Hex())
+		return nil, fmt.Errorf("the node answered with the receipt of another transaction, %s", raw.Tx.Hex())
 	case raw.Status == nil || *raw.Status > 1 || *raw.Status == 1 && raw.Logs == nil:
-		return chain.Receipt{}, errors.New("the node's receipt has no status or no logs")
+		return nil, errors.New("the node's receipt has no status or no logs")
 	}
+	return raw, nil
+}
+
+func (c *Client) decode(raw *rawReceipt) (chain.Receipt, error) {
 	r := chain.Receipt{Success: *raw.Status == 1, Block: uint64(*raw.BlockNumber), Fee: raw.fee()}
 	if raw.BlockHash != nil {
 		r.BlockHash = raw.BlockHash.Hex()
@@ -93,7 +110,7 @@ func (c *Client) mined(ctx context.Context, tx string) (chain.Receipt, error) {
 		return r, nil
 	}
 	for _, log := range *raw.Logs {
-		if log.Address != c.token || len(log.Topics) != 3 || log.Topics[0] != transferTopic {
+		if !log.isTransferOf(c.token) {
 			continue
 		}
 		if log.Removed {
@@ -124,8 +141,8 @@ func (c *Client) Receipt(ctx context.Context, tx string) (chain.Receipt, error) 
 	if err != nil {
 		return chain.Receipt{}, err
 	}
-	if r.Block > head {
-		return chain.Receipt{}, fmt.Errorf("%w: it is in block %d, and the %s block is %d", chain.ErrPending, r.Block, c.config.Finality, head)
+	if r.Block > head.Number {
+		return chain.Receipt{}, fmt.Errorf("%w: it is in block %d, and the %s block is %d", chain.ErrPending, r.Block, c.config.Finality, head.Number)
 	}
 	if ok, err := c.canonical(ctx, r); err != nil {
 		return chain.Receipt{}, err
@@ -163,7 +180,7 @@ func (c *Client) Balance(ctx context.Context, wallet string, notBefore uint64) (
 			return 0, err
 		}
 		// Asked for by number, a block that the node lacks is an error.
-		block = hexutil.EncodeUint64(max(head, notBefore))
+		block = hexutil.EncodeUint64(max(head.Number, notBefore))
 	}
 	word, err := must[hexutil.Bytes](ctx, c, "eth_call", message{To: c.token, Data: calldata(balanceOfSelector, common.FromHex(address))}, block)
 	if err != nil {

@@ -7,12 +7,13 @@ package sandbox
 
 import (
 	"context"
-	"crypto/sha256"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -32,35 +33,26 @@ type Chain struct {
 	Depth int
 	// Finality is what Receipt and the rails believe. The default is latest.
 	Finality chain.Finality
+	// Plain makes the token one without EIP-3009, so that rails send plain transfers.
+	Plain bool
+	// Now dates the blocks. By default time stands still, and no authorization expires.
+	Now func() time.Time
 
 	mu       sync.Mutex
 	blocks   []block
 	balances map[string]chain.Units // after the last block
 	minedIn  map[string]int         // the block of each transaction
-	final    int                    // the highest block that was ever final
+	used     map[authorizationID]use
+	final    int // the highest block that was ever final
 	waiting  []transaction
 	blocked  map[string]bool
 	minFee   uint64
 	serial   int
 }
 
-type transaction struct {
-	From, To string
-	Amount   chain.Units
-	Nonce    uint64
-	Fee      uint64
-	// Outside is set on a payment whose funds come from outside the sandbox.
-	Outside bool
-}
-
-func (t transaction) id() string { return fmt.Sprintf("0x%x", sha256.Sum256(t.encode())) }
-
-func (t transaction) encode() []byte {
-	return fmt.Appendln(nil, t.From, t.To, t.Amount, t.Nonce, t.Fee, t.Outside)
-}
-
 type block struct {
 	hash   string
+	time   time.Time
 	txs    []mined
 	nonces map[string]uint64      // after it
 	undo   map[string]chain.Units // the balances that it changed, as they were
@@ -72,11 +64,19 @@ type mined struct {
 	success bool
 }
 
+func (c *Chain) now() time.Time {
+	if c.Now == nil {
+		return time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
+	}
+	return c.Now().Truncate(time.Second)
+}
+
 // lock takes the mutex, and makes block 0 on first use.
 func (c *Chain) lock() (unlock func()) {
 	c.mu.Lock()
 	if c.blocks == nil {
-		c.blocks = []block{{nonces: map[string]uint64{}}}
+		c.blocks = []block{{time: c.now(), nonces: map[string]uint64{}}}
+		c.used = map[authorizationID]use{}
 		c.balances, c.minedIn, c.blocked = map[string]chain.Units{}, map[string]int{}, map[string]bool{}
 	}
 	return c.mu.Unlock
@@ -86,7 +86,7 @@ func (c *Chain) tip() block { return c.blocks[len(c.blocks)-1] }
 
 func (c *Chain) pendingCount(wallet string) uint64 {
 	nonce := c.tip().nonces[wallet]
-	for slices.ContainsFunc(c.waiting, func(t transaction) bool { return t.From == wallet && t.Nonce == nonce }) {
+	for slices.ContainsFunc(c.waiting, func(t transaction) bool { return t.Sender == wallet && t.Nonce == nonce }) {
 		nonce++
 	}
 	return nonce
@@ -98,13 +98,14 @@ func (c *Chain) Pay(from, to string, amount chain.Units) string {
 	defer c.lock()()
 	from, to = strings.ToLower(from), strings.ToLower(to)
 	c.serial++
-	t := transaction{From: from, To: to, Amount: amount, Nonce: c.pendingCount(from), Fee: 1<<32 + uint64(c.serial), Outside: true}
+	t := transaction{Sender: from, From: from, To: to, Amount: amount, Nonce: c.pendingCount(from), Fee: 1<<32 + uint64(c.serial), Outside: true}
 	c.submit(t)
 	return t.id()
 }
 
 func (c *Chain) submit(t transaction) {
-	if c.waiting = append(c.waiting, t); !c.Manual {
+	c.waiting = append(c.waiting, t)
+	if !c.Manual {
 		c.mine()
 	}
 }
@@ -117,28 +118,17 @@ func (c *Chain) Mine() {
 
 func (c *Chain) mine() {
 	c.serial++
-	b := block{hash: fmt.Sprintf("0x%064x", c.serial), nonces: maps.Clone(c.tip().nonces), undo: map[string]chain.Units{}}
+	b := block{hash: fmt.Sprintf("0x%064x", c.serial), time: c.now(), nonces: maps.Clone(c.tip().nonces), undo: map[string]chain.Units{}}
 	for {
-		i := slices.IndexFunc(c.waiting, func(t transaction) bool { return t.Nonce == b.nonces[t.From] && t.Fee >= c.minFee })
+		i := slices.IndexFunc(c.waiting, func(t transaction) bool { return t.Nonce == b.nonces[t.Sender] && t.Fee >= c.minFee })
 		if i < 0 {
 			break
 		}
 		t := c.waiting[i]
-		for _, wallet := range []string{t.From, t.To} {
-			if _, noted := b.undo[wallet]; !noted {
-				b.undo[wallet] = c.balances[wallet]
-			}
-		}
-		ok := !c.blocked[t.From] && !c.blocked[t.To] && (t.Outside || c.balances[t.From] >= t.Amount)
-		if ok && !t.Outside {
-			c.balances[t.From] -= t.Amount
-		}
-		if ok && (!t.Outside || t.From != t.To) {
-			c.balances[t.To] += t.Amount
-		}
-		b.nonces[t.From]++
-		b.txs, c.minedIn[t.id()] = append(b.txs, mined{t, t.id(), ok}), len(c.blocks)
-		c.waiting = slices.DeleteFunc(c.waiting, func(w transaction) bool { return w.From == t.From && w.Nonce == t.Nonce })
+		b.nonces[t.Sender]++
+		b.txs = append(b.txs, mined{t, t.id(), c.run(t, b)})
+		c.minedIn[t.id()] = len(c.blocks)
+		c.waiting = slices.DeleteFunc(c.waiting, t.sharesNonce)
 	}
 	c.blocks = append(c.blocks, b)
 	c.final = max(c.final, len(c.blocks)-1-c.Depth)
@@ -152,10 +142,15 @@ func (c *Chain) Drop() {
 
 // Reorg replaces the blocks that are not final with empty ones. Their
 // transactions are waiting again.
-func (c *Chain) Reorg() {
+func (c *Chain) Reorg() { c.ReorgLast(math.MaxInt) }
+
+// ReorgLast is Reorg for at most so many of the newest blocks.
+func (c *Chain) ReorgLast(blocks int) {
 	defer c.lock()()
-	undone, waiting := slices.Clone(c.blocks[c.final+1:]), c.waiting
-	c.blocks, c.waiting = c.blocks[:c.final+1], nil
+	kept := max(c.final+1, len(c.blocks)-max(blocks, 0))
+	undone, waiting := slices.Clone(c.blocks[kept:]), c.waiting
+	c.blocks, c.waiting = c.blocks[:kept], nil
+	maps.DeleteFunc(c.used, func(_ authorizationID, u use) bool { return u.block >= kept })
 	for _, b := range slices.Backward(undone) {
 		maps.Copy(c.balances, b.undo)
 	}

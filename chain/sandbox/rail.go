@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/nonces"
 )
@@ -19,37 +21,51 @@ type rail struct {
 	wallet string
 }
 
-func decode(raw []byte) (t transaction, err error) {
-	_, err = fmt.Sscanln(string(raw), &t.From, &t.To, &t.Amount, &t.Nonce, &t.Fee, &t.Outside)
-	return t, err
-}
-
 func (r rail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error) {
-	t := transaction{From: r.wallet}
-	var err error
-	if t.To, err = chain.ParseAddress(order.Payee); err != nil {
-		return chain.Attempt{}, fmt.Errorf("%w: the payee is %w", chain.ErrRejected, err)
-	}
-	if t.Amount, err = chain.ToUnits(order.Amount); err != nil {
-		return chain.Attempt{}, fmt.Errorf("%w: %w", chain.ErrRejected, err)
-	}
-	if t.Nonce, err = nonces.Pick(ctx, r, order); err != nil {
+	t, err := r.draft(ctx, order)
+	if err != nil {
 		return chain.Attempt{}, err
 	}
 	defer r.c.lock()()
-	switch t.Fee = r.c.minFee + 1; {
+	head := r.c.headBlock(chain.Latest)
+	t.Fee = r.c.minFee + 1
+	_, used := r.c.used[authorizationID{r.wallet, order.TokenNonce}]
+	switch {
 	case order.Replaces != nil:
 		old, err := decode(order.Replaces.Raw)
 		if err != nil {
 			return chain.Attempt{}, err
 		}
 		t.Fee = max(t.Fee, old.Fee+1)
+	case used:
+		return nonces.AlreadyUsed(order.TokenNonce, head), nil
 	case r.c.blocked[t.From] || r.c.blocked[t.To]:
 		return chain.Attempt{}, fmt.Errorf("%w: account is blacklisted", chain.ErrRejected)
 	case r.c.balances[t.From] < t.Amount:
 		return chain.Attempt{}, fmt.Errorf("%w: transfer amount exceeds balance", chain.ErrRejected)
 	}
-	return chain.Attempt{ID: t.id(), Raw: t.encode(), Nonce: new(t.Nonce)}, nil
+	attempt := chain.Attempt{Nonce: new(t.Nonce)}
+	if order.TokenNonce != "" && !r.c.Plain {
+		attempt.Authorization = nonces.Authorization(order.TokenNonce, head)
+		t.TokenNonce = order.TokenNonce
+		t.ValidBefore = attempt.Authorization.ValidBefore.Unix()
+	}
+	attempt.ID = t.id()
+	attempt.Raw = t.encode()
+	return attempt, nil
+}
+
+func (r rail) draft(ctx context.Context, order chain.Order) (transaction, error) {
+	payee, err := chain.ParseAddress(order.Payee)
+	if err != nil {
+		return transaction{}, fmt.Errorf("%w: the payee is %w", chain.ErrRejected, err)
+	}
+	amount, err := chain.ToUnits(order.Amount)
+	if err != nil {
+		return transaction{}, fmt.Errorf("%w: %w", chain.ErrRejected, err)
+	}
+	nonce, err := nonces.Pick(ctx, r, order)
+	return transaction{Sender: r.wallet, From: r.wallet, To: payee, Amount: amount, Nonce: nonce}, err
 }
 
 func (r rail) Broadcast(_ context.Context, a chain.Attempt) error {
@@ -58,13 +74,20 @@ func (r rail) Broadcast(_ context.Context, a chain.Attempt) error {
 		return err
 	}
 	defer r.c.lock()()
-	rival := func(w transaction) bool { return w.From == t.From && w.Nonce == t.Nonce }
-	if t.Nonce < r.c.tip().nonces[t.From] || slices.ContainsFunc(r.c.waiting, func(w transaction) bool { return rival(w) && w.Fee >= t.Fee }) {
+	if t.Nonce < r.c.tip().nonces[t.Sender] || slices.Contains(r.c.waiting, t) {
 		return nil // a probe will say which transaction has the nonce
 	}
-	r.c.waiting = slices.DeleteFunc(r.c.waiting, rival)
+	if slices.ContainsFunc(r.c.waiting, func(w transaction) bool { return t.sharesNonce(w) && w.Fee >= t.Fee }) {
+		return fmt.Errorf("%w: another transaction waits at its nonce", chain.ErrBusy)
+	}
+	r.c.waiting = slices.DeleteFunc(r.c.waiting, t.sharesNonce)
 	r.c.submit(t)
 	return nil
+}
+
+// Receipt lets an engine see whether the income behind a UBI share is still there.
+func (r rail) Receipt(ctx context.Context, tx string) (chain.Receipt, error) {
+	return r.c.Receipt(ctx, tx)
 }
 
 func (r rail) Probe(ctx context.Context, payments [][]chain.Attempt) []chain.Evidence {
@@ -73,9 +96,14 @@ func (r rail) Probe(ctx context.Context, payments [][]chain.Attempt) []chain.Evi
 
 // The rest implements nonces.Node.
 
-func (r rail) Head(_ context.Context, level chain.Finality) (uint64, error) {
+func (r rail) Head(_ context.Context, level chain.Finality) (nonces.Block, error) {
 	defer r.c.lock()()
-	return r.c.head(level), nil
+	return r.c.headBlock(level), nil
+}
+
+func (c *Chain) headBlock(level chain.Finality) nonces.Block {
+	number := c.head(level)
+	return nonces.Block{Number: number, Time: c.blocks[number].time}
 }
 
 func (r rail) Count(_ context.Context, block uint64) (uint64, error) {
@@ -101,9 +129,22 @@ func (r rail) Canonical(_ context.Context, receipt chain.Receipt) (bool, error) 
 func (r rail) Spender(_ context.Context, block, nonce uint64) (string, error) {
 	defer r.c.lock()()
 	for _, t := range r.c.blocks[block].txs {
-		if t.From == r.wallet && t.Nonce == nonce {
+		if t.Sender == r.wallet && t.Nonce == nonce {
 			return t.hash, nil
 		}
 	}
 	return "", nil
+}
+
+func (r rail) Used(_ context.Context, block uint64, tokenNonce string) (bool, error) {
+	defer r.c.lock()()
+	u, used := r.c.used[authorizationID{r.wallet, tokenNonce}]
+	return used && uint64(u.block) <= block, nil
+}
+
+func (r rail) UseOf(_ context.Context, _ uint64, tokenNonce string) (nonces.Use, error) {
+	defer r.c.lock()()
+	u := r.c.used[authorizationID{r.wallet, tokenNonce}]
+	receipt, err := r.c.receipt(u.tx, chain.Latest)
+	return nonces.Use{Tx: u.tx, Receipt: receipt, Amount: decimal.NewNullDecimal(u.amount.USDC())}, err
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -16,7 +15,6 @@ import (
 const (
 	resendAfter     = 2 * time.Second
 	defaultPatience = 10 * time.Second
-	gapKey          = "nonce-gap/"
 )
 
 // errEndRound ends a round early: the next observation will know more.
@@ -33,7 +31,10 @@ func (r *run) act(ctx context.Context, o observation) error {
 		return err
 	}
 	if !verdict.Allowed {
-		r.block(&RefusedError{verdict}, o.holds...)
+		r.blockByGuard(verdict, o.holds)
+		return nil
+	}
+	if !r.withholdUnfunded(ctx, o) {
 		return nil
 	}
 
@@ -61,7 +62,7 @@ func (r *run) act(ctx context.Context, o observation) error {
 		switch {
 		case errors.Is(err, chain.ErrRejected):
 			r.block(err, o.holds[i:]...)
-		case errors.Is(err, chain.ErrBusy) && o.evidence[h.Key].Gap:
+		case errors.Is(err, chain.ErrBusy) && r.behindGap(*attempt, o.evidence[h.Key]):
 			continue // what fills the gap comes later in the round
 		}
 		return nil
@@ -94,19 +95,36 @@ func (r *run) block(why error, holds ...Hold) {
 	}
 }
 
+// blockByGuard is block for a stop or a halt, which cannot recall what was signed.
+func (r *run) blockByGuard(verdict guard.Verdict, holds []Hold) {
+	for _, h := range holds {
+		var why error = &RefusedError{verdict}
+		if h.State == Signed {
+			why = fmt.Errorf("%w; %s", why, h.stillLive())
+		}
+		r.block(why, h)
+	}
+}
+
 // nextAttempt is what to broadcast for h now, or nil.
 func (r *run) nextAttempt(ctx context.Context, h Hold, o observation) (*chain.Attempt, error) {
-	switch {
-	case h.State == Reserved:
-		return r.sign(ctx, h, chain.Order{MinNonce: o.nextNonce, Taken: slices.Clip(r.nonces.sorted)})
-	case o.evidence[h.Key].Outcome == chain.Absent:
+	switch f := o.evidence[h.Key]; {
+	case !o.unpaid(h):
+		return nil, nil
+	case f.ofRetired:
+		return nil, r.fillGap(ctx, f.nonce, o)
+	case len(h.live()) > 0:
 		return r.resendOrReprice(ctx, h, o)
+	case h.expired(o.now):
+		r.block(fmt.Errorf("its deadline has passed, but %s", h.stillLive()), h)
+	case h.State == Reserved, h.State == Signed && h.authorized():
+		return r.sign(ctx, h, chain.Order{MinNonce: o.nextNonce, Taken: slices.Clip(r.noncesToAvoid(h))})
 	}
 	return nil, nil
 }
 
 // resendOrReprice chooses what to send for a payment that is not in the chain:
-// the same bytes, a dearer replacement, or for now nothing.
+// the same bytes, a dearer or a newer replacement, or for now nothing.
 func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chain.Attempt, error) {
 	evidence := o.evidence[h.Key]
 	live := h.live()
@@ -122,10 +140,12 @@ func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chai
 	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
 
 	switch {
-	case h.State != Signed || h.expired(o.now):
+	case !h.Open() || h.expired(o.now):
 		// Nothing new is signed for it.
-	case evidence.Gap && (stalled || turnedAway):
-		if err := r.fillGap(ctx, newest, o); err != nil {
+	case evidence.Expired && evidence.Replaceable:
+		return r.sign(ctx, h, chain.Order{Replaces: &newest})
+	case r.behindGap(newest, evidence) && (stalled || turnedAway):
+		if err := r.fillGap(ctx, *newest.Nonce, o); err != nil {
 			return nil, err
 		}
 	case evidence.Replaceable && (stalled || underpriced):
@@ -139,27 +159,6 @@ func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chai
 		return nil, nil
 	}
 	return &newest, nil
-}
-
-func (h Hold) fillsGap() bool { return strings.HasPrefix(h.Key, gapKey) && h.Amount.IsZero() }
-
-// fillGap reserves a transfer of nothing to the wallet itself. It takes the
-// lowest free nonce, which is the one that another program took and dropped.
-func (r *run) fillGap(ctx context.Context, stuck chain.Attempt, o observation) error {
-	if slices.ContainsFunc(o.holds, func(h Hold) bool { return h.Open() && h.fillsGap() }) {
-		return nil
-	}
-	filler := Request{
-		Key:      fmt.Sprintf("%s%d/%d", gapKey, *stuck.Nonce, o.now.UnixMilli()),
-		Payee:    r.Account.Wallet,
-		Task:     "fill a nonce that nothing uses",
-		Deadline: o.now.Add(time.Minute),
-	}
-	_, _, err := r.reserve(ctx, Transfer, []Request{filler})
-	if _, refused := errors.AsType[*RefusedError](err); refused {
-		return nil
-	}
-	return cmp.Or(err, errEndRound)
 }
 
 // broadcast sends an attempt, and notes a failure against its hold.

@@ -8,6 +8,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -18,6 +19,9 @@ import (
 func (e *Engine) Reserve(ctx context.Context, r Request) (hold Hold, fresh bool, err error) {
 	if e.Policy.Unbooked {
 		return Hold{}, false, errors.New("a call's cost goes into the ledger, so it cannot be paid from an unbooked asset")
+	}
+	if debt.OwnKey(r.Key) {
+		return Hold{}, false, fmt.Errorf("%s: keys of this form are kept for payouts; choose another", r.Key)
 	}
 	holds, before, err := e.reserve(ctx, Call, []Request{r})
 	if err != nil {

@@ -47,6 +47,10 @@ type Engine struct {
 	Policy  guard.Policy
 	// Rail carries transfers. A host that only makes its own calls needs none.
 	Rail chain.Rail
+	// CheckIncome is asked before a UBI share of the income tx is signed or sent,
+	// and any error withholds it. By default the Rail is asked for the income's
+	// receipt, if it is a chain.Reader too.
+	CheckIncome func(ctx context.Context, tx string) error
 
 	// Wait is how long Send and Resume wait with nothing happening before they
 	// leave the rest to a later Resume. The default is 30 seconds.
@@ -158,7 +162,7 @@ func (e *Engine) Holds(ctx context.Context, keys ...string) (map[string]Hold, er
 }
 
 // Release gives up a hold that nothing can be paid from: a call that was not
-// made, or a transfer with no live transaction. Releasing twice is harmless.
+// made, or a transfer that is only Reserved. Releasing twice is harmless.
 func (e *Engine) Release(ctx context.Context, key string) (hold Hold, err error) {
 	err = e.Store.Update(ctx, e.query(key), func(v View) (Change, error) {
 		var known bool
@@ -169,11 +173,11 @@ func (e *Engine) Release(ctx context.Context, key string) (hold Hold, err error)
 		case hold.State == Released:
 			return Change{}, nil
 		case hold.State == Signed:
-			return Change{}, fmt.Errorf("%s: %w: its transaction may still land, and only the chain can close it", key, ErrOpen)
+			return Change{}, fmt.Errorf("%s: %w: %s, and only the chain can close it", key, ErrOpen, hold.stillLive())
 		case hold.State != Reserved:
 			return Change{}, fmt.Errorf("%s is %s, and cannot be released", key, hold.State)
 		}
-		hold = hold.closed(Released, decimal.Decimal{}, v.Now)
+		hold = hold.released(v.Now)
 		return Change{Holds: []Hold{hold}}, nil
 	})
 	return hold, err

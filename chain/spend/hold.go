@@ -13,6 +13,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -81,10 +82,10 @@ type State string
 
 // The states of a hold. The first two are open.
 const (
-	Reserved State = "reserved" // no transaction of it can land
-	Signed   State = "signed"   // one may land, or may have
+	Reserved State = "reserved" // nothing that was signed for it can pay
+	Signed   State = "signed"   // something may, or may have
 	Settled  State = "settled"  // the money left
-	Reverted State = "reverted" // the transaction failed, and only its fee was paid
+	Reverted State = "reverted" // a plain transfer failed, and only its fee was paid
 	Released State = "released" // given up, with nothing paid
 )
 
@@ -101,9 +102,14 @@ type Hold struct {
 	ClosedAt  time.Time `json:"closed_at,omitzero"`
 
 	Cost  decimal.Decimal `json:"cost,omitzero"` // what left, once Settled
-	Tx    string          `json:"tx,omitempty"`  // the attempt that landed
+	Tx    string          `json:"tx,omitempty"`  // the transaction that paid, if it is known
 	Block uint64          `json:"block,omitzero"`
 	Fee   decimal.Decimal `json:"fee,omitzero"` // in the chain's smallest unit
+	// FoundOnChain means that the token shows the debt as paid, by no transaction
+	// of these books. Unless a log showed what was paid, AmountUnknown is set too,
+	// and the Cost is taken to be the Amount.
+	FoundOnChain  bool `json:"found_on_chain,omitzero"`
+	AmountUnknown bool `json:"amount_unknown,omitzero"`
 	// Note is the last thing that went wrong.
 	Note string `json:"note,omitempty"`
 	// Attempts is every transaction ever signed for the hold.
@@ -121,7 +127,31 @@ const noteNotFinal = "it is in a block that is not final enough yet"
 // was missing was the finality that the rail asks for.
 func (h Hold) AwaitsFinality() bool { return h.State != Settled && h.Note == noteNotFinal }
 
-// live is the attempts that are not proven dead.
+// LiveUntil is when the last authorization of a Signed hold expires. Until then
+// anyone who has seen it can submit it. It is zero for a plain transfer, which
+// can land until its nonce is used.
+func (h Hold) LiveUntil() (until time.Time) {
+	if !h.authorized() {
+		return until
+	}
+	for _, a := range h.Attempts {
+		if a.Authorization.ValidBefore.After(until) {
+			until = a.Authorization.ValidBefore
+		}
+	}
+	return until
+}
+
+// authorized reports whether h has been signed, and only as an authorization. A
+// plain transfer may follow authorizations that have expired, and never the reverse.
+func (h Hold) authorized() bool {
+	return len(h.Attempts) > 0 && h.Attempts[len(h.Attempts)-1].Authorization != nil
+}
+
+// share is the UBI share that h pays, if it pays one.
+func (h Hold) share() (debt.Share, bool) { return debt.ShareOf(h.Key, h.Payee, h.Task) }
+
+// live is the attempts that may still be sent.
 func (h Hold) live() []chain.Attempt {
 	return slices.DeleteFunc(slices.Clone(h.Attempts), func(a chain.Attempt) bool { return a.Dead })
 }
@@ -183,58 +213,17 @@ func (h Hold) closed(state State, cost decimal.Decimal, now time.Time) Hold {
 	return h
 }
 
-// withEvidence is h after the chain gave evidence, and whether that changed it.
-func (h Hold) withEvidence(e chain.Evidence, now time.Time) (Hold, bool) {
-	was := h
-	switch e.Outcome {
-	case chain.Confirmed:
-		h = h.landed(Settled, h.Amount, e, now)
-	case chain.Reverted:
-		h = h.landed(Reverted, decimal.Decimal{}, e, now)
-	case chain.Dead:
-		h = h.reopened(Reserved, e.Detail)
-	case chain.Absent:
-		if !h.Open() && e.Block >= h.Block { // otherwise the node only lags
-			h = h.reopened(Signed, "a reorg took its transaction out of the chain")
-		}
-	}
+// released is h given up. Any nonce that it still had is free for another hold.
+func (h Hold) released(now time.Time) Hold {
+	return h.retired().closed(Released, decimal.Decimal{}, now)
+}
+
+// retired is h with none of its transactions ever to be sent again.
+func (h Hold) retired() Hold {
 	h.Attempts = slices.Clone(h.Attempts)
 	for i := range h.Attempts {
-		a := &h.Attempts[i]
-		if e.Outcome == chain.Dead {
-			a.Dead = true
-		}
-		if a.Dead || h.Final {
-			a.Raw = nil // it is never sent again
-		}
+		h.Attempts[i].Dead = true
+		h.Attempts[i].Raw = nil
 	}
-	moved := h.Tx != was.Tx || h.Block != was.Block
-	return h, h.State != was.State || h.Final || moved
-}
-
-// landed is h with its transaction in the block that e names.
-func (h Hold) landed(state State, cost decimal.Decimal, e chain.Evidence, now time.Time) Hold {
-	if state != h.State || e.Block != h.Block {
-		h.ClosedAt = now
-	}
-	h.State = state
-	h.Cost = cost
-	h.Tx = e.ID
-	h.Block = e.Block
-	h.Fee = e.Fee
-	h.Final = e.Final
-	h.Note = e.Detail
-	return h
-}
-
-// reopened is h open again, with no transaction in any block.
-func (h Hold) reopened(state State, note string) Hold {
-	h.State = state
-	h.Note = note
-	h.Cost = decimal.Decimal{}
-	h.Tx = ""
-	h.Block = 0
-	h.Fee = decimal.Decimal{}
-	h.ClosedAt = time.Time{}
 	return h
 }

@@ -24,7 +24,7 @@ type reservedNonces struct {
 func reservedBy(holds iter.Seq[Hold], attempts int64) reservedNonces {
 	n := reservedNonces{txIDs: map[string]bool{}, attempts: attempts, storeCounts: attempts != 0}
 	for h := range holds {
-		for _, a := range h.live() {
+		for _, a := range h.Attempts {
 			n.add(a)
 		}
 	}
@@ -32,6 +32,9 @@ func reservedBy(holds iter.Seq[Hold], attempts int64) reservedNonces {
 }
 
 func (n *reservedNonces) add(a chain.Attempt) {
+	if a.Dead {
+		return
+	}
 	n.txIDs[a.ID] = true
 	if a.Nonce == nil {
 		return
@@ -41,10 +44,11 @@ func (n *reservedNonces) add(a chain.Attempt) {
 	}
 }
 
-// free reports whether, as of v, no hold has a's nonce or its very bytes.
-func (n *reservedNonces) free(a chain.Attempt, v View) bool {
+// free reports whether, as of v, a's nonce is not to be avoided, and no hold has
+// its very bytes.
+func (n *reservedNonces) free(a chain.Attempt, avoid []uint64, v View) bool {
 	if a.Nonce != nil {
-		_, taken := slices.BinarySearch(n.sorted, *a.Nonce)
+		_, taken := slices.BinarySearch(avoid, *a.Nonce)
 		if taken || *a.Nonce < v.NextNonce {
 			return false
 		}

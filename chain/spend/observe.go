@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/wakepurse/wakepurse/chain"
 )
 
@@ -17,7 +15,7 @@ import (
 type observation struct {
 	now       time.Time
 	holds     []Hold // in the order to act on them
-	evidence  map[string]chain.Evidence
+	evidence  map[string]finding
 	nextNonce uint64
 	attempts  int64 // View.Attempts
 	closedAny bool  // an open hold was closed
@@ -28,6 +26,13 @@ func (o observation) needsAction() bool {
 	return slices.ContainsFunc(o.holds, func(h Hold) bool {
 		return h.Open() || o.evidence[h.Key].Outcome == chain.Absent
 	})
+}
+
+// unpaid reports whether h is known not to be paid: it was never signed, or the
+// chain says so.
+func (o observation) unpaid(h Hold) bool {
+	f, probed := o.evidence[h.Key]
+	return !h.Final && (!probed || f.Outcome == chain.Absent || f.Outcome == chain.Dead)
 }
 
 // observe asks the chain about every unfinished transfer and stores the
@@ -50,43 +55,6 @@ func (r *run) observe(ctx context.Context) (observation, error) {
 	}
 	err = r.storeEvidence(ctx, &o)
 	return o, err
-}
-
-// probe asks the chain about each hold that has a live transaction, and returns
-// the answers by key.
-func (r *run) probe(ctx context.Context, holds []Hold) (map[string]chain.Evidence, error) {
-	var keys []string
-	var payments [][]chain.Attempt
-	for _, h := range holds {
-		if live := h.live(); len(live) > 0 {
-			keys = append(keys, h.Key)
-			payments = append(payments, live)
-		}
-	}
-	if len(payments) == 0 {
-		return nil, nil
-	}
-	answers := r.Rail.Probe(ctx, payments)
-	if len(answers) != len(payments) {
-		return nil, fmt.Errorf("the rail gave %d answers about %d payments", len(answers), len(payments))
-	}
-
-	// A payment that cannot be traced must not end the wait for one that can.
-	anyAwaited := slices.ContainsFunc(answers, func(e chain.Evidence) bool { return e.Outcome == chain.Absent })
-	evidence := map[string]chain.Evidence{}
-	for i, e := range answers {
-		key := keys[i]
-		evidence[key] = e
-		switch {
-		case e.Err != nil:
-			r.problems[key] = e.Err
-			r.railFailed = r.railFailed || !anyAwaited
-		case e.Outcome == chain.Included:
-			r.problems[key] = ErrNotFinal
-			r.blocked[key] = true
-		}
-	}
-	return evidence, nil
 }
 
 // storeEvidence stores the holds that o's evidence changes, and brings o up to
@@ -115,8 +83,10 @@ func (r *run) storeEvidence(ctx context.Context, o *observation) error {
 				h, changed = advance(h, o.evidence[h.Key], current.Now)
 				if changed {
 					change.Holds = append(change.Holds, h)
-					delete(r.problems, h.Key)
+					r.afterChange(h, o.evidence[h.Key])
 				}
+			} else {
+				o.evidence[h.Key] = finding{}
 			}
 			if probed.Open() && !h.Open() {
 				o.closedAny = true
@@ -130,16 +100,29 @@ func (r *run) storeEvidence(ctx context.Context, o *observation) error {
 	return err
 }
 
+// afterChange forgets what went wrong with a hold that has moved on. If a
+// transaction of this very run reverted, the hold is left for a later one, so
+// that a revert which no estimate foresees cannot burn gas round after round.
+func (r *run) afterChange(h Hold, f finding) {
+	if !r.blocked[h.Key] {
+		delete(r.problems, h.Key)
+	}
+	if _, sent := r.sentAt[f.ID]; sent && f.Outcome == chain.Absent {
+		r.block(fmt.Errorf("%s, and %s", f.Detail, h.stillLive()), h)
+	}
+}
+
 // unchanged reports whether no other process has moved a hold on since it was read.
 func unchanged(was, is Hold) bool {
-	return !is.Final && is.State == was.State && len(is.Attempts) == len(was.Attempts)
+	sameAttempts := len(is.Attempts) == len(was.Attempts) && len(is.live()) == len(was.live())
+	return !is.Final && is.State == was.State && sameAttempts
 }
 
 // advance applies evidence, and then the deadline.
-func advance(h Hold, e chain.Evidence, now time.Time) (Hold, bool) {
-	h, changed := h.withEvidence(e, now)
+func advance(h Hold, f finding, now time.Time) (Hold, bool) {
+	h, changed := h.withEvidence(f, now)
 	if h.State == Reserved && h.expired(now) {
-		return h.closed(Released, decimal.Decimal{}, now), true
+		return h.released(now), true
 	}
 	return h, changed
 }

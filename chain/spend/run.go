@@ -38,9 +38,11 @@ type run struct {
 	blocked  map[string]bool          // keys that are not worth another try in this run
 	problems map[string]error         // the last thing that went wrong, by key
 	progress int                      // counts what was stored or first sent
+	misses   map[string]int           // rounds in which each income was not verified
 
 	// These are of the current round.
 	nonces     reservedNonces
+	withheld   []uint64 // the nonces of shares that must not be sent, in rising order
 	railFailed bool
 }
 
@@ -51,6 +53,7 @@ func (e *Engine) newRun() *run {
 		sentAt:   map[string]time.Duration{},
 		blocked:  map[string]bool{},
 		problems: map[string]error{},
+		misses:   map[string]int{},
 	}
 }
 
@@ -130,15 +133,17 @@ func (r *run) noteProblems(ctx context.Context) (holds []Hold, err error) {
 }
 
 // drive makes rounds until nothing wanted can move, the rail keeps failing, or
-// no hold has closed for as long as the Engine waits.
+// no hold has closed for as long as the Engine waits. A slow node's answers count
+// as waiting, just as the pauses do.
 func (r *run) drive(ctx context.Context) error {
 	var (
 		pause        = firstPause
 		idle         time.Duration // since a hold last closed
+		idleSince    time.Time     // by the store's clock
 		failures     int           // rounds in a row
 		skippedPause bool
 	)
-	for {
+	for rounds := 1; ; rounds++ {
 		before := r.progress
 		o, err := r.round(ctx)
 		if err != nil {
@@ -154,9 +159,16 @@ func (r *run) drive(ctx context.Context) error {
 		} else {
 			failures = 0
 		}
+		// The wait starts once the first round has signed and sent all that it can.
+		if rounds == 2 || o.closedAny {
+			idleSince = o.now
+		}
 		if o.closedAny {
 			idle = 0
 			pause = firstPause
+		}
+		if rounds > 1 {
+			idle = max(idle, o.now.Sub(idleSince))
 		}
 		if failures >= maxFailures || idle >= cmp.Or(r.Wait, defaultWait) {
 			return nil

@@ -20,8 +20,8 @@ func (e *Engine) Send(ctx context.Context, requests ...Request) ([]Hold, error) 
 	if e.Rail == nil {
 		return nil, errors.New("the engine has no rail to send on")
 	}
-	if slices.ContainsFunc(requests, func(r Request) bool { return r.Source != "" }) {
-		return nil, errors.New("a transfer takes no source: it is not in the ledger, so no source's net would show it")
+	if err := checkTransfers(requests); err != nil {
+		return nil, err
 	}
 	r := e.newRun()
 	// Earlier transfers that can no longer land must not count against these.
@@ -44,6 +44,23 @@ func (e *Engine) Send(ctx context.Context, requests ...Request) ([]Hold, error) 
 		}
 	}
 	return holds, nil
+}
+
+// Queue reserves the transfers, all or none, and calls no chain. The next Send or
+// Resume of the account, in any process, sends them.
+func (e *Engine) Queue(ctx context.Context, requests ...Request) error {
+	if err := checkTransfers(requests); err != nil {
+		return err
+	}
+	_, _, err := e.reserve(ctx, Transfer, requests)
+	return err
+}
+
+func checkTransfers(requests []Request) error {
+	if slices.ContainsFunc(requests, func(r Request) bool { return r.Source != "" }) {
+		return errors.New("a transfer takes no source: it is not in the ledger, so no source's net would show it")
+	}
+	return nil
 }
 
 // Resume takes every open transfer as far as the chain allows, and checks that

@@ -8,8 +8,10 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/nonces"
 )
 
 // Fault is how a step goes wrong.
@@ -62,11 +64,15 @@ type World struct {
 	journal []byte
 	synced  int
 	boots   int
+	heads   map[chain.Finality][]nonces.Block
 }
 
 // NewWorld is the world of one seed.
 func NewWorld(seed uint64) *World {
-	return &World{Rand: rand.New(rand.NewPCG(seed, 1)), Now: time.Unix(1_800_000_000, 0), Hits: map[Hit]int{}, Ledger: ledgerline.NewMemory()}
+	return &World{
+		Rand: rand.New(rand.NewPCG(seed, 1)), Now: time.Unix(1_800_000_000, 0), Hits: map[Hit]int{},
+		Ledger: ledgerline.NewMemory(), heads: map[chain.Finality][]nonces.Block{},
+	}
 }
 
 // Clock reads the world's time.

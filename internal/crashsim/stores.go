@@ -112,10 +112,17 @@ type faultyNode struct {
 	p *Process
 }
 
-func (n faultyNode) Head(ctx context.Context, level chain.Finality) (uint64, error) {
-	return Call(n.p, "head", func() (uint64, error) { return n.Node.Head(ctx, level) }, func() (uint64, error) {
+// Head remembers each head that it saw, for a node that lags to answer with later.
+func (n faultyNode) Head(ctx context.Context, level chain.Finality) (nonces.Block, error) {
+	head := func() (nonces.Block, error) {
 		head, err := n.Node.Head(ctx, level)
-		return n.p.Rand.Uint64N(head + 1), err
+		n.p.heads[level] = append(n.p.heads[level], head)
+		return head, err
+	}
+	return Call(n.p, "head", head, func() (nonces.Block, error) {
+		_, err := head()
+		seen := n.p.heads[level]
+		return seen[n.p.Rand.IntN(len(seen))], err
 	})
 }
 
@@ -138,4 +145,12 @@ func (n faultyNode) Canonical(ctx context.Context, r chain.Receipt) (bool, error
 
 func (n faultyNode) Spender(ctx context.Context, block, nonce uint64) (string, error) {
 	return Call(n.p, "full block", func() (string, error) { return n.Node.Spender(ctx, block, nonce) }, nil)
+}
+
+func (n faultyNode) Used(ctx context.Context, block uint64, tokenNonce string) (bool, error) {
+	return Call(n.p, "token", func() (bool, error) { return n.Node.Used(ctx, block, tokenNonce) }, nil)
+}
+
+func (n faultyNode) UseOf(ctx context.Context, block uint64, tokenNonce string) (nonces.Use, error) {
+	return Call(n.p, "logs", func() (nonces.Use, error) { return n.Node.UseOf(ctx, block, tokenNonce) }, nil)
 }

@@ -5,6 +5,8 @@ package describe
 import (
 	"cmp"
 	"fmt"
+	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -19,7 +21,11 @@ func Payouts(reports ...payout.Report) (lines []string) {
 	for _, r := range reports {
 		switch r.Outcome {
 		case payout.Done:
-			say("UBI_SENT wake=%s done: %s USDC to %d wallets", r.Wake, r.Paid(), len(r.Transfers))
+			if len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, sentHere) {
+				say("UBI_SENT wake=%s done: %s USDC to %d wallets", r.Wake, r.Paid(), len(r.Transfers))
+			} else {
+				say("UBI_NOOP wake=%s done: the token shows every share as paid already", r.Wake)
+			}
 		case payout.Dry:
 			say("UBI_NOOP wake=%s dry: a pool of %s USDC for %d wallets; nothing was sent", r.Wake, r.Pool, r.Recipients)
 		case payout.Skipped:
@@ -32,14 +38,41 @@ func Payouts(reports ...payout.Report) (lines []string) {
 				}
 			}
 		}
+		for _, t := range r.Transfers {
+			if t.FoundOnChain {
+				say("  %s", Found(t.To, t.Amount, t.AmountUnknown, t.Tx))
+			}
+		}
 		for _, note := range r.Notes {
 			say("  %s", note)
 		}
 		if r.Detail != "" {
 			say("  %s", r.Detail)
 		}
+		if r.Owed {
+			say("  it stays owed, and waits: each wake tries it again")
+		}
 	}
 	return lines
+}
+
+func sentHere(t payout.Transfer) bool { return !t.FoundOnChain }
+
+// Found tells of a payment that the token shows, and no transaction of ours made.
+func Found(payee string, amount decimal.Decimal, amountUnknown bool, tx string) string {
+	if amountUnknown {
+		return fmt.Sprintf("found on chain: %s was paid; the amount is unknown, and counts as %s USDC", payee, amount)
+	}
+	return fmt.Sprintf("found on chain: %s was paid %s USDC in %s", payee, amount, tx)
+}
+
+// Live tells of a signed transfer, which a stop cannot recall.
+func Live(h spend.Hold) string {
+	until := "until its transaction lands or can no longer land"
+	if t := h.LiveUntil(); !t.IsZero() {
+		until = "until " + t.UTC().Format(time.RFC3339) + ", when its authorization expires"
+	}
+	return safetext.Line(fmt.Sprintf("%s %s to %s (%s) is signed, and stays live %s", h.Amount, h.Asset, h.Payee, h.Key, until))
 }
 
 func total(r payout.Report) (sum decimal.Decimal) {

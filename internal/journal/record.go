@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,8 +14,12 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 )
 
-// Version is the format of a record.
-const Version = 1
+// The formats of a record. A hold with an authorization has the second, so that
+// a program which knows only plain transfers halts on it, and does not sign it anew.
+const (
+	plainVersion      = 1
+	authorizedVersion = 2
+)
 
 // Record is one line: the whole of a hold or a memo as it then was. The last
 // record of a key is its present state.
@@ -42,7 +47,10 @@ const seal = " <torn>\n"
 
 // Encode appends r's line to b.
 func Encode(b []byte, r Record) ([]byte, error) {
-	r.Version = Version
+	r.Version = plainVersion
+	if r.Hold != nil && slices.ContainsFunc(r.Hold.Attempts, func(a chain.Attempt) bool { return a.Authorization != nil }) {
+		r.Version = authorizedVersion
+	}
 	line, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err
@@ -62,7 +70,8 @@ func Decode(line []byte) (r Record, err error) {
 	if bytes.HasSuffix(line, []byte(seal)) || len(bytes.TrimSpace(line)) == 0 {
 		return r, nil
 	}
-	if !bytes.HasPrefix(line, []byte(`{"v":1,`)) && bytes.HasPrefix(line, []byte(`{"v":`)) {
+	known := bytes.HasPrefix(line, []byte(`{"v":1,`)) || bytes.HasPrefix(line, []byte(`{"v":2,`))
+	if !known && bytes.HasPrefix(line, []byte(`{"v":`)) {
 		return r, errors.New("it has a format version that this wakepurse does not know; upgrade")
 	}
 	if !intact(line) {

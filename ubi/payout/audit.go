@@ -48,6 +48,9 @@ type auditTx struct {
 	Tx     string         `json:"tx"`
 	Amount jsontext.Value `json:"amount_base"`
 	Status jsontext.Value `json:"status"`
+
+	FoundOnChain  bool `json:"found_on_chain,omitzero"`
+	AmountUnknown bool `json:"amount_unknown,omitzero"`
 }
 
 func text(v jsontext.Value) string {
@@ -118,7 +121,7 @@ func (p *Payer) auditLineOf(r Report, now time.Time) auditLine {
 		line.Txs = []auditTx{}
 		for _, t := range r.Transfers {
 			if t.State == spend.Settled {
-				line.Txs = append(line.Txs, auditTx{t.To, t.Tx, baseUnits(t.units), quoted(ledger.StatusSuccess)})
+				line.Txs = append(line.Txs, auditTx{t.To, t.Tx, baseUnits(t.units), quoted(ledger.StatusSuccess), t.FoundOnChain, t.AmountUnknown})
 			}
 		}
 	}

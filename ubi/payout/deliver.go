@@ -8,71 +8,164 @@ import (
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/ubi"
+	"github.com/wakepurse/wakepurse/internal/debt"
 )
 
-// delivery is a share and its latest try. A share gets a further try, under a
-// further key, only after the one before it has ended with nothing paid.
-type delivery struct {
-	share ubi.Share
-	try   int
-	hold  spend.Hold // no State before it is reserved
+// job is one payout within a piece of work. Either it is over, with a report that
+// is empty if there was nothing to do, or it has a frozen record to carry out.
+type job struct {
+	report Report
+	err    error
+	notes  []string
+
+	frozen    *record
+	asked     bool
+	wasDone   bool
+	takenBack error           // set if the income was, so that no more of it is paid
+	requests  []spend.Request // of its holds that are not final
 }
 
-func (d delivery) inFlight() bool { return d.hold.State == spend.Signed }
-
-// needsResume is true while a reorg could undo the transfer, or it is to be tried again.
-func (d delivery) needsResume() bool { return !d.hold.Final || d.hold.State == spend.Reverted }
-
-func (r record) request(share ubi.Share, try int) spend.Request {
-	key := keyPrefix + r.Tx + "/" + share.To
-	if share.Creator {
-		key += "/creator"
-	}
-	if try > 1 {
-		key += fmt.Sprintf("/%d", try)
-	}
-	return spend.Request{Key: key, Payee: share.To, Amount: share.Amount.USDC(), Task: "UBI"}
-}
-
-// deliveries finds the latest try of each share.
-func (p *Payer) deliveries(ctx context.Context, r record) ([]delivery, error) {
-	deliveries := make([]delivery, len(r.Plan.Shares))
-	for try := 1; ; try++ {
-		keys := make([]string, len(deliveries))
-		for i, share := range r.Plan.Shares {
-			keys[i] = r.request(share, try).Key
+// queue reserves whatever a stored record still has to pay, and sends nothing.
+func (w work) queue(ctx context.Context, r record, asked bool) job {
+	if r.Stage == skipped {
+		report := r.report(Skipped)
+		if _, err := w.log(ctx, report); err != nil {
+			return job{report: report, err: err}
 		}
-		holds, err := p.Engine.Holds(ctx, keys...)
+		return job{report: report, err: w.close(ctx, r)}
+	}
+	if r.Stage != frozen { // its income was presented again meanwhile
+		return job{}
+	}
+	deliveries, err := w.deliveries(ctx, r)
+	if err != nil {
+		return job{report: r.report(Unfinished), err: err}
+	}
+	j := job{frozen: &r, asked: asked, wasDone: !slices.ContainsFunc(deliveries, delivery.unpaid)}
+	if w.DryRun {
+		return j
+	}
+	for _, d := range deliveries {
+		if d.unfinished() {
+			j.requests = append(j.requests, d.hold.Request)
+		}
+	}
+	if j.wasDone {
+		return j
+	}
+	j.err = w.incomes.CheckLedger(ctx, r.Tx)
+	if errors.Is(j.err, debt.ErrTakenBack) {
+		j.takenBack = j.err
+	}
+	if tries := r.newTries(deliveries, asked); tries != nil && j.err == nil {
+		j.err = w.reserve(ctx, r, tries)
+		if j.err == nil {
+			j.requests = append(j.requests, tries...)
+		}
+	}
+	return j
+}
+
+func (p *Payer) reserve(ctx context.Context, r record, tries []spend.Request) error {
+	if !r.open {
+		if err := p.reopen(ctx, r); err != nil {
+			return err
+		}
+	}
+	return p.Engine.Queue(ctx, tries...)
+}
+
+// carryOut sends the shares of all the jobs together, so that the chain is asked
+// about each hold as often as for one payout. Then it reports on each job.
+func (w work) carryOut(ctx context.Context, jobs ...job) (reports []Report, failures error) {
+	var requests []spend.Request
+	for _, j := range jobs {
+		requests = append(requests, j.requests...)
+	}
+	var sendErr error
+	if requests != nil {
+		_, sendErr = w.Engine.Send(ctx, requests...)
+	}
+	for _, j := range jobs {
+		report, err := j.report, j.err
+		if j.frozen != nil {
+			report, err = w.conclude(ctx, j, cmp.Or(j.err, sendErr))
+		}
+		failures = errors.Join(failures, err)
+		if report.Outcome != "" {
+			report.Notes = append(report.Notes, j.notes...)
+			reports = append(reports, report)
+		}
+	}
+	return reports, failures
+}
+
+// conclude logs what became of a frozen payout. The log comes before the record
+// is closed, so a crash between them loses no line. The report is empty if nobody
+// asked, and the payout was paid and logged before.
+func (w work) conclude(ctx context.Context, j job, sendErr error) (Report, error) {
+	r := *j.frozen
+	deliveries, err := w.deliveries(ctx, r)
+	if err == nil && j.takenBack != nil {
+		err = w.releaseReserved(ctx, deliveries)
+	}
+	if err != nil {
+		return r.report(Unfinished), errors.Join(sendErr, err)
+	}
+	report := r.progress(deliveries)
+	if j.takenBack != nil {
+		report.Detail = j.takenBack.Error() + ", so no more of it is paid"
+	}
+
+	newlyLogged := false
+	if !w.DryRun && !slices.ContainsFunc(deliveries, delivery.inFlight) {
+		newlyLogged, err = w.log(ctx, report)
 		if err != nil {
-			return nil, err
-		}
-		for i, share := range r.Plan.Shares {
-			if hold, known := holds[keys[i]]; known || try == 1 {
-				deliveries[i] = delivery{share, try, hold}
-			}
-		}
-		if len(holds) == 0 {
-			return deliveries, nil
+			return report, err
 		}
 	}
+	needsResume := func(d delivery) bool { return d.unfinished() || d.needsTry(false) && j.takenBack == nil }
+	var closeErr error
+	if !w.DryRun && !slices.ContainsFunc(deliveries, needsResume) {
+		closeErr = w.close(ctx, r)
+	}
+
+	switch {
+	case report.Outcome != Done:
+		return report, errors.Join(unpaid(report, sendErr), closeErr)
+	case j.wasDone && j.asked:
+		report.Outcome = Skipped
+		report.Reason = alreadyDistributed
+	case j.wasDone && !newlyLogged:
+		return Report{}, closeErr
+	}
+	return report, closeErr
 }
 
-// progress is the report of a frozen record.
-func (r record) progress(deliveries []delivery) Report {
-	report := r.report(Done)
+// releaseReserved gives up the shares that nothing can be paid from.
+func (p *Payer) releaseReserved(ctx context.Context, deliveries []delivery) error {
 	for i, d := range deliveries {
-		t := &report.Transfers[i]
-		t.Key = d.hold.Key
-		t.State = d.hold.State
-		t.Tx = d.hold.Tx
-		t.Note = d.hold.Note
-		if t.State != spend.Settled {
-			report.Outcome = Unfinished
-			report.Reason = "transfer_failed"
+		if d.hold.State != spend.Reserved {
+			continue
 		}
+		hold, err := p.Engine.Release(ctx, d.hold.Key)
+		if err != nil {
+			return err
+		}
+		deliveries[i].hold = hold
 	}
-	return report
+	return nil
+}
+
+// unpaid is the error of a report with a transfer that is not settled.
+func unpaid(report Report, sendErr error) error {
+	missing := slices.DeleteFunc(slices.Clone(report.Transfers), func(t Transfer) bool { return t.State == spend.Settled })
+	why := cmp.Or(missing[0].Note, string(missing[0].State), "not reserved")
+	if sendErr != nil && missing[0].Note == "" {
+		why = sendErr.Error()
+	}
+	return fmt.Errorf("UBI of wake %s is unfinished: %d of %d transfers are not paid, the first to %s: %s",
+		report.Wake, len(missing), len(report.Transfers), missing[0].To, why)
 }
 
 // log adds report to the UBI ledger, unless that says the same already.
@@ -100,99 +193,5 @@ func (p *Payer) close(ctx context.Context, r record) error {
 		current.open = false
 		return wasOpen && current.Stage == r.Stage && current.Reason == r.Reason
 	})
-	return err
-}
-
-// carryOut does what a stored record says, and logs it. The log comes before
-// the record is closed, so a crash between them loses no line. The report is
-// empty if nobody asked, and the payout was paid and logged before.
-func (p *Payer) carryOut(ctx context.Context, r record, asked bool) (Report, error) {
-	if r.Stage == skipped {
-		report := r.report(Skipped)
-		if _, err := p.log(ctx, report); err != nil {
-			return report, err
-		}
-		return report, p.close(ctx, r)
-	}
-	deliveries, err := p.deliveries(ctx, r)
-	if err != nil {
-		return r.report(Unfinished), err
-	}
-	report := r.progress(deliveries)
-	wasDone := report.Outcome == Done
-
-	var sendErr, closeErr error
-	newlyLogged := false
-	if !p.DryRun {
-		sendErr = p.send(ctx, r, deliveries, asked)
-		deliveries, err = p.deliveries(ctx, r)
-		if err != nil {
-			return r.report(Unfinished), errors.Join(sendErr, err)
-		}
-		report = r.progress(deliveries)
-		if !slices.ContainsFunc(deliveries, delivery.inFlight) {
-			newlyLogged, err = p.log(ctx, report)
-			if err != nil {
-				return report, err
-			}
-		}
-		if !slices.ContainsFunc(deliveries, delivery.needsResume) {
-			closeErr = p.close(ctx, r)
-		}
-	}
-
-	switch {
-	case report.Outcome != Done:
-		return report, errors.Join(unpaid(report, sendErr), closeErr)
-	case wasDone && asked:
-		report.Outcome = Skipped
-		report.Reason = alreadyDistributed
-	case wasDone && !newlyLogged:
-		return Report{}, closeErr
-	}
-	return report, closeErr
-}
-
-// unpaid is the error of a report with a transfer that is not settled.
-func unpaid(report Report, sendErr error) error {
-	missing := slices.DeleteFunc(slices.Clone(report.Transfers), func(t Transfer) bool { return t.State == spend.Settled })
-	why := cmp.Or(missing[0].Note, string(missing[0].State), "not reserved")
-	if sendErr != nil && missing[0].Note == "" {
-		why = sendErr.Error()
-	}
-	return fmt.Errorf("UBI of wake %s is unfinished: %d of %d transfers are not paid, the first to %s: %s",
-		report.Wake, len(missing), len(report.Transfers), missing[0].To, why)
-}
-
-// send has the engine work on every delivery. A reverted one is tried again once no
-// reorg can make it succeed after all, and one that an operator released only
-// if asked.
-func (p *Payer) send(ctx context.Context, r record, deliveries []delivery, asked bool) error {
-	var requests, reserved []spend.Request
-	for _, d := range deliveries {
-		switch state := d.hold.State; {
-		case state == "":
-			requests = append(requests, r.request(d.share, d.try))
-		case state == spend.Reverted && d.hold.Final, state == spend.Released && asked:
-			requests = append(requests, r.request(d.share, d.try+1))
-		case !d.hold.Final:
-			requests = append(requests, d.hold.Request)
-			reserved = append(reserved, d.hold.Request)
-		}
-	}
-	if requests == nil {
-		return nil
-	}
-	if !r.open {
-		if err := p.reopen(ctx, r); err != nil {
-			return err
-		}
-	}
-	_, err := p.Engine.Send(ctx, requests...)
-	if _, refused := errors.AsType[*spend.RefusedError](err); refused && reserved != nil {
-		// The refusal of new transfers must not hold up those that are reserved.
-		_, reservedErr := p.Engine.Send(ctx, reserved...)
-		return errors.Join(err, reservedErr)
-	}
 	return err
 }

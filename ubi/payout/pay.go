@@ -2,9 +2,9 @@ package payout
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -18,22 +18,23 @@ func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failure
 	if incomes == nil {
 		return []Report{{Wake: wake, Outcome: Skipped, Reason: "funding_not_profitable"}}, nil
 	}
-	wakes, err := p.wakesOf(ctx, incomes...)
+	bookings, err := p.bookingsOf(ctx, incomes...)
 	if err != nil {
 		return nil, err
 	}
-	for _, e := range incomes {
+	w := p.begin("")
+	jobs := make([]job, len(incomes))
+	for i, e := range incomes {
 		tx, _ := p.funding(e)
 		r, err := p.load(ctx, tx)
 		if err != nil {
-			return reports, errors.Join(failures, err)
+			jobs[i].err = err
+			continue
 		}
 		r.Terms = nil // a payout that is asked for is made on today's terms
-		report, err := p.start(ctx, r, e, wakes[tx], true)
-		reports = append(reports, report)
-		failures = errors.Join(failures, err)
+		jobs[i] = w.start(ctx, r, bookings[tx].sum, bookings[tx].wakes, true)
 	}
-	return reports, failures
+	return w.carryOut(ctx, jobs...)
 }
 
 // incomesOf lists the lines of a wake that may be shared, one for each transaction.
@@ -68,22 +69,42 @@ func (p *Payer) incomesOf(ctx context.Context, wake string) (incomes []ledger.En
 	return incomes, nil
 }
 
-// wakesOf lists, by transaction, the wakes under which each income is booked,
-// its own first. Another tool may have booked and shared it under any of them.
-func (p *Payer) wakesOf(ctx context.Context, incomes ...ledger.Entry) (map[string][]string, error) {
-	wakes := map[string][]string{}
+// booking is all that the ledger has of one transaction.
+type booking struct {
+	// wakes has the income's own first. Another tool may have booked and shared it
+	// under any of them.
+	wakes []string
+	// sum is the income with the transaction's other fills added. A transaction is
+	// one debt, so it is shared once, for all of them.
+	sum     ledger.Entry
+	counted map[string]bool // by ID, since another tool may book one fill twice
+}
+
+func (p *Payer) bookingsOf(ctx context.Context, incomes ...ledger.Entry) (map[string]*booking, error) {
+	bookings := map[string]*booking{}
 	for _, e := range incomes {
 		tx, _ := p.funding(e)
-		wakes[tx] = []string{e.Wake}
+		bookings[tx] = &booking{wakes: []string{e.Wake}, sum: e, counted: map[string]bool{e.ID(): true}}
 	}
 	for line, err := range p.Ledger.Lines(ctx) {
 		if err != nil {
 			return nil, err
 		}
-		tx, _ := ledger.TxHash(line.Entry.Tx)
-		if known := wakes[tx]; known != nil && line.Entry.Wake != known[0] {
-			wakes[tx] = append(known, line.Entry.Wake)
+		e := line.Entry
+		tx, shareable := p.funding(e)
+		b := bookings[tx]
+		if b == nil {
+			continue
+		}
+		if e.Wake != b.wakes[0] {
+			b.wakes = append(b.wakes, e.Wake)
+		}
+		hasItsCost := b.sum.FillID == debt.SecondLook(tx) && e.ID() == ledger.Entry{Wallet: p.wallet(), Tx: tx}.ID()
+		if (shareable || hasItsCost) && line.Fault == nil && !b.counted[e.ID()] {
+			b.counted[e.ID()] = true
+			b.sum.Cost = b.sum.Cost.Add(e.Cost)
+			b.sum.Net = b.sum.Net.Add(e.Net)
 		}
 	}
-	return wakes, nil
+	return bookings, nil
 }

@@ -5,8 +5,9 @@
 // [Payer.Resume] finishes it with the same recipients and amounts. Only income
 // that the chain confirms is shared, and every transfer passes chain/spend.
 //
-// A payout that was dry or skipped, and income that another tool booked, are
-// paid only when [Payer.Pay] asks.
+// A payout that the guard or the balance refuses stays owed, and each Resume tries
+// it again. One that was dry or too small, and income that another tool booked,
+// are paid only when [Payer.Pay] asks.
 package payout
 
 import (
@@ -20,6 +21,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
@@ -45,6 +47,22 @@ type Payer struct {
 	// DryRun works a split out and logs it. It calls no chain, and neither
 	// sends nor leaves anything to be sent later.
 	DryRun bool
+}
+
+// work is one call of Share, Resume or Pay.
+type work struct {
+	*Payer
+	incomes *debt.Incomes
+}
+
+// begin gives the engine a way to withhold the shares of income that is gone.
+func (p *Payer) begin(justBooked string) work {
+	incomes := &debt.Incomes{Wallet: p.wallet(), Chain: p.Reader, Ledger: p.Ledger, JustBooked: justBooked}
+	engine := *p.Engine
+	engine.CheckIncome = incomes.Check
+	payer := *p
+	payer.Engine = &engine
+	return work{&payer, incomes}
 }
 
 func (p *Payer) wallet() string { return ledger.WalletKey(p.Engine.Account.Wallet) }
@@ -128,10 +146,10 @@ func (p *Payer) Share(ctx context.Context, e ledger.Entry) ([]Report, error) {
 		return p.Resume(ctx)
 	}
 	if p.DryRun {
-		r, err := p.start(ctx, record{Tx: tx}, e, []string{e.Wake}, false)
-		return []Report{r}, err
+		w := p.begin(tx)
+		return w.carryOut(ctx, w.start(ctx, record{Tx: tx}, e, []string{e.Wake}, false))
 	}
-	reports, resumeErr := p.Resume(ctx)
+	reports, resumeErr := p.begin(tx).resumeAll(ctx)
 	known, err := p.knowsOf(ctx, tx, e)
 	if err != nil || known {
 		return reports, cmp.Or(resumeErr, err)
@@ -150,11 +168,11 @@ func (p *Payer) knowsOf(ctx context.Context, tx string, e ledger.Entry) (bool, e
 	if r.Stage != "" {
 		return true, nil
 	}
-	wakes, err := p.wakesOf(ctx, e)
+	bookings, err := p.bookingsOf(ctx, e)
 	if err != nil {
 		return false, err
 	}
-	before, err := p.readHistory(ctx, tx, wakes[tx])
+	before, err := p.readHistory(ctx, tx, bookings[tx].wakes)
 	return before.logged, err
 }
 
@@ -164,18 +182,19 @@ func (p *Payer) Resume(ctx context.Context) (reports []Report, failures error) {
 	if p.DryRun {
 		return nil, nil
 	}
-	records, now, err := p.unfinished(ctx)
+	return p.begin("").resumeAll(ctx)
+}
+
+func (w work) resumeAll(ctx context.Context) ([]Report, error) {
+	records, now, err := w.unfinished(ctx)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range records {
-		report, err := p.resume(ctx, r, now)
-		failures = errors.Join(failures, err)
-		if report.Outcome != "" {
-			reports = append(reports, report)
-		}
+	jobs := make([]job, len(records))
+	for i, r := range records {
+		jobs[i] = w.resume(ctx, r, now)
 	}
-	return reports, failures
+	return w.carryOut(ctx, jobs...)
 }
 
 func (p *Payer) unfinished(ctx context.Context) (records []record, now time.Time, err error) {
@@ -197,45 +216,67 @@ func (p *Payer) unfinished(ctx context.Context) (records []record, now time.Time
 	return records, v.Now, nil
 }
 
-// resume goes on with one payout. The report is empty if there was nothing to do.
-func (p *Payer) resume(ctx context.Context, r record, now time.Time) (Report, error) {
+// resume takes one payout up to the sending of its shares.
+func (w work) resume(ctx context.Context, r record, now time.Time) job {
 	if r.Stage != owed {
-		return p.carryOut(ctx, r, false)
+		return w.queue(ctx, r, false)
 	}
-	line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: r.Tx}.ID())
+	abandoned, err := w.mayAbandon(ctx, r, now)
 	if err != nil {
-		return Report{}, err
+		return job{err: err}
 	}
-	if !booked {
-		return Report{}, p.abandonIfOld(ctx, r, now)
+	lines, err := w.bookedLines(ctx, r.Tx)
+	if err != nil || lines == nil && !abandoned {
+		return job{err: err}
 	}
 	// A line is noted before it is booked, perhaps since r was read. So only the
 	// record as it is now tells whether another tool booked the line.
-	r, err = p.edit(ctx, r.Tx, func(current *record) bool {
-		if current.Stage != owed || current.notedFor(line) {
+	r, err = w.edit(ctx, r.Tx, func(current *record) bool {
+		notedAgain := lines == nil && !current.Since.Equal(r.Since)
+		if current.Stage != owed || notedAgain || slices.ContainsFunc(lines, current.notedFor) {
+			return false
+		}
+		awaitsSecondLook := len(lines) == 1 && lines[0].Earn.IsZero() && !abandoned
+		if awaitsSecondLook {
 			return false
 		}
 		current.giveUp()
 		return true
 	})
-	if err != nil || r.Stage != owed {
-		return Report{}, err
+	if err != nil || r.Stage != owed || !slices.ContainsFunc(lines, r.notedFor) {
+		return job{err: err}
 	}
-	return p.start(ctx, r, line, []string{line.Wake}, false)
+	income := lines[len(lines)-1]
+	if len(lines) > 1 { // the first has the cost
+		income.Cost = lines[0].Cost
+		income.Net = income.Net.Add(lines[0].Net)
+	}
+	return w.start(ctx, r, income, []string{income.Wake}, false)
 }
 
-// abandonIfOld closes a payout whose income has gone unbooked for too long.
-func (p *Payer) abandonIfOld(ctx context.Context, r record, now time.Time) error {
-	if now.Sub(r.Since) < abandonAfter {
-		return nil
-	}
-	_, err := p.edit(ctx, r.Tx, func(current *record) bool {
-		notedAgain := !current.Since.Equal(r.Since)
-		if current.Stage != owed || notedAgain {
-			return false
+// bookedLines is the line that books the income tx, if there is one. If that line
+// earned nothing, the line of a second look at the transaction may follow it.
+func (p *Payer) bookedLines(ctx context.Context, tx string) (lines []ledger.Entry, _ error) {
+	for _, fill := range []string{"", debt.SecondLook(tx)} {
+		line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: tx, FillID: fill}.ID())
+		if err != nil || !booked {
+			return lines, err
 		}
-		current.giveUp()
-		return true
-	})
-	return err
+		lines = append(lines, line)
+		if !line.Earn.IsZero() {
+			break
+		}
+	}
+	return lines, nil
+}
+
+// mayAbandon reports whether r is to be closed if its income is not booked. It is
+// not while a line waits for a repair, since that line may be the income's. Ask
+// this before looking for the line, or a repair could come in between.
+func (p *Payer) mayAbandon(ctx context.Context, r record, now time.Time) (bool, error) {
+	if now.Sub(r.Since) < abandonAfter {
+		return false, nil
+	}
+	summary, err := p.Ledger.Summary(ctx, p.wallet(), "")
+	return summary.Unparseable == nil && summary.Wallet.Fault == nil, err
 }

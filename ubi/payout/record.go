@@ -45,10 +45,13 @@ type record struct {
 
 	ShareBPS int      `json:"share_bps"`
 	Plan     ubi.Plan `json:"plan,omitzero"`
-	Reason   string   `json:"reason,omitempty"` // why it is skipped
+	Reason   string   `json:"reason,omitempty"` // why it is skipped, or what an owed one waits for
 	Detail   string   `json:"detail,omitempty"`
 
 	open bool // a resume has work to do on it
+	// waits marks a decision to skip for now only: the guard or the balance
+	// refuses what is owed.
+	waits bool
 }
 
 // giveUp closes the record of income that was not booked as it was noted.

@@ -34,6 +34,9 @@ type Report struct {
 	Recipients int             `json:"recipients"`
 	Transfers  []Transfer      `json:"transfers"`
 	Notes      []string        `json:"notes,omitempty"`
+	// Owed means that the payout waits for its Reason to pass, as when a cap is
+	// reached or the agent is stopped. Each resume tries it again.
+	Owed bool `json:"owed,omitzero"`
 
 	each chain.Units
 }
@@ -46,6 +49,9 @@ type Transfer struct {
 	State  spend.State     `json:"state,omitempty"` // empty before it is reserved
 	Tx     string          `json:"tx,omitempty"`
 	Note   string          `json:"note,omitempty"`
+	// FoundOnChain and AmountUnknown are those of its hold.
+	FoundOnChain  bool `json:"found_on_chain,omitzero"`
+	AmountUnknown bool `json:"amount_unknown,omitzero"`
 
 	units chain.Units
 }
@@ -71,11 +77,11 @@ func (r record) dryReport() Report {
 	return report
 }
 
-// Stuck reports an unfinished payout that takes more than time: one whose
-// transfers only wait for their blocks to become final is not.
+// Stuck reports a payout that is Owed, or is unfinished and takes more than time:
+// one whose transfers only wait for their blocks to become final is not.
 func (r Report) Stuck() bool {
 	if r.Outcome != Unfinished {
-		return false
+		return r.Owed
 	}
 	return len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, Transfer.needsAttention)
 }

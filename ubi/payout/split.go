@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -18,32 +19,53 @@ import (
 
 const alreadyDistributed = "already_distributed"
 
-// start decides on the income e, unless that is done, and carries the decision
-// out. asked means that someone asked for this payout, through Pay.
-func (p *Payer) start(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) (Report, error) {
+// start decides on the income e, unless that is done, and queues its shares.
+// asked means that someone asked for this payout, through Pay.
+func (w work) start(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) job {
 	if r.Stage == frozen {
-		return p.carryOut(ctx, r, asked)
+		return w.queue(ctx, r, asked)
 	}
-	decision, notes, err := p.decide(ctx, r, e, wakes, asked)
-	if err != nil {
+	decision, notes, err := w.decide(ctx, r, e, wakes, asked)
+	switch {
+	case err != nil:
 		decision.Reason = "not_split"
 		decision.Detail = err.Error()
 		decision.Plan.Shares = nil
-		return decision.report(Unfinished), fmt.Errorf("UBI of wake %s is not paid: %w", e.Wake, err)
-	}
-	if p.DryRun {
+		return job{report: decision.report(Unfinished), err: fmt.Errorf("UBI of wake %s is not paid: %w", e.Wake, err)}
+	case w.DryRun:
 		report := decision.dryReport()
 		report.Notes = notes
-		_, err = p.log(ctx, report)
-		return report, err
+		_, err = w.log(ctx, report)
+		return job{report: report, err: err}
+	case decision.waits:
+		return w.wait(ctx, decision, r.Since)
 	}
-	r, err = p.storeDecision(ctx, &decision, asked)
+	r, err = w.storeDecision(ctx, &decision, asked)
 	if err != nil {
-		return decision.report(Unfinished), err
+		return job{report: decision.report(Unfinished), err: err}
 	}
-	report, err := p.carryOut(ctx, r, asked)
-	report.Notes = notes
-	return report, err
+	j := w.queue(ctx, r, asked)
+	j.notes = notes
+	return j
+}
+
+// wait leaves a payout owed, and notes what for.
+func (p *Payer) wait(ctx context.Context, decision record, since time.Time) job {
+	decision.Since = since
+	report := decision.report(Skipped)
+	report.Owed = true
+	_, err := p.edit(ctx, decision.Tx, func(current *record) bool {
+		if current.Stage != owed || current.Reason == decision.Reason {
+			return false
+		}
+		current.Reason = decision.Reason
+		current.Detail = decision.Detail
+		return true
+	})
+	if err == nil {
+		_, err = p.log(ctx, report)
+	}
+	return job{report: report, err: err}
 }
 
 // storeDecision returns the record that stands. If several processes decide at
@@ -63,18 +85,26 @@ func (p *Payer) storeDecision(ctx context.Context, decision *record, asked bool)
 }
 
 // decide gives a frozen or a skipped record. An error leaves the income as it was.
-func (p *Payer) decide(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) (d record, notes []string, err error) {
+func (w work) decide(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) (d record, notes []string, err error) {
 	d = record{Stage: frozen, Tx: r.Tx, Wake: e.Wake}
-	terms, err := p.termsOf(r)
+	terms, err := w.termsOf(r)
 	if err != nil {
 		return d, nil, err
 	}
 	d.ShareBPS = terms.ShareBPS
-	if err := p.split(&d, e.Net, terms); err != nil {
+	takenBack, err := w.incomes.TakenBack(ctx, r.Tx)
+	if err != nil {
+		return d, nil, err
+	}
+	e.Net = e.Net.Sub(takenBack)
+	if !e.Net.IsPositive() {
+		return d.skip("funding_not_profitable", "its income was taken back"), nil, nil
+	}
+	if err := w.split(&d, e.Net, terms); err != nil {
 		return d, nil, err
 	}
 
-	before, err := p.readHistory(ctx, r.Tx, wakes)
+	before, err := w.readHistory(ctx, r.Tx, wakes)
 	switch {
 	case err != nil:
 		return d, nil, err
@@ -90,17 +120,17 @@ func (p *Payer) decide(ctx context.Context, r record, e ledger.Entry, wakes []st
 
 	// The split so far took the ledger's word. Only what the chain shows is shared.
 	var block uint64
-	if !p.DryRun {
-		receipt, err := p.Reader.Receipt(ctx, r.Tx)
+	if !w.DryRun {
+		receipt, err := w.Reader.Receipt(ctx, r.Tx)
 		if err != nil {
 			return d, nil, fmt.Errorf("its income %s is not verified: %w", r.Tx, err)
 		}
 		block = receipt.Block
-		net := decimal.Min(e.Net, receipt.Change(p.wallet()).Sub(decimal.Max(e.Cost, decimal.Zero)))
+		net := decimal.Min(e.Net, receipt.Change(w.wallet()).Sub(decimal.Max(e.Cost, decimal.Zero)))
 		if !net.IsPositive() {
 			return d.skip("funding_not_profitable", "the chain shows no such income"), notes, nil
 		}
-		if err := p.split(&d, net, terms); err != nil {
+		if err := w.split(&d, net, terms); err != nil {
 			return d, nil, err
 		}
 		if d.Plan.Shares == nil {
@@ -112,11 +142,12 @@ func (p *Payer) decide(ctx context.Context, r record, e ledger.Entry, wakes []st
 	if len(d.Plan.Shares) == 0 {
 		return d.skip(alreadyDistributed, ""), notes, nil
 	}
-	if p.DryRun {
+	if w.DryRun {
 		return d, notes, nil
 	}
-	reason, detail, err := p.whyUnaffordable(ctx, d, before, block)
+	reason, detail, err := w.whyUnaffordable(ctx, d, before, block)
 	if reason != "" {
+		d.waits = r.Stage == owed
 		return d.skip(reason, detail), notes, nil
 	}
 	return d, notes, err
@@ -183,11 +214,11 @@ func (p *Payer) whyUnaffordable(ctx context.Context, d record, before history, b
 	if err := p.Engine.Adopt(ctx, before.foreign...); err != nil {
 		return "", "", err
 	}
-	var requests []spend.Request
-	for _, share := range d.Plan.Shares {
-		requests = append(requests, d.request(share, 1))
+	deliveries, err := p.deliveries(ctx, d)
+	if err != nil {
+		return "", "", err
 	}
-	err = p.Engine.Check(ctx, requests...)
+	err = p.Engine.Check(ctx, d.newTries(deliveries, true)...)
 	if refusal, ok := errors.AsType[*spend.RefusedError](err); ok && refusal.Verdict.Reason != guard.Undecided {
 		return strings.ReplaceAll(string(refusal.Verdict.Reason), "-", "_"), refusal.Verdict.String(), nil
 	}

@@ -95,7 +95,7 @@ func TestATornRecordIsPassedOverAndAWholeOneStands(t *testing.T) {
 func TestADamagedOrLaterJournalStopsSpending(t *testing.T) {
 	f := funded(t)
 	whole := f.reserve(t, "a", "b")
-	for want, change := range map[string][2]string{"line 1: it does not match its checksum": {`"amount":"1"`, `"amount":"0"`}, "upgrade": {`{"v":1`, `{"v":2`}} {
+	for want, change := range map[string][2]string{"line 1: it does not match its checksum": {`"amount":"1"`, `"amount":"0"`}, "upgrade": {`{"v":1`, `{"v":3`}} {
 		require.NoError(t, os.WriteFile(f.journal(), bytes.Replace(whole, []byte(change[0]), []byte(change[1]), 1), 0o600))
 		_, _, err := f.engine().Reserve(t.Context(), spend.Request{Key: "c", Amount: one})
 		require.ErrorContains(t, err, want)

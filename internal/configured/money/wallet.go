@@ -23,6 +23,12 @@ func Address(v *settings.Values) (address string, hasKey bool, err error) {
 	return w.address, w.signer != nil, err
 }
 
+// Signer is that of the agent's wallet. It is nil if no key is set.
+func Signer(v *settings.Values) (evm.Signer, error) {
+	w, err := findWallet(v)
+	return w.signer, err
+}
+
 func findWallet(v *settings.Values) (wallet, error) {
 	signer, err := findSigner(v)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/evm"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/journal"
@@ -87,6 +88,7 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 	if err != nil {
 		return findings
 	}
+	findings = append(findings, examineSending(ctx, p, client)...)
 	// About 100,000 gas a transfer at 0.01 gwei, twice Base's floor, with as much again for L1.
 	needed := decimal.New(2*int64(plan.Recipients+1), 12)
 	wei, err := client.GasBalance(ctx, wallet)
@@ -94,4 +96,21 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 		err = errors.New("the wallet has " + wei.Shift(-18).String() + " ETH, too little for one payout")
 	}
 	return append(findings, app.Found("gas", wei.Shift(-18).String()+" ETH", err, fmt.Sprintf("send at least %s ETH to %s on this chain", needed.Shift(-18), wallet)))
+}
+
+// examineSending says how transfers are sent, and whether they can become final.
+func examineSending(ctx context.Context, p *money.Purse, client *evm.Client) []app.Finding {
+	block, err := client.Finalized(ctx)
+	findings := []app.Finding{app.Found("finality", fmt.Sprintf("the node's finalized block is %d", block), err,
+		fmt.Sprintf("set %s to a node that has a finalized block; until then no transfer leaves the cap's window", settings.RPCURL))}
+	signer, _ := money.Signer(p.Values) // the guard's finding names a bad key
+	if signer == nil {
+		return findings
+	}
+	whyPlain, err := client.WhyPlain(ctx, signer)
+	how := "EIP-3009 authorizations, so the token itself refuses a second payment of any debt"
+	if whyPlain != "" {
+		how = "plain transfers, since " + whyPlain + "; only the books keep a debt from being paid twice, so back them up"
+	}
+	return append(findings, app.Found("transfers", how, err, "correct what it names"))
 }

@@ -5,13 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -83,13 +86,34 @@ func showSwitch(ctx context.Context, a *app.App, p *money.Purse) error {
 		return err
 	}
 	where := strings.Join(switchNames(p), ", ")
+	var live []spend.Hold
 	if state.On {
 		a.Printf("The kill switch is ON (%s): %s\nNothing new is spent until `wakepurse guard resume`.\n", where, safetext.Line(state.Note))
+		live = printLive(ctx, a, p)
 	} else {
 		a.Printf("The kill switch is off (%s).\n", where)
 	}
 	return app.Emit(a, struct {
 		guard.SwitchState
-		Paths []string `json:"paths"`
-	}{state, switchNames(p)})
+		Paths []string     `json:"paths"`
+		Live  []spend.Hold `json:"live,omitempty"`
+	}{state, switchNames(p), live})
+}
+
+// printLive lists what was signed before a stop. The stop stands even if the
+// journal cannot be read.
+func printLive(ctx context.Context, a *app.App, p *money.Purse) (live []spend.Hold) {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	open, err := p.Holds(ctx, true)
+	for _, h := range open {
+		if h.State == spend.Signed {
+			a.Printf("%s\n", describe.Live(h))
+			live = append(live, h)
+		}
+	}
+	if err != nil {
+		a.Warnf("note: transfers that are signed already may still land, and could not be listed: %s\n", safetext.Line(err.Error()))
+	}
+	return live
 }
