@@ -20,10 +20,17 @@ import (
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-func TestChainContractOnAnvil(t *testing.T) {
+func TestChainContractOnAnvil(t *testing.T) { runChainContract(t, anvil.Start(t), false) }
+
+func TestChainContractOnATokenWithoutEIP3009(t *testing.T) {
 	node := anvil.Start(t)
+	node.Token = node.DeployPlainToken()
+	runChainContract(t, node, true)
+}
+
+func runChainContract(t *testing.T, node *anvil.Node, plain bool) {
 	node.Do("evm_setAutomine", false)
-	chaintest.Run(t, func(t *testing.T) chaintest.Subject {
+	chaintest.Run(t, plain, func(t *testing.T) chaintest.Subject {
 		_, signer := node.Wallet(t.Name())
 		client, err := evm.New(evm.Config{URL: node.URL, Token: node.Token})
 		require.NoError(t, err)
@@ -34,6 +41,8 @@ func TestChainContractOnAnvil(t *testing.T) {
 			UseNonce: func() { node.Submit(anvil.Transaction{From: wallet, To: anvil.Customer, Gas: "0x5208"}) },
 			Mine:     func() { node.Do("evm_mine") },
 			Drop:     func() { node.Do("anvil_dropAllTransactions") },
+			Relay:    func(a chain.Attempt) { node.Relay(a.Raw) },
+			PassTime: func(d time.Duration) { node.Do("evm_increaseTime", int(d.Seconds())) },
 		}
 	})
 }
@@ -42,8 +51,10 @@ func TestChainContractOnAnvil(t *testing.T) {
 // passes on whatever the test does not answer.
 type sender struct {
 	*spend.Engine
-	node *anvil.Node
-	stub *stub
+	node   *anvil.Node
+	stub   *stub
+	client *evm.Client
+	signer evm.Signer
 }
 
 func newSender(t *testing.T, level chain.Finality, ceiling evm.Wei) sender {
@@ -54,11 +65,20 @@ func newSender(t *testing.T, level chain.Finality, ceiling evm.Wei) sender {
 	s.idle(t)
 	client, err := evm.New(evm.Config{URL: s.stub.URL, Token: s.node.Token, Finality: level})
 	require.NoError(t, err)
-	books := sandbox.NewBooks(nil)
-	require.NoError(t, books.Ledger.Append(t.Context(), ledger.Entry{Wallet: signer.Address(), Net: decimal.NewFromInt(10), Capital: true}))
-	s.Engine = &spend.Engine{Store: books.Journal, Account: chain.USDC(chain.Base, signer.Address()), Rail: client.Rail(signer, ceiling),
+	s.client, s.signer = client, signer
+	s.Engine = &spend.Engine{Account: chain.USDC(chain.Base, signer.Address()), Rail: client.Rail(signer, ceiling),
 		Wait: 5 * time.Second, Sleep: func(context.Context, time.Duration) error { s.idle(t); return nil }}
+	s.loseBooks(t)
 	return s
+}
+
+// loseBooks starts again with nothing but the capital. The books' clock stands
+// still, so that only the engine's pauses count as waiting.
+func (s sender) loseBooks(t *testing.T) {
+	start := time.Now()
+	books := sandbox.NewBooks(func() time.Time { return start })
+	require.NoError(t, books.Ledger.Append(t.Context(), ledger.Entry{Wallet: s.Account.Wallet, Net: decimal.NewFromInt(10), Capital: true}))
+	s.Store = books.Journal
 }
 
 // idle waits until the node has mined all that it is going to. The engine's
@@ -167,6 +187,7 @@ func TestAWalletWithNoGasPaysOnceItHasSome(t *testing.T) {
 
 func TestTheNonceSearchReadsABlockWithADeposit(t *testing.T) {
 	s := newSender(t, chain.Latest, 0)
+	s.node.Delegate(s.Account.Wallet) // only a plain transfer needs the search
 	s.node.Do("evm_setAutomine", false)
 	_, err := s.pay(t, "k")
 	require.ErrorIs(t, err, spend.ErrOpen)
@@ -177,6 +198,7 @@ func TestTheNonceSearchReadsABlockWithADeposit(t *testing.T) {
 	s.node.Submit(anvil.Transaction{From: s.Account.Wallet, To: anvil.Customer, Gas: "0x5208"})
 	s.node.Do("evm_mine")
 	require.Contains(t, string(s.node.Do("eth_getBlockByNumber", "latest", true)), `"0x7e"`)
+	s.node.Do("anvil_mine", "0x50")
 	s.node.Do("evm_setAutomine", true)
 	hold, err := s.pay(t, "k")
 	require.NoError(t, err)

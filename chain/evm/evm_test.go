@@ -2,6 +2,7 @@ package evm_test
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -34,6 +35,8 @@ type stub struct {
 	upstream string // gets what has no answer
 	mu       sync.Mutex
 	answers  map[string][]string
+	status   int    // of scripted answers, if not 200
+	heard    []byte // every request
 }
 
 // answer scripts a method's next replies; the last one repeats, and an empty one goes upstream.
@@ -53,12 +56,18 @@ func newStub(t *testing.T) *stub {
 		}
 		_ = json.Unmarshal(body, &request)
 		s.mu.Lock()
+		s.heard = append(s.heard, body...)
+		status := cmp.Or(s.status, http.StatusOK)
+		if request.Method == "eth_chainId" {
+			status = http.StatusOK
+		}
 		replies := s.answers[request.Method]
 		if len(replies) > 1 {
 			s.answers[request.Method] = replies[1:]
 		}
 		s.mu.Unlock()
 		if len(replies) > 0 && replies[0] != "" {
+			w.WriteHeader(status)
 			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,%s}`, request.ID, replies[0])
 		} else if resp, err := http.Post(s.upstream, "application/json", bytes.NewReader(body)); err == nil {
 			defer resp.Body.Close()
@@ -140,12 +149,43 @@ func TestWhatIsNotAMinedReceiptIsPendingOrAnError(t *testing.T) {
 	}
 }
 
-func TestThrottlingUnderHTTP200IsWaitedOut(t *testing.T) {
-	s := newStub(t)
-	s.answer("eth_getTransactionReceipt", `"error":{"code":-32016,"message":"over rate limit"}`,
-		`"error":{"code":-32000,"message":"transaction indexing is in progress"}`, receipt())
-	_, err := s.client(t, "").Receipt(t.Context(), hashOf("1"))
-	require.NoError(t, err)
+func TestThrottlingAndLagAreWaitedOut(t *testing.T) {
+	for _, refusal := range []string{
+		`-32016,"message":"over rate limit"`, `-32007,"message":"15/second request limit reached"`, `-32011,"message":"no backend is healthy"`,
+		`-32000,"message":"transaction indexing is in progress"`,
+		`26,"message":"Unknown block"`, `-32001,"message":"block not found: 0x10"`, `-32000,"message":"header not found"`,
+	} {
+		t.Run(refusal, func(t *testing.T) {
+			t.Parallel()
+			s := newStub(t)
+			s.answer("eth_getTransactionReceipt", `"error":{"code":`+refusal+`}`, receipt())
+			_, err := s.client(t, "").Receipt(t.Context(), hashOf("1"))
+			require.NoError(t, err)
+		})
+	}
+}
+
+func TestARefusalIsReadUnderAnyHTTPStatus(t *testing.T) {
+	for _, status := range []int{http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge} {
+		s := newStub(t)
+		s.status = status
+		s.answer("eth_sendRawTransaction", `"error":{"code":-32000,"message":"already known"}`, `"error":{"code":-32000,"message":"insufficient funds `+apiKey+`"}`)
+		rail := s.client(t, "").Watch(wallet)
+		require.NoError(t, rail.Broadcast(t.Context(), chain.Attempt{Raw: []byte{1}}))
+		err := rail.Broadcast(t.Context(), chain.Attempt{Raw: []byte{1}})
+		require.ErrorIs(t, err, chain.ErrRejected)
+		require.NotContains(t, err.Error(), apiKey)
+	}
+}
+
+func TestANodeWithNoFinalizedBlockIsNamed(t *testing.T) {
+	for _, reply := range []string{`"result":null`, `"error":{"code":-32000,"message":"finalized block not found"}`} {
+		s := newStub(t)
+		s.answer("eth_getBlockByNumber", reply)
+		_, err := s.client(t, "").Finalized(t.Context())
+		require.ErrorContains(t, err, "127.0.0.1")
+		require.ErrorContains(t, err, "gives no finalized block")
+	}
 }
 
 func TestAnotherChainIsNotBelieved(t *testing.T) {

@@ -2,6 +2,7 @@ package sandbox_test
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -32,14 +33,23 @@ func TestJournalContract(t *testing.T) {
 	})
 }
 
-func TestChainContract(t *testing.T) {
+func TestChainContract(t *testing.T)              { runChainContract(t, false) }
+func TestChainContractOnAPlainToken(t *testing.T) { runChainContract(t, true) }
+
+func runChainContract(t *testing.T, plain bool) {
 	const wallet, customer = "0xabababababababababababababababababababab", "0xcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcdcd"
-	chaintest.Run(t, func(*testing.T) chaintest.Subject {
-		c := &sandbox.Chain{Manual: true, Depth: 64}
+	chaintest.Run(t, plain, func(t *testing.T) chaintest.Subject {
+		now := time.Unix(1_800_000_000, 0)
+		c := &sandbox.Chain{Manual: true, Depth: 64, Plain: plain, Now: func() time.Time { return now }}
 		return chaintest.Subject{
 			Wallet: wallet, Reader: c, Rail: c.Rail(wallet), Mine: c.Mine, Drop: c.Drop, Blacklist: c.Blacklist,
 			Fund:     func(amount chain.Units) string { return c.Pay(customer, wallet, amount) },
 			UseNonce: func() { c.Pay(wallet, customer, 0) },
+			PassTime: func(d time.Duration) { now = now.Add(d) },
+			Relay: func(a chain.Attempt) {
+				_, err := c.Relay(a)
+				require.NoError(t, err)
+			},
 		}
 	})
 }

@@ -114,6 +114,7 @@ func (r pruned) Probe(ctx context.Context, payments [][]chain.Attempt) []chain.E
 
 func TestAHoldThatCannotBeTracedHoldsUpNoOther(t *testing.T) {
 	c := newSlowChain()
+	c.Plain = true
 	c.engine.Rail = pruned{c.engine.Rail}
 	c.sendUnmined(t, "lost")
 	c.Drop()
@@ -170,6 +171,7 @@ func (s uncounted) Update(ctx context.Context, q spend.Query, decide func(spend.
 }
 
 func signTwoAtOnce(t *testing.T, c *slowChain) {
+	c.Plain = true // two authorizations are never alike
 	request := spend.Request{Key: "b", Payee: receiver, Amount: decimal.NewFromInt(1)}
 	first := *c.engine
 	first.Rail = &overtaken{c.engine.Rail, func() {

@@ -19,6 +19,7 @@ import (
 	"github.com/ethereum/go-ethereum/accounts/abi"
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
+	"github.com/ethereum/go-ethereum/core/types"
 	"github.com/ethereum/go-ethereum/rpc"
 	"github.com/stretchr/testify/require"
 
@@ -113,7 +114,25 @@ func (n *Node) deploy(artifact, library string) string {
 
 // DeployToken makes one more FiatToken, and mints to the Customer.
 func (n *Node) DeployToken() string {
-	token := n.deploy("v2/FiatTokenV2_2.sol/FiatTokenV2_2.json", n.deploy("util/SignatureChecker.sol/SignatureChecker.json", ""))
+	return n.initialize(n.deploy("v2/FiatTokenV2_2.sol/FiatTokenV2_2.json", n.deploy("util/SignatureChecker.sol/SignatureChecker.json", "")))
+}
+
+// DeployPlainToken is DeployToken for the first version, which has no EIP-3009.
+func (n *Node) DeployPlainToken() string {
+	return n.initialize(n.deploy("v1/FiatTokenV1.sol/FiatTokenV1.json", ""))
+}
+
+// Delegate gives wallet an EIP-7702 delegate that verifies no signature.
+func (n *Node) Delegate(wallet string) { n.Do("anvil_setCode", wallet, "0xef0100"+Admin[2:]) }
+
+// Relay has the Customer make the call that is in a signed transaction.
+func (n *Node) Relay(raw []byte) (hash string) {
+	var tx types.Transaction
+	require.NoError(n.t, tx.UnmarshalBinary(raw))
+	return n.Submit(Transaction{From: Customer, To: tx.To().Hex(), Data: hexutil.Encode(tx.Data()), Gas: "0x80000"})
+}
+
+func (n *Node) initialize(token string) string {
 	admin, plenty := common.HexToAddress(Admin), big.NewInt(1e15)
 	n.Call(Admin, token, "initialize", "USD Coin", "USDC", "USD", uint8(6), admin, admin, admin, admin)
 	n.Call(Admin, token, "configureMinter", admin, plenty)

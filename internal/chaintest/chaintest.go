@@ -5,6 +5,7 @@ package chaintest
 import (
 	"context"
 	"fmt"
+	"maps"
 	"testing"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -27,6 +29,8 @@ type Subject struct {
 	UseNonce   func()                        // another program sends from the wallet
 	Mine, Drop func()
 	Blacklist  func(wallet string, blocked bool)
+	Relay      func(chain.Attempt) // a stranger submits its authorization
+	PassTime   func(time.Duration) // before the next block
 }
 
 type scene struct {
@@ -70,35 +74,79 @@ func (s *scene) paidOnce(payees ...int) {
 	}
 }
 
-// Run runs the suite, on a new Subject for each test.
-func Run(t *testing.T, create func(*testing.T) Subject) {
-	for name, test := range map[string]func(*scene){
-		"a receipt is pending until mined":         receipts,
-		"a batch takes one block":                  batch,
-		"a repeat pays nothing more":               repeat,
-		"a dropped transaction is resent":          dropped,
-		"a stuck one is repriced at its nonce":     stuck,
-		"a nonce taken by another program":         nonceTaken,
-		"a gap left by another program is filled":  gap,
-		"a blacklisted payee holds up nobody":      blacklisted,
-		"a revert costs only the fee":              reverted,
-		"the kill switch settles and does not pay": stopped,
-	} {
+// finalize mines until all that is in a block now is final.
+func (s *scene) finalize() {
+	for range 70 {
+		s.Mine()
+	}
+}
+
+// loseBooks starts again with nothing but the wallet's capital.
+func (s *scene) loseBooks() {
+	s.books = sandbox.NewBooks(func() time.Time { return s.now })
+	s.Store = s.books.Journal
+	require.NoError(s.t, s.books.Ledger.Append(s.t.Context(), ledger.Entry{Wallet: s.Wallet, Net: decimal.NewFromInt(10), Capital: true}))
+}
+
+// resume is the holds that were open, after a Resume that closes them all.
+func (s *scene) resume() []spend.Hold {
+	s.t.Helper()
+	holds, err := s.Resume(s.t.Context())
+	require.NoError(s.t, err)
+	return holds
+}
+
+func (s *scene) standing() guard.Standing {
+	standing, err := s.Standing(s.t.Context(), "")
+	require.NoError(s.t, err)
+	return standing
+}
+
+type tests map[string]func(*scene)
+
+var ofEveryRail = tests{
+	"a receipt is pending until mined":         receipts,
+	"a batch takes one block":                  batch,
+	"a repeat pays nothing more":               repeat,
+	"a dropped transaction is resent":          dropped,
+	"a stuck one is repriced at its nonce":     stuck,
+	"a gap left by another program is filled":  gap,
+	"a blacklisted payee holds up nobody":      blacklisted,
+	"the kill switch settles and does not pay": stopped,
+}
+
+var ofPlainTransfers = tests{
+	"a nonce taken by another program must be final": nonceTaken,
+	"a revert costs only the fee":                    reverted,
+}
+
+// Run runs the suite, on a new Subject for each test. plain says that their
+// rails send plain transfers, and no authorizations.
+func Run(t *testing.T, plain bool, create func(*testing.T) Subject) {
+	all := maps.Clone(ofEveryRail)
+	if plain {
+		maps.Copy(all, ofPlainTransfers)
+	} else {
+		maps.Copy(all, ofAuthorizations)
+	}
+	for name, test := range all {
 		t.Run(name, func(t *testing.T) {
 			s := &scene{Subject: create(t), t: t, now: time.Unix(1_800_000_000, 0)}
-			s.books, s.pause = sandbox.NewBooks(func() time.Time { return s.now }), s.Mine
-			s.Engine = &spend.Engine{Store: s.books.Journal, Account: chain.USDC(chain.Base, s.Wallet), Rail: s.Subject.Rail,
-				Sleep: func(_ context.Context, d time.Duration) error {
-					s.now, s.pauses = s.now.Add(d), s.pauses+1
-					s.pause()
-					return nil
-				}}
+			s.pause = s.Mine
+			s.Engine = &spend.Engine{Account: chain.USDC(chain.Base, s.Wallet), Rail: s.Subject.Rail, Sleep: s.sleep}
+			s.loseBooks()
 			s.Fund(10_000_000)
 			s.Mine()
-			require.NoError(t, s.books.Ledger.Append(t.Context(), ledger.Entry{Wallet: s.Wallet, Net: decimal.NewFromInt(10), Capital: true}))
 			test(s)
 		})
 	}
+}
+
+func (s *scene) sleep(_ context.Context, d time.Duration) error {
+	s.now = s.now.Add(d)
+	s.pauses++
+	s.pause()
+	return nil
 }
 
 func receipts(s *scene) {
@@ -174,10 +222,16 @@ func nonceTaken(s *scene) {
 		s.Mine()
 	}
 	holds, err := s.Resume(s.t.Context())
-	require.NoError(s.t, err)
-	require.Len(s.t, holds[0].Attempts, 2)
-	require.True(s.t, holds[0].Attempts[0].Dead)
+	require.ErrorContains(s.t, err, "signed anew once that is finalized")
+	require.Len(s.t, holds[0].Attempts, 1)
+
+	s.finalize()
+	require.Equal(s.t, spend.Settled, holds[1].State)
 	require.Len(s.t, holds[1].Attempts, 1)
+	holds = s.resume()
+	require.Len(s.t, holds[0].Attempts, 2)
+	require.Nil(s.t, holds[0].Attempts[1].Authorization)
+	require.True(s.t, holds[0].Attempts[0].Dead)
 	s.paidOnce(0, 1)
 }
 
@@ -214,18 +268,11 @@ func reverted(s *scene) {
 	require.ErrorIs(s.t, err, spend.ErrNotPaid)
 	require.Equal(s.t, spend.Reverted, holds[0].State)
 	require.True(s.t, holds[0].Fee.IsPositive())
-	spendable := func() string {
-		_, err := s.Resume(s.t.Context())
-		require.NoError(s.t, err)
-		standing, err := s.Standing(s.t.Context(), "")
-		require.NoError(s.t, err)
-		return s.Policy.Spendable(standing).String()
-	}
-	require.Equal(s.t, "9.75", spendable(), "until no reorg can undo the revert")
-	for range 70 {
-		s.Mine()
-	}
-	require.Equal(s.t, "10", spendable())
+	s.resume()
+	require.Equal(s.t, "9.75", s.Policy.Spendable(s.standing()).String(), "until no reorg can undo the revert")
+	s.finalize()
+	s.resume()
+	require.Equal(s.t, "10", s.Policy.Spendable(s.standing()).String())
 }
 
 func stopped(s *scene) {

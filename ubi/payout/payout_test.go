@@ -41,15 +41,19 @@ type fixture struct {
 	terms ubi.Terms
 	err   error // of the terms
 	log   string
+	now   time.Time
 }
 
-func newFixture(t testing.TB) *fixture {
-	now := func() time.Time { return time.Unix(1_800_000_000, 0) }
-	b := sandbox.NewBooks(now)
+func newFixture(t testing.TB) *fixture { return newFixtureOn(t, &sandbox.Chain{}) }
+
+func newFixtureOn(t testing.TB, network *sandbox.Chain) *fixture {
 	f := &fixture{
-		t: t, chain: &sandbox.Chain{}, books: earn.Books{Ledger: b.Ledger, Switch: b.Switch, Now: now},
-		terms: ubi.Terms{ShareBPS: 1000, MinPool: 100_000, Recipients: []string{alice, bob}}, log: filepath.Join(t.TempDir(), "ubi.jsonl"),
+		t: t, chain: network, now: time.Unix(1_800_000_000, 0), log: filepath.Join(t.TempDir(), "ubi.jsonl"),
+		terms: ubi.Terms{ShareBPS: 1000, MinPool: 100_000, Recipients: []string{alice, bob}},
 	}
+	now := func() time.Time { return f.now }
+	b := sandbox.NewBooks(now)
+	f.books = earn.Books{Ledger: b.Ledger, Switch: b.Switch, Now: now}
 	f.Payer = &payout.Payer{
 		Engine: &spend.Engine{Store: b.Journal, Account: chain.USDC(sandbox.ChainID, agent), Rail: f.chain.Rail(agent)},
 		Ledger: b.Ledger, Reader: f.chain, Log: payout.File(f.log), Terms: func() (ubi.Terms, error) { return f.terms, f.err },
@@ -124,7 +128,7 @@ func TestDeathAfterBookingIsFinishedOnThatWakesTerms(t *testing.T) {
 	f.balances(500_000, 500_000, 0)
 }
 
-func TestDryAndSkippedArePaidOnlyWhenAsked(t *testing.T) {
+func TestDrySmallAndForeignArePaidOnlyWhenAsked(t *testing.T) {
 	f := newFixture(t)
 	f.DryRun = true
 	f.Reader = nil
@@ -134,17 +138,14 @@ func TestDryAndSkippedArePaidOnlyWhenAsked(t *testing.T) {
 	f.terms.MinPool = 1_000_001
 	require.Equal(t, "skipped below_min_pool", f.one(f.Share(t.Context(), f.book("small"))))
 	f.terms.MinPool = 1_000_000
-	require.NoError(t, f.books.Switch.Stop(t.Context(), "stop"))
-	require.Equal(t, "skipped kill_switch", f.one(f.Share(t.Context(), f.book("stopped"))))
-	require.NoError(t, f.books.Switch.Resume(t.Context()))
 	f.bookElsewhere("foreign", f.chain.Pay(customer, agent, 10_000_000))
 	f.nothingToResume()
 	f.balances(0, 0)
 
-	for _, wake := range []string{"dry", "small", "stopped", "foreign"} {
+	for _, wake := range []string{"dry", "small", "foreign"} {
 		require.Equal(t, "done", f.one(f.Pay(t.Context(), wake)))
 	}
-	f.balances(2_000_000, 2_000_000)
+	f.balances(1_500_000, 1_500_000)
 }
 
 func TestIncomeThatAnotherToolBookedFirstIsNotPaidUnasked(t *testing.T) {

@@ -50,12 +50,11 @@ func TestIncomeWhoseLineWasTornIsSharedOnceRepaired(t *testing.T) {
 	f.balances(500_000, 500_000)
 }
 
-func TestIncomeThatIsRepairedLateIsSharedOnRequest(t *testing.T) {
+func TestIncomeThatIsRepairedLateIsSharedAllTheSame(t *testing.T) {
 	f := newFixture(t)
 	f.books.Now = func() time.Time { return time.Unix(1_700_000_000, 0) }
-	f.bookTorn("w1", f.nothingToResume) // which gives the payout up
-	f.nothingToResume()
-	require.Equal(t, "done", f.one(f.Pay(t.Context(), "w1")))
+	f.bookTorn("w1", f.nothingToResume)
+	require.Equal(t, "done", f.one(f.Resume(t.Context())))
 	f.balances(500_000, 500_000)
 }
 

@@ -1,0 +1,47 @@
+package debt_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/wakepurse/wakepurse/internal/debt"
+)
+
+var (
+	income = "0x" + strings.Repeat("ab", 32)
+	payee  = "0x" + strings.Repeat("12", 20)
+)
+
+// These were worked out apart from this code, from the description in
+// docs/formats.md. They must never change.
+const (
+	ubiNonce     = "0x776b70730110e77c116b4a0b9d39c9f437005361d5aacc0dcd9af354540b4de4"
+	creatorNonce = "0x776b707301af6a28aefb381a853db545f4d18984bd7c98de06d3ce730c3c1135"
+	invoiceNonce = "0x776b707301af89f94e249adfaaa7f98459a3a354f079e4b249551bc6218719e5"
+)
+
+func TestNoncesAreAStoredFormat(t *testing.T) {
+	for try := 1; try <= 12; try++ {
+		require.Equal(t, ubiNonce, debt.Nonce(debt.Share{Income: income, Payee: payee}.Key(try), payee, debt.Task))
+		require.Equal(t, creatorNonce, debt.Nonce(debt.Share{Income: income, Payee: payee, Creator: true}.Key(try), payee, debt.Task))
+	}
+	require.Equal(t, invoiceNonce, debt.Nonce("invoice/17", payee, ""))
+	require.Equal(t, "ubi/"+income+"/"+payee+"/creator/2", debt.Share{Income: income, Payee: payee, Creator: true}.Key(2))
+}
+
+func TestNoKeyOfAnothersGivesTheNonceOfAShare(t *testing.T) {
+	key := debt.Share{Income: income, Payee: payee}.Key(1)
+	for _, nonce := range []string{
+		debt.Nonce(key, payee, ""),
+		debt.Nonce(income, payee, debt.Task),
+		debt.Nonce(key, "0x"+strings.Repeat("34", 20), debt.Task),
+		debt.Nonce(key+"\n", payee, debt.Task),
+	} {
+		require.NotEqual(t, ubiNonce, nonce)
+		require.True(t, strings.HasPrefix(nonce, "0x776b707301"), "the marker")
+	}
+	require.True(t, debt.OwnKey(key))
+	require.False(t, debt.OwnKey("ubi/monthly"))
+}
