@@ -17,6 +17,12 @@ func (p *Purse) adopt(ctx context.Context, e *spend.Engine) error {
 	return payer.Adopt(ctx)
 }
 
+// prepareToReserve brings up to date what a reservation relies on.
+func (p *Purse) prepareToReserve(ctx context.Context, e *spend.Engine) error {
+	_ = p.checker.CheckAndSave(ctx) // if this fails, the journal refuses
+	return p.adopt(ctx, e)
+}
+
 // askingEngine is engine for questions. It counts other tools' payouts, and
 // stores nothing.
 func (p *Purse) askingEngine(ctx context.Context) (*spend.Engine, error) {
@@ -24,7 +30,7 @@ func (p *Purse) askingEngine(ctx context.Context) (*spend.Engine, error) {
 	if err != nil {
 		return nil, err
 	}
-	e.Store = &preview{Store: e.Store}
+	e.Store = &preview{Store: p.guardedJournal(p.checker.Check)}
 	return e, p.adopt(ctx, e)
 }
 

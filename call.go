@@ -77,7 +77,7 @@ func (p *Purse) Reserve(ctx context.Context, request spend.Request) (spend.Hold,
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return spend.Hold{}, err
 	}
-	if err := p.adopt(ctx, e); err != nil {
+	if err := p.prepareToReserve(ctx, e); err != nil {
 		return spend.Hold{}, err
 	}
 	hold, fresh, err := e.Reserve(ctx, request)

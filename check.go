@@ -35,12 +35,15 @@ func (p *Purse) Check(ctx context.Context, payment guard.Payment) guard.Verdict 
 //
 // A person's stop refuses. A kill switch that an earlier HALT turned on does not,
 // since that may have been another source's, or a loss since made good. It is
-// reported as stillStopped.
+// reported as stillStopped. Books of which one is behind the others refuse too.
 func (p *Purse) Solvent(ctx context.Context, source string) (v guard.Verdict, stillStopped bool) {
 	if err := p.needWallet(); err != nil {
 		return verdictOf(err), false
 	}
 	if err := p.parts.Broken.Reserve; err != nil {
+		return guard.Failed(err), false
+	}
+	if err := p.checker.Check(ctx); err != nil {
 		return guard.Failed(err), false
 	}
 	summary, err := p.parts.Ledger.Summary(ctx, p.Wallet(), source)
@@ -76,6 +79,9 @@ func (p *Purse) mayWake(ctx context.Context) guard.Verdict {
 	books, err := p.books()
 	if err := cmp.Or(p.needWallet(), err); err != nil {
 		return verdictOf(err)
+	}
+	if err := p.checker.Check(ctx); err != nil {
+		return guard.Failed(err)
 	}
 	return books.Check(ctx, p.Wallet(), "", decimal.Zero)
 }

@@ -53,6 +53,9 @@ func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
 	if err := p.needBooks(); err != nil {
 		return nil, err
 	}
+	if p.needWallet() == nil {
+		_ = p.checker.CheckAndSave(ctx) // so that each wake leaves less for the next to read; sending checks for itself
+	}
 	engines, failures := p.allEngines(ctx, p.sender)
 	var holds []spend.Hold
 	covered := map[chain.Account]bool{}

@@ -2,6 +2,7 @@ package wakepurse
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -12,6 +13,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/vouch"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -26,7 +28,8 @@ type Purse struct {
 	parts      Parts
 	account    chain.Account
 	killSwitch guard.Switch // every switch as one
-	journal    spend.Store  // obeys killSwitch
+	journal    spend.Store  // obeys killSwitch and checker
+	checker    *vouch.Checker
 	outbox     notify.Outbox
 }
 
@@ -55,9 +58,19 @@ func newPurse(parts Parts, chainID uint64) (*Purse, error) {
 	}
 	p := &Purse{parts: parts, account: chain.USDC(chainID, ledger.WalletKey(parts.Wallet))}
 	p.killSwitch = joinSwitches(parts)
-	p.journal = stoppable{parts.Journal, p.killSwitch}
+	books := vouch.Books{Account: p.account, Ledger: parts.Ledger, Journal: parts.Journal}
+	if !isNil(parts.UBILog) {
+		books.UBILog = parts.UBILog
+	}
+	p.checker = &vouch.Checker{Books: books}
+	p.journal = p.guardedJournal(p.checker.CheckAndSave)
 	p.outbox = newOutbox(parts)
 	return p, nil
+}
+
+// guardedJournal is the journal under the kill switch and a check of the books.
+func (p *Purse) guardedJournal(check func(context.Context) error) spend.Store {
+	return vouched{stoppable{p.parts.Journal, p.killSwitch}, check, p.checker.Passed}
 }
 
 func checkPolicy(policy guard.Policy) error {
@@ -118,6 +131,9 @@ func (p *Purse) walletUnset() bool {
 // books records in the ledger.
 func (p *Purse) books() (earn.Books, error) {
 	if err := p.needBooks(); err != nil {
+		return earn.Books{}, err
+	}
+	if err := p.checker.Retired(); err != nil {
 		return earn.Books{}, err
 	}
 	return earn.Books{

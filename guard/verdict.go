@@ -1,6 +1,10 @@
 package guard
 
-import "github.com/shopspring/decimal"
+import (
+	"errors"
+
+	"github.com/shopspring/decimal"
+)
 
 // Reason is the stable code of a refusal.
 type Reason string
@@ -16,6 +20,7 @@ const (
 	OverSingleLimit Reason = "over-single-limit"
 	OverWindowCap   Reason = "over-window-cap"
 	PayeeNotAllowed Reason = "payee-not-allowed"
+	BooksBehind     Reason = "books-behind" // one of the books is missing, or older than the others show
 )
 
 // Verdict is the guard's answer. Its zero value refuses.
@@ -60,7 +65,16 @@ func (v Verdict) String() string {
 	return text
 }
 
-// Failed is the verdict when err kept the guard from deciding.
+// explained is an error that has a reason and a remedy of its own.
+type explained interface {
+	error
+	Verdict() Verdict
+}
+
+// Failed is the verdict when err kept the guard from deciding. It never allows.
 func Failed(err error) Verdict {
+	if cause, ok := errors.AsType[explained](err); ok && !cause.Verdict().Allowed {
+		return cause.Verdict()
+	}
 	return Verdict{Reason: Undecided, Detail: err.Error()}
 }

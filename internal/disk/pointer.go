@@ -45,19 +45,27 @@ func Point(path, journal string) error {
 
 // Target is the existing journal that the pointer at path names, or "".
 func Target(path string) (string, error) {
-	p, found, err := LoadState[Pointer](path, PointerVersion)
-	if !found {
-		return "", err
-	}
-	dir, err := RealPath(filepath.Dir(path))
-	if err != nil {
-		return "", err
-	}
-	journal := filepath.Join(dir, p.Journal)
-	if _, err := os.Lstat(journal); errors.Is(err, fs.ErrNotExist) {
-		return "", nil
-	} else if err != nil {
+	journal, exists, err := Named(path)
+	if !exists {
 		return "", err
 	}
 	return journal, nil
+}
+
+// Named is the journal that the pointer at path names, or "" if there is no pointer.
+func Named(path string) (journal string, exists bool, err error) {
+	p, found, err := LoadState[Pointer](path, PointerVersion)
+	if !found {
+		return "", false, err
+	}
+	dir, err := RealPath(filepath.Dir(path))
+	if err != nil {
+		return "", false, err
+	}
+	journal = filepath.Join(dir, p.Journal)
+	_, err = os.Lstat(journal)
+	if errors.Is(err, fs.ErrNotExist) {
+		return journal, false, nil
+	}
+	return journal, err == nil, err
 }

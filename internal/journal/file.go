@@ -19,9 +19,10 @@ const lockWait = time.Minute
 type DiskLog struct {
 	Path string
 	// Moving is set by the one that called BeginMove.
-	Moving   bool
-	mark     disk.Mark
-	appender checkpoint.Appender
+	Moving    bool
+	traceless bool // no checkpoint is saved
+	mark      disk.Mark
+	appender  checkpoint.Appender
 }
 
 func (l *DiskLog) String() string { return l.Path }

@@ -43,7 +43,7 @@ func marksOf(path string) marks {
 
 func (m marks) path(suffix string) string { return string(m) + suffix }
 
-const markText = "This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"
+const markText = "This book is not used while this file exists. See \"Import and export\" in the documentation.\n"
 
 func (m marks) put(suffix string) error { return disk.CreateFile(m.path(suffix), []byte(markText)) }
 
@@ -74,6 +74,9 @@ func (l *DiskLog) usable() error {
 	}
 	return nil
 }
+
+// Retired fails if the file at path, a journal or a ledger, is marked.
+func Retired(path string) error { return (&DiskLog{Path: path}).usable() }
 
 // IsMoving reports whether a move of the journal at path began and did not end.
 func IsMoving(path string) bool { return marksOf(path).has(movingSuffix) }

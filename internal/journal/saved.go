@@ -194,7 +194,7 @@ func (x *index) start(f *diskFile, afresh bool) error {
 	if err == nil {
 		err = x.catchUp(f)
 	}
-	if err != nil || !x.saved.Due(x.size) {
+	if err != nil || f.log.traceless || !x.saved.Due(x.size) {
 		return err
 	}
 	switch err := x.save(f); {

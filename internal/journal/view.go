@@ -64,6 +64,10 @@ func (s *Store) withStanding(ctx context.Context, v spend.View, a *account, q sp
 		v.StandingErr = s.wrap(errIncomplete)
 		return v, nil
 	}
+	if lost := s.openLoss(); lost != "" {
+		v.StandingErr = Lost(lost)
+		return v, nil
+	}
 	v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx)
 	if v.StandingErr == nil && !q.Unbooked {
 		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -69,6 +70,15 @@ func (p Pointer) Journal(fallback string) (string, error) {
 	return cmp.Or(journal, fallback), err
 }
 
+// Lost is the journal that p names, if that is gone, and otherwise "".
+func (p Pointer) Lost() (string, error) {
+	journal, exists, err := disk.Named(string(p))
+	if exists {
+		return "", nil
+	}
+	return journal, err
+}
+
 // JournalOf is Journal for one wallet of p's ledger, which may be an exception.
 func (p Pointer) JournalOf(wallet, fallback string) (string, error) {
 	if journal, err := p.Except(wallet).Journal(""); journal != "" || err != nil {
@@ -78,7 +88,7 @@ func (p Pointer) JournalOf(wallet, fallback string) (string, error) {
 }
 
 // Claim is Journal for a caller that is about to write: if p names no journal,
-// it names own from now on.
+// it names own from now on. If it named one that is lost, own is halted first.
 func (p Pointer) Claim(ctx context.Context, own string) (string, error) {
 	if journal, err := p.Journal(""); journal != "" || err != nil {
 		return journal, err
@@ -91,8 +101,15 @@ func (p Pointer) Claim(ctx context.Context, own string) (string, error) {
 	if journal, err := p.Journal(""); journal != "" || err != nil {
 		return journal, err
 	}
+	lost, err := p.Lost()
+	if err == nil && lost != "" {
+		err = journal.NoteLoss(ctx, own, lost)
+	}
+	if err != nil {
+		return "", err
+	}
 	// The journal exists before the pointer does, or the next run would take
-	// the pointer for a stale one.
+	// it for lost.
 	if err := disk.MkdirAll(filepath.Dir(own)); err != nil {
 		return "", err
 	}

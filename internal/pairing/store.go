@@ -28,6 +28,8 @@ type Store struct {
 	// other. Such a journal may have been in use with no pointer, and may serve a
 	// wallet whose ledger points elsewhere. Otherwise the caller follows pointers.
 	Chosen bool
+	// WalletPointer, if set, names the journal of a wallet that has no ledger.
+	WalletPointer func(wallet string) Pointer
 
 	once     sync.Once
 	own      *journal.Store
@@ -63,10 +65,19 @@ func (s *Store) Read(ctx context.Context, q spend.Query) (spend.View, error) {
 	refusal := s.examine(ctx, q)
 	v, err := s.journal().Read(ctx, q)
 	v.StandingErr = cmp.Or(v.StandingErr, refusal)
+	if q.Standing && v.StandingErr == nil {
+		if _, lost := s.lostJournal(q.Account); lost != "" {
+			v.StandingErr = journal.Lost(lost)
+		}
+	}
 	return v, err
 }
 
 func (s *Store) Update(ctx context.Context, q spend.Query, decide func(spend.View) (spend.Change, error)) error {
+	// This comes first, since an Update creates the file, and that would hide its loss.
+	if err := s.ReplaceLost(ctx, q.Account); err != nil {
+		return err
+	}
 	refusal := s.examine(ctx, q)
 	var unpaired error
 	decideIfPaired := func(v spend.View) (spend.Change, error) {
@@ -77,6 +88,9 @@ func (s *Store) Update(ctx context.Context, q spend.Query, decide func(spend.Vie
 		}
 		// This is under the journal's lock, so that no other journal can take the
 		// wallet between the look at the pointers and the write.
+		if _, lost := s.lostJournal(q.Account); lost != "" {
+			return spend.Change{}, journal.Lost(lost)
+		}
 		unpaired = s.byPointers(ctx, q.Account, true)
 		if unpaired != nil {
 			return spend.Change{}, &spend.RefusedError{Verdict: guard.Failed(unpaired)}

@@ -39,7 +39,7 @@ type Set struct {
 	LedgerFile, UBILedger string
 
 	values   *settings.Values
-	journals sync.Map // of spend.Store by path, so that each is read once
+	journals sync.Map // of *pairing.Store by path, so that each is read once
 }
 
 // InFiles is the books on this machine, whether or not a database is set.

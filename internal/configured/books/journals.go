@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/journal"
@@ -76,6 +77,22 @@ func (j ledgersJournal) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hol
 	return j.set.journalAt(path).Holds(ctx, all)
 }
 
+func (j ledgersJournal) Backing(account chain.Account) (*journal.Store, string, error) {
+	path, err := j.path()
+	if err != nil {
+		return nil, "", err
+	}
+	return j.set.journalAt(path).Backing(account)
+}
+
+func (j ledgersJournal) ReplaceLost(ctx context.Context, account chain.Account) error {
+	path, err := j.path()
+	if err != nil {
+		return err
+	}
+	return j.set.journalAt(path).ReplaceLost(ctx, account)
+}
+
 // WalletJournal is the spend journal of a wallet that has no ledger, such as a
 // Solana one. It is the same for every state folder of this user.
 func (s *Set) WalletJournal(ctx context.Context, wallet string, writing bool) (spend.Store, error) {
@@ -105,12 +122,13 @@ func WalletPointer(v *settings.Values, wallet string) pairing.Pointer {
 
 func (s *Set) ownJournal() string { return s.values.State(JournalName) }
 
-func (s *Set) journalAt(path string) spend.Store {
+func (s *Set) journalAt(path string) *pairing.Store {
 	open := func(path string) *journal.Store {
 		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: s.Ledger, Switch: s.Switch, Now: s.values.Now}
 	}
-	store, _ := s.journals.LoadOrStore(path, &pairing.Store{Path: path, LedgerPath: s.LedgerFile, Open: open})
-	return store.(spend.Store)
+	walletPointer := func(wallet string) pairing.Pointer { return WalletPointer(s.values, wallet) }
+	store, _ := s.journals.LoadOrStore(path, &pairing.Store{Path: path, LedgerPath: s.LedgerFile, Open: open, WalletPointer: walletPointer})
+	return store.(*pairing.Store)
 }
 
 // journalFiles lists the files of the ledger's journals and of every wallet's.

@@ -1,0 +1,51 @@
+package pairing
+
+import (
+	"context"
+	"os"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/journal"
+)
+
+// Backing implements journal.Backed.
+func (s *Store) Backing(account chain.Account) (*journal.Store, string, error) {
+	_, lost := s.lostJournal(account)
+	return s.journal(), lost, nil
+}
+
+// ReplaceLost implements journal.Replacer.
+func (s *Store) ReplaceLost(ctx context.Context, account chain.Account) error {
+	pointer, lost := s.lostJournal(account)
+	if lost == "" {
+		return nil
+	}
+	_, err := pointer.Claim(ctx, s.Path)
+	return err
+}
+
+// lostJournal is the account's pointer and the journal that it names, if that is
+// gone. A pointer that cannot be read is left for byPointers to report.
+func (s *Store) lostJournal(account chain.Account) (_ Pointer, lost string) {
+	if !inLedger(account) {
+		if s.WalletPointer == nil {
+			return "", ""
+		}
+		pointer := s.WalletPointer(account.Wallet)
+		lost, _ = pointer.Lost()
+		return pointer, lost
+	}
+	pointer, namesThis := s.ledgersPointer()
+	if exception := pointer.Except(account.Wallet); exists(string(exception)) {
+		pointer = exception
+	} else if namesThis && exists(s.Path) {
+		return "", ""
+	}
+	lost, _ = pointer.Lost()
+	return pointer, lost
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}

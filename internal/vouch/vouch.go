@@ -1,0 +1,163 @@
+// Package vouch holds a wallet's books against each other, so that one which
+// was lost, or restored from an old backup, halts spending.
+//
+// Each of these is written only once what it proves is durable, so no crash can
+// leave one without the other:
+//
+//	a settled call in the journal          its cost's line in the ledger
+//	a frozen payout in the journal         its income's line in the ledger
+//	a ledger line with a hold              that hold in the journal
+//	our paid transfers in the UBI ledger   their holds, and the income's line
+//	a closed payout that paid anyone       its line in the UBI ledger
+//	an adopted payment in the journal      its line in the UBI ledger
+//	a pointer                              the journal
+//
+// Every such witness is checked once. A Checker remembers how far each book has
+// been checked, and reads only what came since. If a book no longer has what it
+// had up to there, or anything seems to be missing, all are read from the start.
+package vouch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"sync/atomic"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// Books are those of one wallet. UBILog may be nil.
+type Books struct {
+	Account chain.Account
+	Ledger  ledger.Store
+	Journal spend.Store
+	UBILog  payout.Log
+}
+
+// indivisible is a journal that can only be lost or restored together with the
+// other books, as in one database.
+type indivisible interface {
+	KeptWith(ledger.Store, payout.Log) bool
+}
+
+// Checker checks one set of Books. It is safe for concurrent use.
+type Checker struct {
+	Books
+
+	passed atomic.Bool // the last check did
+
+	mu      ctxlock.Mutex
+	checked places
+	saved   savedPlaces
+	// toSkip is how many checks pass before long books that cannot be read from
+	// the middle, such as a host's own, are read again.
+	toSkip int
+}
+
+// entriesPerCheck is the most that a check reads of such books, on average.
+const entriesPerCheck = 2000
+
+// Check fails with a journal.BehindError if a book lacks what another proves.
+// It creates no file.
+func (c *Checker) Check(ctx context.Context) error { return c.check(ctx, false) }
+
+// CheckAndSave is Check for a caller that may write. It spares later processes
+// the reading of what has been checked.
+func (c *Checker) CheckAndSave(ctx context.Context) error { return c.check(ctx, true) }
+
+// Passed reports whether there has been a check, and the last found nothing.
+func (c *Checker) Passed() bool { return c.passed.Load() }
+
+func (c *Checker) check(ctx context.Context, mayWrite bool) (err error) {
+	defer func() { c.passed.Store(err == nil) }()
+	if c.inOnePiece() {
+		return nil
+	}
+	if err := c.mu.Lock(ctx); err != nil {
+		return err
+	}
+	defer c.mu.Unlock()
+	if c.toSkip > 0 {
+		c.toSkip--
+		return nil
+	}
+	r, err := c.open(mayWrite)
+	if err != nil {
+		return err
+	}
+	if r.lostJournal != "" {
+		return journal.Lost(r.lostJournal)
+	}
+	if c.saved.load(r) {
+		c.checked = c.saved.places
+	}
+	found, err := r.compare(ctx, c.checked)
+	if errors.Is(err, disk.ErrRewritten) || err == nil && found.any() && c.checked != (places{}) {
+		c.checked = places{}
+		found, err = r.compare(ctx, places{})
+	}
+	if err != nil {
+		return err
+	}
+	if !found.any() {
+		c.checked = found.reached
+		c.toSkip = r.entriesListed / entriesPerCheck
+	}
+	if mayWrite {
+		c.saved.saveIfDue(r, c.checked)
+	}
+	return r.describe(found)
+}
+
+func (b Books) inOnePiece() bool {
+	whole, ok := b.Journal.(indivisible)
+	return ok && whole.KeptWith(b.Ledger, b.UBILog)
+}
+
+// Retired fails if the books are files that were, or are being, imported into a
+// database.
+func (b Books) Retired() error {
+	var store *journal.Store
+	if backed, ok := b.Journal.(journal.Backed); ok {
+		store, _, _ = backed.Backing(b.Account) // a damaged pointer must not stop recording
+	}
+	return b.retired(store)
+}
+
+func (b Books) retired(store *journal.Store) error {
+	var journalErr, ledgerErr error
+	if store != nil && store.Path() != "" {
+		journalErr = journal.Retired(store.Path())
+	}
+	if path := b.ledgerPath(); path != "" {
+		ledgerErr = journal.Retired(path)
+	}
+	return cmp.Or(journalErr, ledgerErr)
+}
+
+// ledgerPath is empty unless the ledger is a file.
+func (b Books) ledgerPath() string {
+	if file, ok := b.Ledger.(interface{ Path() string }); ok {
+		return file.Path()
+	}
+	return ""
+}
+
+// ubiPath is empty unless the UBI ledger is a file.
+func (b Books) ubiPath() string {
+	file, _ := b.UBILog.(payout.File)
+	return string(file)
+}
+
+func (b Books) wallet() string { return ledger.WalletKey(b.Account.Wallet) }
+
+// owns matches the wallet's USDC on every chain, as a ledger does.
+func (b Books) owns(a chain.Account) bool {
+	return a.Asset == b.Account.Asset && (a.Wallet == b.Account.Wallet || ledger.WalletKey(a.Wallet) == b.wallet())
+}
