@@ -23,35 +23,37 @@ func ReadBytes(path string, read func(file io.ReaderAt, size int64) error) error
 	return read(f, info.Size())
 }
 
-// Place is the end of a line in a file that should only grow. Unlike a Mark, it
+// Place is how far a file that should only grow has been read. Unlike a Mark, it
 // can be stored. The zero Place is the start of any file.
 type Place struct {
-	Offset int64  `json:"offset"`
-	Sum    uint32 `json:"crc32"` // of the kilobyte before Offset
+	Offset int64  `json:"offset"` // the end of the last line that had its newline
+	Size   int64  `json:"size"`
+	Sum    uint32 `json:"crc32"` // of the kilobyte before Size
 }
 
 // ErrRewritten means that a file no longer has what it had before a Place.
 var ErrRewritten = errors.New("it was replaced or shortened")
 
-func placeAt(file io.ReaderAt, offset int64) (Place, error) {
-	if offset == 0 {
+func placeAt(file io.ReaderAt, offset, size int64) (Place, error) {
+	if size == 0 {
 		return Place{}, nil
 	}
-	before := make([]byte, min(offset, markBytes))
-	_, err := file.ReadAt(before, offset-int64(len(before)))
-	return Place{offset, crc32.ChecksumIEEE(before)}, err
+	before := make([]byte, min(size, markBytes))
+	_, err := file.ReadAt(before, size-int64(len(before)))
+	return Place{offset, size, crc32.ChecksumIEEE(before)}, err
 }
 
 // maxTailLine is the longest line of any of the books.
 const maxTailLine = 16 << 20
 
-// LinesAfter visits the lines after from, with their newlines, and gives the end
-// of the last that has one. A line of over 16 MiB is passed over.
+// LinesAfter visits the lines after from, with their newlines, and gives the
+// place that it reached. A last line with no newline is visited again from there.
+// One of over 16 MiB is passed over.
 func LinesAfter(ctx context.Context, file io.ReaderAt, size int64, from Place, visit func(line []byte) error) (Place, error) {
-	if from.Offset < 0 || from.Offset > size {
+	if from.Offset < 0 || from.Offset > from.Size || from.Size > size {
 		return from, ErrRewritten
 	}
-	now, err := placeAt(file, from.Offset)
+	now, err := placeAt(file, from.Offset, from.Size)
 	if err != nil {
 		return from, err
 	}
@@ -77,7 +79,7 @@ func LinesAfter(ctx context.Context, file io.ReaderAt, size int64, from Place, v
 			}
 		}
 		if readErr != nil {
-			return placeAt(file, end)
+			return placeAt(file, end, size)
 		}
 		end += length
 	}

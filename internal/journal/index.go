@@ -48,6 +48,15 @@ func (r Record) name() (chain.Account, name) {
 	return r.Memo.Account, name{memoKind, r.Memo.Key}
 }
 
+// Account is whose record r is. A sealed line has none.
+func (r Record) Account() chain.Account {
+	if r.Hold == nil && r.Memo == nil {
+		return chain.Account{}
+	}
+	account, _ := r.name()
+	return account
+}
+
 // totals is the sum of the spend.Usage of an account's holds, but for Spent.
 type totals struct {
 	Held      decimal.Decimal            `json:"held"`

@@ -43,7 +43,7 @@ func marksOf(path string) marks {
 
 func (m marks) path(suffix string) string { return string(m) + suffix }
 
-const markText = "This book is not used while this file exists. See \"Import and export\" in the documentation.\n"
+const markText = "This journal is not used while this file exists. See \"Import and export\" in the documentation.\n"
 
 func (m marks) put(suffix string) error { return disk.CreateFile(m.path(suffix), []byte(markText)) }
 
@@ -75,11 +75,14 @@ func (l *DiskLog) usable() error {
 	return nil
 }
 
-// Retired fails if the file at path, a journal or a ledger, is marked.
+// Retired fails if the journal at path is marked.
 func Retired(path string) error { return (&DiskLog{Path: path}).usable() }
 
 // IsMoving reports whether a move of the journal at path began and did not end.
 func IsMoving(path string) bool { return marksOf(path).has(movingSuffix) }
+
+// IsMoved reports whether a move of the journal at path has ended.
+func IsMoved(path string) bool { return marksOf(path).has(movedSuffix) }
 
 // BeginMove stops all use of the journal at path, but by a DiskLog that is
 // Moving. Call undo only if it is certain that no copy was made. It leaves a mark
@@ -108,9 +111,11 @@ func BeginMove(path string) (undo func() error, err error) {
 func EndMove(path string) error {
 	m := marksOf(path)
 	moved := m.path(movedSuffix)
-	if err := os.Rename(m.path(movingSuffix), moved); errors.Is(err, fs.ErrNotExist) {
-		return m.put(movedSuffix) // someone took the mark away
-	} else if err != nil {
+	err := os.Rename(m.path(movingSuffix), moved)
+	if errors.Is(err, fs.ErrNotExist) { // someone took the mark away, or ended it first
+		err = m.put(movedSuffix)
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
 	return disk.SyncDir(filepath.Dir(moved))

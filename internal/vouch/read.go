@@ -45,7 +45,7 @@ func (b Books) open(mayWrite bool) (*reader, error) {
 			r.store = r.store.Traceless()
 		}
 	}
-	return r, b.retired(r.store)
+	return r, retired(r.store)
 }
 
 func (r *reader) journalPath() string {

@@ -18,7 +18,6 @@
 package vouch
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -123,22 +122,19 @@ func (b Books) inOnePiece() bool {
 // Retired fails if the books are files that were, or are being, imported into a
 // database.
 func (b Books) Retired() error {
-	var store *journal.Store
-	if backed, ok := b.Journal.(journal.Backed); ok {
-		store, _, _ = backed.Backing(b.Account) // a damaged pointer must not stop recording
+	backed, ok := b.Journal.(journal.Backed)
+	if !ok {
+		return nil
 	}
-	return b.retired(store)
+	store, _, _ := backed.Backing(b.Account) // a damaged pointer must not stop recording
+	return retired(store)
 }
 
-func (b Books) retired(store *journal.Store) error {
-	var journalErr, ledgerErr error
-	if store != nil && store.Path() != "" {
-		journalErr = journal.Retired(store.Path())
+func retired(store *journal.Store) error {
+	if store == nil || store.Path() == "" {
+		return nil
 	}
-	if path := b.ledgerPath(); path != "" {
-		ledgerErr = journal.Retired(path)
-	}
-	return cmp.Or(journalErr, ledgerErr)
+	return journal.Retired(store.Path())
 }
 
 // ledgerPath is empty unless the ledger is a file.

@@ -16,6 +16,8 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
 // Journal is the spend journal. It obeys the database's kill switch, and also
@@ -25,6 +27,12 @@ func (db *DB) Journal(local guard.Switch) spend.Store { return holds{db, local} 
 type holds struct {
 	*DB
 	local guard.Switch
+}
+
+// KeptWith reports whether the other books are in this database too. Then none
+// can be lost or restored without the others.
+func (h holds) KeptWith(store ledger.Store, log payout.Log) bool {
+	return store == h.Ledger() && (log == nil || log == h.UBILog())
 }
 
 func accountKey(a chain.Account) string { return fmt.Sprintf("%q %q %q", a.Chain, a.Asset, a.Wallet) }
@@ -39,7 +47,8 @@ const selectView = `SELECT clock_timestamp(), ` + summaryColumns + `, ` + switch
 	ARRAY(SELECT (SELECT line FROM wakepurse.records WHERE account = $3 AND is_memo = (n > $6) AND key = wanted)
 		FROM unnest($5::text[]) WITH ORDINALITY AS keys (wanted, n))
 	%s
-	FROM (VALUES (1)) AS one LEFT JOIN wakepurse.usage AS u ON u.account = $3 AND u.source = ''`
+	FROM (VALUES (1)) AS one LEFT JOIN wakepurse.usage AS u ON u.account = $3 AND u.source = ''
+	WHERE ` + requireBooks
 
 var viewSQL = map[bool]string{
 	false: fmt.Sprintf(selectView, ""),

@@ -66,7 +66,7 @@ func (t *tx) appender(ctx context.Context, id string) (a *appender, prior []byte
 	a = &appender{tx: t, tally: ledgerline.NewTally(nil)}
 	var faults [][]byte
 	t.lock("ledger")
-	t.batch.Queue(`SELECT (SELECT coalesce(max(number), 0) FROM wakepurse.ledger_lines), (`+selectByID+`), (`+selectFaults+`)`, ledgerline.Short(id)).
+	t.batch.Queue(`SELECT (SELECT coalesce(max(number), 0) FROM wakepurse.ledger_lines), (`+selectByID+`), (`+selectFaults+`) WHERE `+requireBooks, ledgerline.Short(id)).
 		QueryRow(func(row pgx.Row) error { return row.Scan(&a.tally.Lines, &prior, &faults) })
 	if err := t.flush(ctx); err != nil {
 		return nil, nil, err
@@ -187,7 +187,7 @@ func (b books) Summary(ctx context.Context, wallet, source string) (ledger.Summa
 	defer cancel()
 	var r summaryRow
 	scope := ledgerline.ScopeOf(wallet, source)
-	if err := b.pool.QueryRow(ctx, `SELECT `+summaryColumns, scope.Wallet, scope.Source).Scan(&r.wallet, &r.source, &r.faults); err != nil {
+	if err := b.pool.QueryRow(ctx, `SELECT `+summaryColumns+` WHERE `+requireBooks, scope.Wallet, scope.Source).Scan(&r.wallet, &r.source, &r.faults); err != nil {
 		return ledger.Summary{}, wrap(err)
 	}
 	return r.summary(scope)

@@ -24,7 +24,7 @@ import (
 var migrations embed.FS
 
 // schemaVersion is the number of the last migration.
-const schemaVersion = 2
+const schemaVersion = 3
 
 const (
 	connectTimeout = 5 * time.Second
@@ -151,6 +151,9 @@ func (t *tx) flush(ctx context.Context) error {
 func (t *tx) lock(name string) {
 	t.batch.Queue(`SELECT pg_advisory_xact_lock(hashtextextended($1, $2))`, name, int64(lockSpace))
 }
+
+// requireBooks fails a statement while an import is unfinished.
+const requireBooks = `wakepurse.require_books()`
 
 // querier is a pool, a connection or a transaction.
 type querier interface {

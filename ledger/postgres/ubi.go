@@ -25,6 +25,7 @@ func (l ubiLog) Update(ctx context.Context, decide func(io.Reader) ([]byte, erro
 	defer cancel()
 	return l.transact(ctx, func(t *tx) error {
 		t.lock("ubi")
+		t.batch.Queue(`SELECT ` + requireBooks)
 		if err := t.flush(ctx); err != nil {
 			return err
 		}

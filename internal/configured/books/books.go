@@ -52,9 +52,37 @@ func InFiles(v *settings.Values) *Set {
 	return s
 }
 
-// Open finds the books. If a database is set and cannot be reached there are
-// none, and no file stands in for it.
+// Open finds the books, and refuses a database that lacks this machine's.
 func Open(ctx context.Context, v *settings.Values) (*Set, error) {
+	s, err := Connect(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Usable(ctx); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Usable refuses a database into which this machine's books are yet to be imported.
+func (s *Set) Usable(ctx context.Context) error {
+	if s.DB == nil {
+		return nil
+	}
+	files, err := s.files()
+	if err != nil { // a damaged pointer must not stop a machine that no longer uses it
+		files.Journals = []string{s.ownJournal()}
+	}
+	if err := s.DB.CanReplace(ctx, files); err != nil {
+		return &spend.RefusedError{Verdict: guard.Failed(err)}
+	}
+	return nil
+}
+
+// Connect is Open without Usable. If a database is set and cannot be reached
+// there are no books, and no file stands in for it.
+func Connect(ctx context.Context, v *settings.Values) (*Set, error) {
 	s := InFiles(v)
 	if !v.IsSet(settings.Database) {
 		return s, nil

@@ -28,16 +28,33 @@ func (s *Set) Import(ctx context.Context) (Move, error) {
 	if s.DB == nil {
 		return Move{}, ErrNoDatabase
 	}
-	journals, err := s.journalFiles()
+	files, err := s.files()
 	if err != nil {
 		return Move{}, err
 	}
 	if err := carrySwitch(ctx, s.Switch, s.DB.Switch()); err != nil {
 		return Move{}, err
 	}
-	files := postgres.Files{Ledger: s.LedgerFile, UBILedger: s.UBILedger, Journals: journals}
+	s.pairForMarks(ctx)
 	moved, err := s.DB.Import(ctx, files)
 	return Move{moved, files}, err
+}
+
+// files is this machine's books.
+func (s *Set) files() (postgres.Files, error) {
+	journals, err := s.journalFiles()
+	return postgres.Files{Ledger: s.LedgerFile, UBILedger: s.UBILedger, Journals: journals}, err
+}
+
+// pairForMarks gives the ledger a pointer if it has none, so that a run with
+// another state folder finds the marks beside its journal.
+func (s *Set) pairForMarks(ctx context.Context) {
+	pointer := pairing.OfLedger(s.LedgerFile)
+	_, ledgerErr := os.Stat(s.LedgerFile)
+	_, pointerErr := os.Lstat(string(pointer))
+	if ledgerErr == nil && errors.Is(pointerErr, fs.ErrNotExist) {
+		_, _ = pointer.Claim(ctx, s.ownJournal()) // a ledger in a read-only folder is imported all the same
+	}
 }
 
 // Export writes the database's books to dir, which can then serve as a state folder.

@@ -43,10 +43,12 @@ func open(ctx context.Context, v *settings.Values, find func(*settings.Values) (
 	// An agent that is told to earn must halt without a wallet, and not go on quietly.
 	parts.WalletOptional = walletErr == nil || !v.IsSet(settings.EarnMode)
 
-	set, booksErr := books.Open(ctx, v)
+	set, booksErr := books.Connect(ctx, v)
 	if booksErr != nil {
 		set = books.InFiles(v) // for this machine's kill switch
 		parts.FleetSwitch = unreachable{booksErr}
+	} else {
+		booksErr = set.Usable(ctx)
 	}
 	parts.Broken.Books = errors.Join(envErr, booksErr)
 	useBooks(&parts, set)
@@ -58,6 +60,16 @@ func open(ctx context.Context, v *settings.Values, find func(*settings.Values) (
 		return nil, err
 	}
 	return &Purse{Purse: purse, Values: v, Books: set, Broken: parts.Broken}, nil
+}
+
+// OpenToMove is the books for an import or an export, which an empty database
+// does not stop.
+func OpenToMove(ctx context.Context, v *settings.Values) (*books.Set, error) {
+	v, err := WithEnvFile(v)
+	if err != nil {
+		return nil, err
+	}
+	return books.Connect(ctx, v)
 }
 
 func useBooks(parts *wakepurse.Parts, set *books.Set) {

@@ -54,6 +54,8 @@ func withAdvice(err error) string {
 	switch e := err.(type) { //nolint:errorlint // causes has unwrapped it
 	case *spend.RefusedError:
 		return e.Verdict.String()
+	case journal.BehindError:
+		return e.Verdict().String()
 	case *wakepurse.UnscheduledError:
 		return fmt.Sprintf("%v; once that is mended, it takes `wakepurse ubi pay --wake %s`", e, e.Wake)
 	case *wakepurse.IncompleteCorrectionError:

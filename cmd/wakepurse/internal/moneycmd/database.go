@@ -1,6 +1,7 @@
 package moneycmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 
@@ -16,8 +17,8 @@ func importCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "import [LEDGER]", Short: "Copy this machine's books into an empty database; stop its agents first", Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withPurseOf(cmd.Context(), onLedger(a, args), "", func(p *money.Purse) error {
-				move, err := p.Books.Import(cmd.Context())
+			return withBooks(cmd.Context(), onLedger(a, args), func(set *books.Set) error {
+				move, err := set.Import(cmd.Context())
 				if errors.Is(err, books.ErrNoDatabase) {
 					return fmt.Errorf("%w to import into: set %s", err, settings.Database)
 				}
@@ -31,8 +32,8 @@ func exportCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "export FOLDER", Short: "Write the database's books to a folder that can serve as a state folder", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return withPurseOf(cmd.Context(), a.Values, "", func(p *money.Purse) error {
-				move, err := p.Books.Export(cmd.Context(), args[0])
+			return withBooks(cmd.Context(), a.Values, func(set *books.Set) error {
+				move, err := set.Export(cmd.Context(), args[0])
 				if errors.Is(err, books.ErrNoDatabase) {
 					return fmt.Errorf("%w to export: set %s; for a spreadsheet, use `wakepurse report --csv`", err, settings.Database)
 				}
@@ -40,6 +41,15 @@ func exportCommand(a *app.App) *cobra.Command {
 			})
 		},
 	}
+}
+
+func withBooks(ctx context.Context, v *settings.Values, do func(*books.Set) error) error {
+	set, err := money.OpenToMove(ctx, v)
+	if err != nil {
+		return err
+	}
+	defer set.Close()
+	return do(set)
 }
 
 func printMove(a *app.App, verb string, move books.Move, err error) error {

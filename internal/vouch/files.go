@@ -1,0 +1,78 @@
+package vouch
+
+import (
+	"context"
+	"time"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/pairing"
+	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ledger/jsonl"
+	"github.com/wakepurse/wakepurse/ubi/payout"
+)
+
+// CheckFiles is Check for every wallet of which the files have a witness.
+func CheckFiles(ctx context.Context, ledgerPath, ubiPath string, journals []string) error {
+	pointer := pairing.OfLedger(ledgerPath)
+	if lost, _ := pointer.Lost(); lost != "" {
+		return journal.Lost(lost)
+	}
+	if len(journals) == 0 {
+		return nil
+	}
+	books := Books{Ledger: jsonl.New(ledgerPath), UBILog: payout.File(ubiPath)}
+	journalOf, err := books.wallets(ctx, journals)
+	if err != nil {
+		return err
+	}
+	for wallet, path := range journalOf {
+		path, err := pointer.JournalOf(wallet, path)
+		if err != nil {
+			return err
+		}
+		books.Account = chain.USDC(chain.Base, wallet) // the chain makes no difference to a check
+		books.Journal = &pairing.Store{Path: path, LedgerPath: ledgerPath, Open: openJournal}
+		if err := (&Checker{Books: books}).Check(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func openJournal(path string) *journal.Store {
+	return &journal.Store{Log: &journal.DiskLog{Path: path}, Now: time.Now}
+}
+
+// wallets gives each wallet a journal that has records of it, or else the first.
+func (b Books) wallets(ctx context.Context, journals []string) (journalOf map[string]string, _ error) {
+	journalOf = map[string]string{}
+	for line, err := range b.Ledger.Lines(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if line.Entry.Hold != "" {
+			journalOf[ledger.WalletKey(line.Entry.Wallet)] = journals[0]
+		}
+	}
+	_, err := (&reader{}).ubiLines(ctx, b.UBILog, disk.Place{}, func(raw []byte) {
+		if line, ours := parseOurs(raw); ours && len(line.Txs) > 0 {
+			journalOf[ledger.WalletKey(line.Wallet)] = journals[0]
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, path := range journals {
+		_, err := (&reader{store: openJournal(path)}).records(ctx, disk.Place{}, func(r journal.Record) {
+			if account := r.Account(); account.Asset == "USDC" {
+				journalOf[ledger.WalletKey(account.Wallet)] = path
+			}
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return journalOf, nil
+}
