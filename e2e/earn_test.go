@@ -104,10 +104,10 @@ func TestEarnOnAnvil(t *testing.T) {
 		out := a.claiming(node.Transfer(anvil.Customer, a.wallet, 5_000_000), "5").with("WAKE_ID=w").run(0, "earn")
 		require.Contains(t, out, "HALT: kill-switch")
 		require.Len(t, a.ledger(), 2)
-		a.run(0, "guard", "resume")
-		a.run(0, "wake")
+		require.Contains(t, a.run(0, "ubi", "status"), "it stays owed")
 		require.Zero(t, node.Balance(address(2, 1)))
-		require.Contains(t, a.run(0, "ubi", "pay", "--wake", "w"), "UBI_SENT")
+		a.run(0, "guard", "resume")
+		require.Contains(t, a.run(0, "wake"), "UBI_SENT")
 		require.EqualValues(t, 500_000, node.Balance(address(2, 1)))
 	})
 

@@ -61,6 +61,7 @@ type World struct {
 
 	Ledger  *ledgerline.Memory
 	Switch  journal.MemorySwitch
+	UBI     []byte // the UBI ledger
 	journal []byte
 	synced  int
 	boots   int

@@ -3,6 +3,7 @@ package crashsim
 import (
 	"bytes"
 	"context"
+	"io"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -153,4 +154,39 @@ func (n faultyNode) Used(ctx context.Context, block uint64, tokenNonce string) (
 
 func (n faultyNode) UseOf(ctx context.Context, block uint64, tokenNonce string) (nonces.Use, error) {
 	return Call(n.p, "logs", func() (nonces.Use, error) { return n.Node.UseOf(ctx, block, tokenNonce) }, nil)
+}
+
+// UBILog is the world's UBI ledger. It implements payout.Log.
+type UBILog struct{ *Process }
+
+// Update is one step.
+func (l UBILog) Update(_ context.Context, decide func(io.Reader) ([]byte, error)) error {
+	return l.Step("UBI ledger", func(fault Fault) error {
+		line, err := decide(bytes.NewReader(l.UBI))
+		if line == nil {
+			return err
+		}
+		if n := len(l.UBI); n > 0 && l.UBI[n-1] != '\n' {
+			l.UBI = append(l.UBI, '\n')
+		}
+		l.UBI = append(l.UBI, l.Written(fault, append(line, '\n'))...)
+		return err
+	})
+}
+
+// Reader puts faults, and lag, before each call of a reader.
+func (p *Process) Reader(r chain.Reader) chain.Reader { return faultyReader{r, p} }
+
+type faultyReader struct {
+	chain.Reader
+	p *Process
+}
+
+func (r faultyReader) Receipt(ctx context.Context, tx string) (chain.Receipt, error) {
+	return Call(r.p, "income receipt", func() (chain.Receipt, error) { return r.Reader.Receipt(ctx, tx) },
+		func() (chain.Receipt, error) { return chain.Receipt{}, chain.ErrPending })
+}
+
+func (r faultyReader) Balance(ctx context.Context, wallet string, notBefore uint64) (chain.Units, error) {
+	return Call(r.p, "balance", func() (chain.Units, error) { return r.Reader.Balance(ctx, wallet, notBefore) }, nil)
 }

@@ -67,6 +67,18 @@ func (r record) report(outcome Outcome) Report {
 	return report
 }
 
+// owedReport is the report of income that is not split yet.
+func (r record) owedReport() Report {
+	if r.Reason == "" {
+		r.Reason = "not_split"
+		r.Detail = "the income is not split yet"
+		return r.report(Unfinished)
+	}
+	report := r.report(Skipped)
+	report.Owed = true
+	return report
+}
+
 // dryReport is the report of a decision that is not carried out.
 func (r record) dryReport() Report {
 	if r.Stage != frozen {

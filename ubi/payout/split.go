@@ -52,14 +52,15 @@ func (w work) start(ctx context.Context, r record, e ledger.Entry, wakes []strin
 // wait leaves a payout owed, and notes what for.
 func (p *Payer) wait(ctx context.Context, decision record, since time.Time) job {
 	decision.Since = since
-	report := decision.report(Skipped)
-	report.Owed = true
+	report := decision.owedReport()
 	_, err := p.edit(ctx, decision.Tx, func(current *record) bool {
 		if current.Stage != owed || current.Reason == decision.Reason {
 			return false
 		}
 		current.Reason = decision.Reason
 		current.Detail = decision.Detail
+		current.ShareBPS = decision.ShareBPS
+		current.Plan = decision.Plan // which has the pool, and no shares
 		return true
 	})
 	if err == nil {

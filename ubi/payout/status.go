@@ -26,9 +26,7 @@ func (p *Payer) Status(ctx context.Context) ([]Report, error) {
 	for _, r := range records {
 		switch r.Stage {
 		case owed:
-			r.Reason = "not_split"
-			r.Detail = "the income is not split yet"
-			list.put(r.report(Unfinished))
+			list.put(r.owedReport())
 		case frozen:
 			deliveries, err := p.deliveries(ctx, r)
 			if err != nil {
