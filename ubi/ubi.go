@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // whole is 100% in basis points.
@@ -79,11 +80,11 @@ func (t Terms) Validate() error {
 		return fmt.Errorf("there are %d recipients, and the limit is %d", len(t.Recipients), maxRecipients)
 	}
 	if _, err := chain.ParseAddress(t.Creator); err != nil && t.Creator != "" {
-		problems = append(problems, fmt.Errorf("the creator %q is %w", t.Creator, err))
+		problems = append(problems, fmt.Errorf("the creator %q is %w", safetext.HideKeys(t.Creator), err))
 	}
 	for _, address := range t.Recipients {
 		if _, err := chain.ParseAddress(address); err != nil {
-			problems = append(problems, fmt.Errorf("the recipient %q is %w", address, err))
+			problems = append(problems, fmt.Errorf("the recipient %q is %w", safetext.HideKeys(address), err))
 		}
 	}
 	return errors.Join(problems...)

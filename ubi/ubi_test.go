@@ -3,6 +3,7 @@ package ubi_test
 import (
 	"fmt"
 	"math/big"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -64,4 +65,11 @@ func TestASplitIsEqualAndNeverPassesTheNet(t *testing.T) {
 			require.Less(t, dust, chain.Units(plan.Recipients))
 		}
 	})
+}
+
+func TestAKeyInPlaceOfAnAddressIsNotQuoted(t *testing.T) {
+	key := "0x" + strings.Repeat("5ec2e7ab", 8)
+	err := ubi.Terms{Creator: key, Recipients: []string{key, "alice"}}.Validate()
+	require.ErrorContains(t, err, "alice")
+	require.NotContains(t, err.Error(), "5ec2e7ab")
 }

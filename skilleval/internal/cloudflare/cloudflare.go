@@ -31,7 +31,7 @@ func URL(base string, names ...string) (string, error) {
 	}
 	for _, name := range names {
 		if strings.Trim(name, ".") == "" || strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.") != "" {
-			return "", fmt.Errorf("%.40q is not an ID or a name: use letters, digits, hyphens and dots", name)
+			return "", fmt.Errorf("%.40q is not an ID or a name: use letters, digits, hyphens and dots", safetext.HideKeys(name))
 		}
 		base += "/" + name
 	}
