@@ -8,6 +8,7 @@
 package killswitch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // DefaultPath is where the existing tools keep the switch.
@@ -42,8 +44,14 @@ func (f File) resolve() (string, error) {
 		given = DefaultPath
 	}
 	path := disk.ExpandHome(given)
+	if disk.InHome(path) {
+		return "", fmt.Errorf("the kill switch is at %s, and HOME is not set: set HOME, or give the switch an absolute path", given)
+	}
+	if _, err := os.Stat(filepath.Dir(path)); err != nil && strings.Contains(filepath.Dir(given), "$") {
+		return "", fmt.Errorf("the kill switch path %q names a variable, which is not expanded here: write the path in full", given)
+	}
 	if !filepath.IsAbs(path) {
-		return "", fmt.Errorf("the kill switch path %q must be absolute", given)
+		return "", fmt.Errorf("the kill switch path %q must be absolute", safetext.HideKeys(given))
 	}
 	path, err := realPath(path, 0)
 	if err != nil {
@@ -114,7 +122,7 @@ func read(path string) (guard.SwitchState, error) {
 	return state, nil
 }
 
-// Stop implements [guard.Switch].
+// Stop implements [guard.Switch]. On a full disk the switch goes on with no note.
 func (f File) Stop(_ context.Context, note string) error {
 	path, err := f.resolve()
 	if err != nil {
@@ -123,7 +131,12 @@ func (f File) Stop(_ context.Context, note string) error {
 	if state, err := read(path); err != nil || !state.Replaces(note) {
 		return err
 	}
-	if err := disk.WriteFile(path, []byte(note+"\n"), 0o644); err != nil {
+	if disk.WriteFile(path, []byte(note+"\n"), 0o644) == nil {
+		return nil
+	}
+	// A full disk has no room for the note, and still takes an empty file.
+	err = cmp.Or(disk.MkdirAll(filepath.Dir(path)), os.WriteFile(path, nil, 0o644), disk.SyncDir(filepath.Dir(path)))
+	if err != nil {
 		return fmt.Errorf("write the kill switch: %w", err)
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
 func ExampleFile() {
@@ -63,4 +64,22 @@ func TestAPersonsNoteOutlastsAnAutomaticOne(t *testing.T) {
 	require.NoError(t, both.Resume(t.Context()))
 	require.NoFileExists(t, first.Path)
 	require.NoFileExists(t, second.Path)
+}
+
+func TestAFullDiskStillStops(t *testing.T) {
+	s := killswitch.File{Path: filepath.Join(t.TempDir(), "KILL")}
+	testpeer.OnFullDisk(t, 0, func() {
+		require.NoError(t, s.Stop(t.Context(), "no room for this"))
+		state, err := s.Read(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, guard.SwitchState{On: true}, state)
+	})
+}
+
+func TestAPathThatNeedsAShellIsRefused(t *testing.T) {
+	t.Setenv("HOME", "")
+	_, err := killswitch.File{}.Read(t.Context())
+	require.ErrorContains(t, err, "set HOME")
+	_, err = killswitch.File{Path: t.TempDir() + "/${AGENT}/KILL"}.Read(t.Context())
+	require.ErrorContains(t, err, "not expanded")
 }

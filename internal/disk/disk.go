@@ -5,6 +5,7 @@ package disk
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -77,7 +78,8 @@ func Stream(path string, perm fs.FileMode, write func(io.Writer) error) error {
 
 // AppendLines adds data, which ends in a newline, to path and syncs it. If the
 // file's last line has no newline, one goes first, so that line and the new
-// ones all survive. The caller holds the lock that guards the file.
+// ones all survive. If the disk takes only a part of data, none of it stays. The
+// caller holds the lock that guards the file.
 func AppendLines(path string, data []byte) (err error) {
 	if err := MkdirAll(filepath.Dir(path)); err != nil {
 		return err
@@ -106,10 +108,40 @@ func AppendLines(path string, data []byte) (err error) {
 			data = append([]byte{'\n'}, data...)
 		}
 	}
-	if _, err := f.Write(data); err != nil {
-		return err
+	if n, err := f.Write(data); err != nil {
+		return errors.Join(err, takeBack(f, data[:n]))
 	}
 	return f.Sync()
+}
+
+// takeBack removes part, which is what a failed append has just written to f.
+// Other tools append without our lock. If one has done so since, its bytes stay
+// where they are, and ours become empty lines.
+func takeBack(f *os.File, part []byte) error {
+	if len(part) == 0 {
+		return nil
+	}
+	end, err := f.Seek(0, io.SeekCurrent)
+	if err != nil {
+		return err
+	}
+	start, found := end-int64(len(part)), make([]byte, len(part))
+	if _, err := f.ReadAt(found, start); err != nil || !bytes.Equal(found, part) {
+		return fmt.Errorf("%s keeps a part of a line, mixed with another writer's", f.Name())
+	}
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	if info.Size() == end {
+		return errors.Join(f.Truncate(start), f.Sync())
+	}
+	inPlace, err := os.OpenFile(f.Name(), os.O_WRONLY, 0) // f can only append
+	if err != nil {
+		return err
+	}
+	_, err = inPlace.WriteAt(bytes.Repeat([]byte{'\n'}, len(part)), start)
+	return errors.Join(err, inPlace.Sync(), inPlace.Close())
 }
 
 // CreateFile writes a new file for its owner alone, whole or not at all. If

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
 func TestAppendKeepsAnUnfinishedLastLine(t *testing.T) {
@@ -61,4 +62,17 @@ func TestReadTextDropsTheMarkAndBoundsTheSize(t *testing.T) {
 	require.Equal(t, "abc", string(got))
 	_, err = disk.ReadText(path, 2)
 	require.ErrorIs(t, err, disk.ErrTooLarge)
+}
+
+func TestAFullDiskLeavesNoHalfLine(t *testing.T) {
+	testpeer.OnFullDisk(t, 10, func() {
+		for _, before := range []string{"", "one\n", "one\ntw"} {
+			path := filepath.Join(t.TempDir(), "log")
+			require.NoError(t, os.WriteFile(path, []byte(before), 0o600))
+			require.Error(t, disk.AppendLines(path, []byte("a line that does not fit\n")))
+			got, err := os.ReadFile(path)
+			require.NoError(t, err)
+			require.Equal(t, before, string(got))
+		}
+	})
 }

@@ -5,12 +5,13 @@ import (
 	"strings"
 )
 
-// ExpandHome replaces a leading ~ with the home folder.
+// InHome reports whether path is ~ or starts with ~/.
+func InHome(path string) bool { return path == "~" || strings.HasPrefix(path, "~/") }
+
+// ExpandHome replaces a leading ~ with the home folder, if there is one.
 func ExpandHome(path string) string {
-	if path == "~" || strings.HasPrefix(path, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + path[1:]
-		}
+	if home, err := os.UserHomeDir(); err == nil && InHome(path) {
+		return home + path[1:]
 	}
 	return path
 }
