@@ -43,9 +43,12 @@ func (p *Purse) recordIn(ctx context.Context, books earn.Books, line ledger.Entr
 	if err != nil {
 		return r, err
 	}
-	if r.Duplicate {
+	switch {
+	case r.Duplicate && line.Earn.IsPositive():
 		r.Notes = append(r.Notes, "that income is booked already; nothing was added")
-	} else {
+	case r.Duplicate:
+		r.Notes = append(r.Notes, "that cost is booked already; nothing was added. A second one in the same transaction needs a task of its own")
+	default:
 		p.logLine(ctx, r.Line)
 	}
 	if r.Halt {

@@ -4,11 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/earn"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -18,13 +21,18 @@ type Correction struct {
 	// and its income can be presented again.
 	Earn, Cost decimal.Decimal
 	// Wallet, Source and Tx are needed only where the line does not show them.
+	// A Wallet must be an address, and the line's own if it shows one.
 	// A Source that points to "" is the wallet alone.
 	Wallet string
 	Source *string
 	Tx     string
 	// Unproven vouches for income whose line shows no whole proof: that no other
-	// line has it, now or later.
+	// line has it, now or later. It vouches in the same way for a cost that may
+	// be a paid call's, or be on another line.
 	Unproven bool
+	// DropSwallowed says that the whole lines which ran into this one have been
+	// seen, and are recorded anew or not wanted. Without it, the amounts must cover their losses.
+	DropSwallowed bool
 }
 
 // IncompleteCorrectionError says what neither a line nor its Correction shows.
@@ -50,19 +58,38 @@ func (p *Purse) Faults(ctx context.Context) ([]ledger.Fault, error) {
 	if err := p.needBooks(); err != nil {
 		return nil, err
 	}
-	return p.parts.Ledger.Faults(ctx)
+	faults, err := p.parts.Ledger.Faults(ctx)
+	if err != nil || len(faults) == 0 {
+		return faults, err
+	}
+	for line, err := range p.parts.Ledger.Lines(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		if line.Swallowed == "" {
+			continue
+		}
+		if i := slices.IndexFunc(faults, func(f ledger.Fault) bool { return f.Line == line.Number }); i >= 0 {
+			faults[i].Problem += "; " + describeSwallowed(line)
+		}
+	}
+	return faults, nil
 }
 
 // Repair appends a line that counts in place of an unreadable one, which stays
-// as it is. It refuses where it would have to guess, or where income could count
-// twice.
+// as it is. It refuses where it would have to guess, where income or a cost could
+// count twice, and where a loss could leave the books unseen.
 func (p *Purse) Repair(ctx context.Context, fault ledger.Fault, c Correction) (earn.Result, error) {
 	books, err := p.books()
 	if err != nil {
 		return earn.Result{}, err
 	}
-	shown, err := p.shownOn(ctx, fault.Line)
+	damaged, err := p.namedLine(ctx, fault)
 	if err != nil {
+		return earn.Result{}, err
+	}
+	fault, shown := *damaged.Fault, damaged.Shown
+	if err := checkWallet(c.Wallet, damaged); err != nil {
 		return earn.Result{}, err
 	}
 	line := ledger.Entry{
@@ -78,6 +105,9 @@ func (p *Purse) Repair(ctx context.Context, fault ledger.Fault, c Correction) (e
 			line.Wallet = p.Wallet() // nobody's net changes
 		}
 	}
+	if !c.DropSwallowed && !coversLosses(line, damaged.Swallowed) {
+		return earn.Result{}, fmt.Errorf("line %d: %s; %w", fault.Line, describeSwallowed(damaged), ErrSwallowed)
+	}
 	torn, isLoss := fault.Wallet == "", c.Cost.GreaterThan(c.Earn)
 	incomplete := &IncompleteCorrectionError{
 		Line:        fault.Line,
@@ -87,16 +117,62 @@ func (p *Purse) Repair(ctx context.Context, fault ledger.Fault, c Correction) (e
 	if incomplete.NeedsWallet || incomplete.NeedsSource {
 		return earn.Result{}, incomplete
 	}
-	books.UnprovenRepairs = c.Unproven
-	return p.recordIn(ctx, books, line)
-}
-
-// shownOn is what can still be read on an unreadable line.
-func (p *Purse) shownOn(ctx context.Context, number int64) (ledger.Entry, error) {
-	for line, err := range p.parts.Ledger.Lines(ctx) {
-		if err != nil || line.Number == number {
-			return line.Shown, err
+	if c.Cost.IsPositive() && c.Earn.IsZero() {
+		line.Hold = shown.Hold // so that settling the call finds its cost booked
+		if err := p.checkCost(ctx, line, damaged, c.Unproven); err != nil {
+			return earn.Result{}, err
 		}
 	}
-	return ledger.Entry{}, nil
+	books.UnprovenRepairs = c.Unproven
+	r, err := p.recordIn(ctx, books, line)
+	if err == nil && damaged.Swallowed != "" {
+		r.Notes = append(r.Notes, fmt.Sprintf("line %d: %s; record anew what this repair leaves out", fault.Line, describeSwallowed(damaged)))
+	}
+	return r, err
+}
+
+// namedLine is the line of fault, if a repair made now would count for that line.
+// A repair names its line by hash, and so goes to the first of several that are alike.
+func (p *Purse) namedLine(ctx context.Context, fault ledger.Fault) (ledger.Line, error) {
+	open, err := p.parts.Ledger.Faults(ctx)
+	if err != nil {
+		return ledger.Line{}, err
+	}
+	alike := slices.DeleteFunc(open, func(f ledger.Fault) bool { return f.Hash != fault.Hash })
+	switch i := slices.IndexFunc(alike, func(f ledger.Fault) bool { return f.Line == fault.Line || fault.Line == 0 }); {
+	case i < 0:
+		return ledger.Line{}, ledger.ErrNothingToRepair
+	case i > 0:
+		return ledger.Line{}, fmt.Errorf("line %d has the same text as line %d, which must be repaired first", fault.Line, alike[0].Line)
+	}
+	for line, err := range p.parts.Ledger.Lines(ctx) {
+		if err != nil || line.Number == alike[0].Line && line.Fault != nil {
+			return line, err
+		}
+	}
+	return ledger.Line{}, ledger.ErrNothingToRepair
+}
+
+// checkWallet refuses a wallet under which the line's amounts would leave the
+// books of the one that they belong to.
+func checkWallet(given string, damaged ledger.Line) error {
+	key, own := ledger.WalletKey(given), cmp.Or(damaged.Fault.Wallet, ledger.WalletKey(damaged.Shown.Wallet))
+	switch {
+	case given == "" || own != "" && key == own:
+		return nil
+	case own != "":
+		return fmt.Errorf("line %d is that of %s, and not of the wallet given; leave the wallet out", damaged.Number, safetext.Line(own))
+	case isSolanaAddress(strings.TrimSpace(given)):
+		return nil
+	}
+	if _, err := chain.ParseAddress(given); err != nil {
+		return fmt.Errorf("the wallet is %w", err)
+	}
+	return nil
+}
+
+func isSolanaAddress(text string) bool {
+	const base58 = "123456789ABCDEFGHJKLMNPQRSTUVWXYZabcdefghijkmnopqrstuvwxyz"
+	const hex = "0123456789abcdefABCDEF" // an EVM address that lost its 0x may be base58 too
+	return len(text) >= 32 && len(text) <= 44 && strings.Trim(text, base58) == "" && strings.Trim(text, hex) != ""
 }

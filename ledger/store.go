@@ -36,9 +36,11 @@ type Line struct {
 	Number int64 // from 1
 	Entry  Entry
 	Fault  *Fault // set even if a later line repairs it
-	// Shown is the Wallet, Source, Wake, Tx, Sig, Chain and FillID that a line
+	// Shown is the Wallet, Source, Wake, Tx, Sig, Chain, FillID and Hold that a line
 	// with a Fault shows whole, even if a crash cut it off. It is not booked under them.
 	Shown Entry
+	// Swallowed is the whole lines that ran into a line with a Fault, each with its newline.
+	Swallowed string
 }
 
 // Fault is a line whose amounts cannot be trusted.

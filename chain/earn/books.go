@@ -101,9 +101,9 @@ func (b Books) withSwitch(ctx context.Context, v guard.Verdict) guard.Verdict {
 	return stop
 }
 
-// Record completes e and appends it, taking its word for any proof. Income that
-// names a transaction, signature or fill is booked once, so a retry is safe. An
-// error means that the line was not added, or not surely.
+// Record completes e and appends it, taking its word for any proof. Income or a
+// cost that names a transaction, signature or fill is booked once, so a retry is
+// safe. An error means that the line was not added, or not surely.
 func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	e, err := e.Complete(b.now())
 	if err == nil {
@@ -117,6 +117,9 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	}
 	if err != nil {
 		return Result{}, err
+	}
+	if isProvenCost(e) {
+		return b.recordCost(ctx, e)
 	}
 	booked, added := e, true
 	if e.Earn.IsPositive() {

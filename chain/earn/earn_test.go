@@ -65,7 +65,7 @@ func TestASwapIsBookedAndIsNotIncomeFromOutside(t *testing.T) {
 	require.False(t, r.Profitable)
 }
 
-func TestRecordRepeatsACostAndNotAnIncome(t *testing.T) {
+func TestRecordRepeatsNeitherIncomeNorCostThatHasAProof(t *testing.T) {
 	books := newBooks()
 	income := ledger.Entry{Wallet: wallet, Earn: usdc("3"), Sig: "s", Confirmed: true}
 	var last earn.Result
@@ -74,10 +74,32 @@ func TestRecordRepeatsACostAndNotAnIncome(t *testing.T) {
 		last, err = books.Record(t.Context(), e)
 		require.NoError(t, err)
 	}
-	require.Equal(t, "1", last.Verdict.Wallet.Net.Decimal.String())
+	require.Equal(t, "2", last.Verdict.Wallet.Net.Decimal.String())
 	income.Cost = usdc("1")
 	_, err := books.Record(t.Context(), income)
 	require.ErrorIs(t, err, earn.ErrBookedDifferently)
+}
+
+func TestOneTransactionMayCarrySeveralCosts(t *testing.T) {
+	books := newBooks()
+	for i, step := range []struct {
+		earn, cost, task, net string
+		duplicate             bool
+	}{
+		{"0", "1", "a job", "-1", false},
+		{"0", "1", "a job", "-1", true},
+		{"0", "1.5", "a job", "-2.5", false},
+		{"0", "1", "another job", "-3.5", false},
+		{"0", "1.5", "a job", "-3.5", true},
+		{"0", "-1.5", "taken back", "-2", false},
+		{"0", "1.5", "a job", "-3.5", false},
+		{"-2", "0", "income taken back", "-5.5", false},
+	} {
+		r, err := books.Record(t.Context(), ledger.Entry{Wallet: wallet, Sig: "s", Earn: usdc(step.earn), Cost: usdc(step.cost), Task: step.task})
+		require.NoError(t, err)
+		require.Equal(t, step.duplicate, r.Duplicate, "step %d", i)
+		require.Equal(t, step.net, r.Verdict.Wallet.Net.Decimal.String(), "step %d", i)
+	}
 }
 
 // patchy is a ledger whose next few summaries fail.

@@ -270,6 +270,7 @@ func (r *Reader) Parse(number int64, raw []byte) (ledger.Line, bool) {
 	parsed := ledger.Line{Number: number, Entry: e, Fault: p.fault(number, line)}
 	if parsed.Fault != nil {
 		parsed.Shown = shown(e, line, p.anyones && e.ID() == "")
+		parsed.Swallowed = swallowed(line)
 	}
 	return parsed, true
 }

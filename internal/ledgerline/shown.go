@@ -9,7 +9,7 @@ import (
 // shown is the ledger.Line.Shown of an unreadable line, of which e could be read.
 func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 	if !noJSON {
-		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID}
+		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID, Hold: e.Hold}
 	}
 	// Another line starts at a brace, or after the NUL bytes of a power cut.
 	lines := 1 + bytes.Count(line[1:], []byte(`{"`))
@@ -17,10 +17,14 @@ func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 		lines++
 	}
 	value := func(k key) string { return shownValue(line, lines, k) }
-	return ledger.Entry{
+	e = ledger.Entry{
 		Wallet: value(keyWallet), Source: value(keySource), Wake: value(keyWake),
 		Tx: value(keyTx), Sig: value(keySig), Chain: value(keyChain), FillID: value(keyFill),
 	}
+	if value(keyVersion) != "" { // the key means something only on a line of ours
+		e.Hold = value(keyHold)
+	}
+	return e
 }
 
 // shownValue is what k has in a line that is no JSON. It is empty if the value

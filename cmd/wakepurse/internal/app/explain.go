@@ -27,6 +27,8 @@ func Explain(err error) string {
 	switch {
 	case errors.Is(err, earn.ErrUnproven):
 		text += " with --unproven"
+	case errors.Is(err, wakepurse.ErrSwallowed):
+		text += " with --drop-swallowed"
 	case errors.Is(err, journal.ErrMoving):
 		text += " with `wakepurse ledger import`"
 	}

@@ -33,7 +33,8 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 	source := flags.String("source", "", "its source (needed for a loss if it shows none, and then '' is the wallet alone)")
 	flags.StringVar(&c.Wallet, "wallet", "", "whose line it is (needed if it does not show that)")
 	flags.StringVar(&c.Tx, "tx", "", "its transaction, if it shows none, so that the income cannot be booked again (a torn line needs --unproven too)")
-	flags.BoolVar(&c.Unproven, "unproven", false, "count income although the line shows no whole proof; no other line may have it, now or later")
+	flags.BoolVar(&c.Unproven, "unproven", false, "count income or a cost although the line shows no whole proof; no other line may have it, now or later")
+	flags.BoolVar(&c.DropSwallowed, "drop-swallowed", false, "let the whole lines that ran into this one count for nothing")
 	cmd.MarkFlagsRequiredTogether("earn", "cost")
 
 	repair := func(ctx context.Context, p *money.Purse) error {
@@ -42,7 +43,7 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 			return err
 		}
 		if !flags.Changed("earn") {
-			if *line != 0 || *hash != "" {
+			if flags.Changed("line") || *hash != "" {
 				return app.Usagef("a repair needs --earn and --cost, even if they are 0")
 			}
 			return listFaults(a, p, faults)
