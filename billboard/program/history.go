@@ -11,6 +11,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/chain/solana"
+	"github.com/wakepurse/wakepurse/internal/ctxlock"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
@@ -26,7 +27,7 @@ const (
 
 // cache is an unbroken run of the transactions that name the board, newest first.
 type cache struct {
-	mu      sync.Mutex
+	mu      ctxlock.Mutex
 	Entries []entry `json:"transactions"`
 }
 
@@ -52,7 +53,9 @@ func (b *Board) History(ctx context.Context, limit int) (billboard.History, erro
 	}
 	ctx, cancel := context.WithTimeout(ctx, historyTime)
 	defer cancel()
-	b.cache.mu.Lock()
+	if err := b.cache.mu.Lock(ctx); err != nil {
+		return billboard.History{}, err
+	}
 	defer b.cache.mu.Unlock()
 	if b.CachePath != "" {
 		// The cache only saves time, so one that cannot be read or written is done without.
@@ -100,7 +103,7 @@ func (b *Board) listNewer(ctx context.Context) error {
 		}
 		joined := len(page) < pageSize
 		for _, m := range page {
-			if _, seen := known[m.Signature]; seen { // a node that lacks our newest ignores "until"
+			if _, seen := known[m.Signature]; seen { // a node that lacks our newest lists on past it
 				joined = true
 				break
 			}

@@ -188,3 +188,21 @@ func TestAVersion1CacheOpens(t *testing.T) {
 	_, list := amounts(t, boardOn(node, filepath.Join(dir, "history-v1.json")), 1)
 	require.Equal(t, []any{[]string{"0.101"}, 0}, []any{list, node.Calls["getTransaction"]})
 }
+
+func TestHistoryGoesOnWhenTheNodeLacksTheNewestCachedTransaction(t *testing.T) {
+	node := fakenode.New()
+	board := boardOn(node, "")
+	node.Outbid("first")
+	_, err := board.History(t.Context(), 10)
+	require.NoError(t, err)
+	node.Outbid("second")
+	node.Hook = func(method string, params []json.RawMessage) string {
+		if method == "getSignaturesForAddress" && bytes.Contains(params[1], []byte(`"until"`)) {
+			return fakenode.Error(-32020, "Transaction not found")
+		}
+		return ""
+	}
+	h, err := board.History(t.Context(), 10)
+	require.NoError(t, err)
+	require.Len(t, h.Flips, 2)
+}

@@ -104,6 +104,8 @@ func (w *world) land(id string, write billboard.Write, signer string, at time.Ti
 
 // update applies change, if there is one, under the file's lock.
 func (b *Board) update(ctx context.Context, change func(*world) error) (world, error) {
+	ctx, cancel := context.WithTimeout(ctx, time.Minute) // for a process that hangs while it has the lock
+	defer cancel()
 	unlock, err := disk.Lock(ctx, b.Path+".lock")
 	if err != nil {
 		return world{}, err

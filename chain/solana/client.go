@@ -27,17 +27,23 @@ const (
 	maxReplyBytes = 8 << 20
 	confirmed     = "confirmed"
 
-	codePreflight = -32002
-	codeUnhealthy = -32005
-	codeBehind    = -32016
+	codePreflight        = -32002
+	codeUnhealthy        = -32005
+	codeBehind           = -32016
+	codeUnknownSignature = -32020
 
 	lagRetries = 5
-	// publicPace keeps one method under the public endpoint's 40 calls in 10 seconds.
-	publicPace = 270 * time.Millisecond
+	// attemptTime bounds one request, and callTime a call with all its pauses and retries.
+	attemptTime = 10 * time.Second
+	callTime    = 15 * time.Second
+	// restTime is how long a method fails at once after a call that ran out of
+	// time, so that a caller who polls does not wait as long at every try.
+	restTime = 5 * time.Second
 )
 
 // Client talks to one RPC address at the confirmed level. It is safe for
-// concurrent use, and keeps the address's secret parts out of its errors.
+// concurrent use, and keeps the address's secret parts out of its errors. No call
+// takes over 15 seconds, and calls keep to the rate that the server announces.
 type Client struct {
 	URL string
 	// HTTP, if set, replaces a client that retries and obeys Retry-After.
@@ -47,9 +53,9 @@ type Client struct {
 
 	mu       sync.Mutex
 	fallback *http.Client
-	slot     uint64               // the newest confirmed slot seen
-	turn     map[string]time.Time // by method: when the next call may go
-	quiet    time.Time            // no call goes before this, at the server's request
+	slot     uint64           // the newest confirmed slot seen
+	paces    map[string]*pace // by method
+	quiet    time.Time        // no call goes before this, at the server's request
 }
 
 type rpcError struct {
@@ -60,7 +66,15 @@ type rpcError struct {
 
 func (e *rpcError) Error() string { return fmt.Sprintf("%s (RPC error %d)", e.Message, e.Code) }
 
-var errBehind = errors.New("the node is behind what has already been seen")
+func hasCode(err error, code int) bool {
+	refusal, refused := errors.AsType[*rpcError](err)
+	return refused && refusal.Code == code
+}
+
+var (
+	errBehind = errors.New("the node is behind what has already been seen")
+	errSilent = fmt.Errorf("gave no answer within %s", callTime)
+)
 
 // options is the last parameter of every method that has one.
 type options struct {
@@ -98,6 +112,8 @@ func (c *Client) fresh() options {
 
 // call asks until a node that is not behind answers.
 func call[T any](ctx context.Context, c *Client, method string, accept func(T) error, params ...any) (result T, err error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, callTime, errSilent)
+	defer cancel()
 	for try := 0; ; try++ {
 		var raw jsontext.Value
 		if raw, err = c.post(ctx, method, params); err == nil {
@@ -110,8 +126,11 @@ func call[T any](ctx context.Context, c *Client, method string, accept func(T) e
 		if err == nil {
 			return result, nil
 		}
-		refusal, refused := errors.AsType[*rpcError](err)
-		lags := errors.Is(err, errBehind) || refused && (refusal.Code == codeBehind || refusal.Code == codeUnhealthy)
+		if errors.Is(context.Cause(ctx), errSilent) {
+			c.rest(method)
+			return result, fmt.Errorf("%s: %s %w", method, web.Host(c.URL), errSilent)
+		}
+		lags := errors.Is(err, errBehind) || hasCode(err, codeBehind) || hasCode(err, codeUnhealthy)
 		if !lags || try == lagRetries || c.sleep(ctx, 100*time.Millisecond<<try) != nil {
 			return result, fmt.Errorf("%s: %w", method, err)
 		}
@@ -156,6 +175,9 @@ func (c *Client) post(ctx context.Context, method string, params []any) (jsontex
 	if err != nil {
 		return nil, err
 	}
+	c.mu.Lock()
+	c.paces[method].follow(reply.Header, time.Now())
+	c.mu.Unlock()
 	return c.unwrap(reply)
 }
 
@@ -163,18 +185,30 @@ func (c *Client) post(ctx context.Context, method string, params []any) (jsontex
 func (c *Client) admit(method string) (*http.Client, time.Duration, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.turn == nil {
-		c.turn, c.fallback = map[string]time.Time{}, web.NewClient(web.Options{Timeout: 10 * time.Second, Retries: 2, Idempotent: true})
+	if c.paces == nil {
+		c.paces = map[string]*pace{}
+		c.fallback = web.NewClient(web.Options{Timeout: attemptTime, Retries: 2, Idempotent: true})
 	}
-	now := time.Now()
-	if now.Before(c.quiet) {
-		return nil, 0, fmt.Errorf("%s asked for no requests for another %s", web.Host(c.URL), c.quiet.Sub(now).Round(time.Second))
+	now, host := time.Now(), web.Host(c.URL)
+	if c.paces[method] == nil {
+		c.paces[method] = &pace{}
+		if strings.HasSuffix(host, ".solana.com") {
+			c.paces[method].limit = publicLimit
+		}
 	}
-	wait := max(0, c.turn[method].Sub(now))
-	if strings.HasSuffix(web.Host(c.URL), ".solana.com") {
-		c.turn[method] = now.Add(wait + publicPace)
+	switch {
+	case now.Before(c.quiet):
+		return nil, 0, fmt.Errorf("%s asked for no requests for another %s", host, c.quiet.Sub(now).Round(time.Second))
+	case now.Before(c.paces[method].silentUntil):
+		return nil, 0, fmt.Errorf("%s %w", host, errSilent)
 	}
-	return cmp.Or(c.HTTP, c.fallback), wait, nil
+	return cmp.Or(c.HTTP, c.fallback), c.paces[method].take(now), nil
+}
+
+func (c *Client) rest(method string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.paces[method].silentUntil = time.Now().Add(restTime)
 }
 
 func (c *Client) unwrap(reply web.Reply) (jsontext.Value, error) {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 
 	sol "github.com/gagliardetto/solana-go"
 	"github.com/go-json-experiment/json/jsontext"
@@ -83,7 +84,29 @@ func (r *Rail) probe(ctx context.Context, a chain.Attempt) (chain.Evidence, erro
 		}
 	}
 	r.Client.NotBefore(tip.Slot)
-	return chain.Evidence{Outcome: chain.Dead, Detail: "its blockhash expired before it landed"}, nil
+	return r.searchWallet(ctx, a.ID, wire, signedAt)
+}
+
+// searchWallet looks for an expired transaction among the wallet's own. A node
+// whose history store fails gives no status, just as for one that never landed,
+// but it refuses to list.
+func (r *Rail) searchWallet(ctx context.Context, id string, wire []byte, signedAt uint64) (chain.Evidence, error) {
+	const pageSize, maxPages = 1000, 20
+	before := ""
+	for range maxPages {
+		page, err := r.Client.Mentions(ctx, r.Key.PublicKey(), before, "", pageSize)
+		if err != nil {
+			return chain.Evidence{}, err
+		}
+		if i := slices.IndexFunc(page, func(m Mention) bool { return m.Signature == id }); i >= 0 {
+			return landed(id, wire, page[i].Slot, page[i].Err), nil
+		}
+		if len(page) < pageSize || page[pageSize-1].Slot < signedAt {
+			return chain.Evidence{Outcome: chain.Dead, Detail: "its blockhash expired before it landed"}, nil
+		}
+		before = page[len(page)-1].Signature
+	}
+	return chain.Evidence{}, fmt.Errorf("the wallet's newest %d transactions do not reach back to this one", pageSize*maxPages)
 }
 
 var errPruned = errors.New("the node's history does not reach back to this transaction; resume against an RPC address with full history")
@@ -104,11 +127,16 @@ func (r *Rail) look(ctx context.Context, id string, wire []byte, history bool) (
 		return chain.Evidence{Outcome: chain.Absent}, 0, nil
 	}
 	r.Client.NotBefore(s.Slot)
-	e := chain.Evidence{Outcome: chain.Confirmed, ID: id, Block: s.Slot, Final: true, Fee: decimal.NewFromUint64(uint64(feeOf(wire)))}
-	if failed(s.Err) {
-		e.Outcome, e.Detail = chain.Reverted, "it failed on chain with "+safetext.Clip(safetext.Line(string(s.Err)), 200)
+	return landed(id, wire, s.Slot, s.Err), reply.Context.Slot, nil
+}
+
+// landed is the evidence on a transaction in a confirmed block.
+func landed(id string, wire []byte, slot uint64, failure jsontext.Value) chain.Evidence {
+	e := chain.Evidence{Outcome: chain.Confirmed, ID: id, Block: slot, Final: true, Fee: decimal.NewFromUint64(uint64(feeOf(wire)))}
+	if failed(failure) {
+		e.Outcome, e.Detail = chain.Reverted, "it failed on chain with "+safetext.Clip(safetext.Line(string(failure)), 200)
 	}
-	return e, reply.Context.Slot, nil
+	return e
 }
 
 // feeOf is what one of our transactions costs, by the price that it states.

@@ -89,16 +89,21 @@ func (m Mention) Failed() bool { return failed(m.Err) }
 func failed(err jsontext.Value) bool { return len(err) > 0 && err.Kind() != 'n' }
 
 // Mentions lists up to limit transactions, newest first, that are older than
-// before and newer than until. Either may be empty.
+// before and newer than until. Either may be empty. If the node does not know
+// until, the list goes on as if it were empty.
 func (c *Client) Mentions(ctx context.Context, key sol.PublicKey, before, until string, limit int) ([]Mention, error) {
 	o := c.fresh()
 	o.Before, o.Until, o.Limit = before, until, limit
-	return call(ctx, c, "getSignaturesForAddress", func(page []Mention) error {
+	page, err := call(ctx, c, "getSignaturesForAddress", func(page []Mention) error {
 		if page == nil || slices.ContainsFunc(page, func(m Mention) bool { return !IsBase58(m.Signature) }) {
 			return errors.New("the reply is not a list of signatures")
 		}
 		return nil
 	}, key.String(), o)
+	if until != "" && hasCode(err, codeUnknownSignature) {
+		return c.Mentions(ctx, key, before, "", limit)
+	}
+	return page, err
 }
 
 // IsBase58 reports whether text could be a key or a signature.

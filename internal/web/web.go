@@ -42,7 +42,7 @@ func NewClient(o Options) *http.Client {
 	c.RetryWaitMin, c.RetryWaitMax = 200*time.Millisecond, 5*time.Second
 	c.ErrorHandler = retryablehttp.PassthroughErrorHandler
 	c.CheckRetry = func(ctx context.Context, resp *http.Response, err error) (bool, error) {
-		if resp != nil && retryablehttp.DefaultBackoff(0, 0, 0, resp) > maxWait {
+		if resp != nil && retryablehttp.DefaultBackoff(0, 0, 0, resp) > patience(ctx) {
 			return false, nil
 		}
 		if !o.Idempotent && (resp == nil || resp.StatusCode != http.StatusTooManyRequests) {
@@ -51,6 +51,14 @@ func NewClient(o Options) *http.Client {
 		return retryablehttp.DefaultRetryPolicy(ctx, resp, err)
 	}
 	return c.StandardClient()
+}
+
+// patience is maxWait, or less if ctx ends sooner.
+func patience(ctx context.Context) time.Duration {
+	if deadline, ok := ctx.Deadline(); ok {
+		return min(maxWait, time.Until(deadline))
+	}
+	return maxWait
 }
 
 // Do sends req and returns the status, the headers and a body of at most limit bytes.
