@@ -35,6 +35,9 @@ func object(of properties, required ...string) *schema {
 	return &schema{Type: "object", Properties: of, Required: required, Additional: new(false)}
 }
 
+// openObject is the input of a tool that ignores unknown arguments.
+func openObject(of properties) *schema { return &schema{Type: "object", Properties: of} }
+
 // schemaOf describes a result as it is encoded.
 func schemaOf(t reflect.Type) *schema {
 	switch t {

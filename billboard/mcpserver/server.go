@@ -74,12 +74,9 @@ type result[Out any] struct {
 func add[In, Out any](s *mcp.Server, tool *mcp.Tool, run func(context.Context, In) (result[Out], error)) {
 	tool.OutputSchema, tool.Annotations.OpenWorldHint = schemaOf(reflect.TypeFor[Out]()), new(true)
 	s.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		var in In
-		// A misspelled dry_run must not become a real bid.
-		if args := req.Params.Arguments; len(args) > 0 {
-			if err := json.Unmarshal(args, &in, json.RejectUnknownMembers(true)); err != nil {
-				return failure(tool.Name, badArgument(err)), nil
-			}
+		in, err := readArguments[In](tool, req.Params.Arguments)
+		if err != nil {
+			return failure(tool.Name, err), nil
 		}
 		r, err := run(ctx, in)
 		if err != nil {
@@ -93,17 +90,6 @@ func add[In, Out any](s *mcp.Server, tool *mcp.Tool, run func(context.Context, I
 		text := &mcp.TextContent{Text: safetext.Block(r.summary + "\n\n" + string(shown))}
 		return &mcp.CallToolResult{Content: []mcp.Content{text}, StructuredContent: jsontext.Value(value), IsError: r.failed}, err
 	})
-}
-
-func badArgument(err error) error {
-	wrong, ok := errors.AsType[*json.SemanticError](err)
-	switch {
-	case !ok || wrong.JSONPointer == "":
-		return fmt.Errorf("%w: they must be one JSON object of valid text", bidder.ErrArgument)
-	case errors.Is(err, json.ErrUnknownName):
-		return fmt.Errorf("%w: there is no argument %.60q", bidder.ErrArgument, wrong.JSONPointer.LastToken())
-	}
-	return fmt.Errorf("%w: %.60s has the wrong type; see the tool's input schema", bidder.ErrArgument, wrong.JSONPointer.LastToken())
 }
 
 func failure(tool string, err error) *mcp.CallToolResult {

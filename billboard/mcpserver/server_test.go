@@ -115,7 +115,7 @@ func TestCallsRunInOrderAndAllGetRepliesAfterInputEnds(t *testing.T) {
 
 func TestBadArgumentsAndReadOnlyWritesGiveTextAlone(t *testing.T) {
 	_, replies := converse(t, sandboxed(t, sandbox.Default), `acquire_posting_rights {"dry_run":true}`, `acquire_posting_rights {"reasoning":" "}`,
-		`acquire_posting_rights {"reasoning":"r","dryrun":true}`, `acquire_posting_rights {"reasoning":"r","bid_sol":0.2}`, `acquire_posting_rights {"reasoning":"r","bid_sol":""}`,
+		`acquire_posting_rights {"reasoning":"r","dryrun":true}`, `acquire_posting_rights {"reasoning":"r","bid_sol":0.2}`, `acquire_posting_rights {"reasoning":"r","dry_run":"yes"}`,
 		`append_message {"reasoning":"r","message":""}`, `clear_message {"reasoning":"`+strings.Repeat("a", 2001)+`"}`, `get_flip_history {"limit":501}`,
 		`get_flip_history {"limit":0}`, `get_flip_history {"limit":1.5}`, `approve_proposal {}`, `read_billboard []`)
 	for _, r := range replies {
@@ -126,6 +126,23 @@ func TestBadArgumentsAndReadOnlyWritesGiveTextAlone(t *testing.T) {
 		`acquire_posting_rights {"reasoning":"r"}`, `acquire_posting_rights {"reasoning":"r","dry_run":true}`, `read_billboard {}`)
 	require.Regexp(t, "^read-only mode:", replies[0].Content[0].Text)
 	require.Equal(t, []any{"dry_run", nil}, []any{replies[1].StructuredContent["status"], replies[1].StructuredContent["limits"]})
+}
+
+func TestArgumentsAreTakenAsHostsSendThem(t *testing.T) {
+	b := sandboxed(t, sandbox.Default)
+	b.Auto = true
+	_, replies := converse(t, b,
+		`acquire_posting_rights {"reasoning":"r","dry_run":"true","bid_sol":""}`, `acquire_posting_rights {"reasoning":"r","dry_run":"True","bid_sol":null}`,
+		`acquire_posting_rights {"reasoning":"r","dry_run":"","message":""}`, `get_flip_history {"limit":"1"}`,
+		`get_flip_history {"limit":"","session":7}`, `read_billboard {"random_string":"x"}`)
+	for _, r := range replies {
+		require.False(t, r.IsError, r.Content[0].Text)
+	}
+	require.Equal(t, "dry_run", replies[0].StructuredContent["status"])
+	require.Equal(t, "dry_run", replies[1].StructuredContent["status"])
+	require.Equal(t, "executed", replies[2].StructuredContent["status"])
+	require.Len(t, replies[3].StructuredContent["flips"], 1)
+	require.Greater(t, len(replies[4].StructuredContent["flips"].([]any)), 1)
 }
 
 func TestAHostileMessageIsFencedInTextAndExactInStructure(t *testing.T) {
