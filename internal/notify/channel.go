@@ -51,9 +51,8 @@ type payload struct {
 }
 
 func encode(n Notice) ([]byte, error) {
-	const discordLimit = 2000
 	text := inert(n.Text)
-	return json.Marshal(payload{Version: 1, Kind: n.Kind, ID: safetext.Line(n.ID), Text: text, Content: safetext.Clip(text, discordLimit)})
+	return json.Marshal(payload{Version: 1, Kind: n.Kind, ID: safetext.Line(n.ID), Text: text, Content: fitDiscord(text)})
 }
 
 // Webhook is a URL that gets each notice as a JSON POST.
@@ -72,6 +71,7 @@ func (w Webhook) Deliver(ctx context.Context, n Notice) error {
 		return fmt.Errorf("webhook: %w", web.Redact(err))
 	}
 	req.Header.Set("Content-Type", "application/json")
+	askDiscordToConfirm(req.URL)
 	reply, err := web.Do(web.NewClient(web.Options{}), req, 1<<20)
 	if err != nil {
 		return fmt.Errorf("webhook: %w", err)

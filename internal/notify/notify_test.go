@@ -7,11 +7,15 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/internal/notify"
 )
 
@@ -55,4 +59,30 @@ func TestAStrangersTextStaysData(t *testing.T) {
 	require.Equal(t, `(at)everyone ‹!channel› [pay] (https[:]//evil[.]example[.]com/x) www[.]evil[.]co 10[.]0.0.1 \u001b[2J $(touch ran)`, n.Text)
 	require.NoFileExists(t, "ran")
 	require.ErrorContains(t, notify.Command{Args: []string{"false"}}.Deliver(t.Context(), notify.Notice{}), "exit status 1")
+}
+
+func TestDiscordGetsAWholeProposalAndIsAskedToConfirm(t *testing.T) {
+	var query string
+	var got struct{ Text, Content string }
+	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		query = r.URL.RawQuery
+		assert.NoError(t, json.NewDecoder(r.Body).Decode(&got))
+	}))
+	defer server.Close()
+	proposal := billboard.Proposal{
+		ID: "prop_1", Reasoning: strings.Repeat("why ", 500), ExpiresAt: time.Unix(1_800_000_000, 0),
+		Write: billboard.Write{Kind: billboard.Acquire, Bid: 2e8, Text: strings.Repeat("ours\n", 800)},
+		Board: billboard.State{Amount: 1e8, Message: strings.Repeat("@", 4096)},
+	}
+	notice := notify.Notice{Text: proposal.OwnerText()}
+	require.NoError(t, notify.Webhook(server.URL+"/api/webhooks/1/token?thread_id=2").Deliver(t.Context(), notice))
+	require.Equal(t, "thread_id=2&wait=true", query)
+	require.LessOrEqual(t, utf8.RuneCountInString(got.Content), 2000)
+	for _, part := range []string{"bid 0.2 SOL", "| ours", "END UNTRUSTED", "expires at 2027-01-15", "approve prop_1", "reject prop_1"} {
+		require.Contains(t, got.Content, part)
+	}
+	require.Equal(t, 800, strings.Count(got.Text, "| ours"))
+
+	require.NoError(t, notify.Webhook(server.URL+"/services/1/token").Deliver(t.Context(), notice))
+	require.Empty(t, query)
 }
