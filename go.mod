@@ -12,7 +12,6 @@ require (
 	github.com/google/renameio/v2 v2.0.2
 	github.com/hashicorp/go-retryablehttp v0.7.8
 	github.com/jackc/pgx/v5 v5.13.0
-	github.com/joho/godotenv v1.5.1
 	github.com/minio/minio-go/v7 v7.4.1
 	github.com/modelcontextprotocol/go-sdk v1.8.0
 	github.com/pelletier/go-toml/v2 v2.4.3
@@ -32,6 +31,8 @@ require (
 	modernc.org/sqlite v1.63.0
 	pgregory.net/rapid v1.3.0
 )
+
+require mvdan.cc/sh/v3 v3.14.1
 
 require (
 	github.com/Microsoft/go-winio v0.6.2 // indirect

@@ -22,6 +22,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // version is set when a release archive is built.
@@ -95,7 +96,7 @@ func run(args []string) int {
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
 	if err != nil && !parsed && !errors.Is(err, app.ErrReported) {
-		err = app.Usagef("%w", err)
+		err = app.Usagef("%s", safetext.HideKeys(err.Error())) // which quotes what was typed
 	}
 	return a.Exit(err, cmd.CommandPath())
 }

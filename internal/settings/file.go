@@ -15,6 +15,7 @@ import (
 	"github.com/pelletier/go-toml/v2/unstable"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
@@ -36,7 +37,7 @@ func (v *Values) Locate(dir string) (err error) {
 		}
 	}
 	v.Dir, err = filepath.Abs(disk.ExpandHome(dir))
-	return err
+	return cmp.Or(err, checkPath("the state folder", dir, v.Dir))
 }
 
 // DefaultDir is the state folder of a user who names none.
@@ -53,6 +54,7 @@ func DefaultDir() (string, error) {
 
 // Load reads wakepurse.toml, if the state folder has one.
 func (v *Values) Load() error {
+	defer v.hideSecrets() // of the flags too, which are parsed by now
 	path := v.State(ConfigName)
 	data, err := disk.ReadText(path, maxConfigBytes)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -62,7 +64,7 @@ func (v *Values) Load() error {
 		return err
 	}
 	if v.file, err = parseConfig(data, All); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %s", path, safetext.HideKeys(err.Error()))
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package settings
 // The settings of the wallet, its limits and its UBI.
 var (
 	EnvFile = Setting{Key: "earn.env_file", Env: "WAKEPURSE_ENV_FILE", Default: "/opt/anicca.env", Kind: Path,
-		Doc: "File of KEY=value lines that beat the environment for the key, PKVAR, BASE_RPC_URL, USDC_ADDRESS, WAKE_ID and EARN_*."}
+		Doc: "File of KEY=value lines that beat the environment for the key, PKVAR, BASE_RPC_URL, USDC_ADDRESS, WAKE_ID and EARN_* other than EARN_STATE_ROOT."}
 	KeyVar = Setting{Key: "earn.key_var", Env: "PKVAR", Default: DefaultKey.Env,
 		Doc: "Name of the variable that holds the wallet's private key."}
 	DefaultKey = Setting{Env: "BLOCKRUN_WALLET_KEY", Kind: Secret, Doc: "The wallet's private key, in hex."}
@@ -59,4 +59,9 @@ var earning = []Setting{
 var spending = []Setting{
 	Reserve, MaxSingle, WindowCap, Window, Payees, FeeCeiling, Wait, UBIShareBPS, UBIMinPool, UBIDryRun, UBIHumans,
 	UBIHumansFile, UBIChildrenFile, UBILedger, UBICreator, UBICreatorBPS,
+}
+
+// InEnvFile is the variables of the earning wake. The env file sets no others.
+var InEnvFile = []Setting{
+	DefaultKey, KeyVar, RPCURL, Token, LedgerPath, WakeID, EarnMode, EarnTx, EarnSource, EarnAmount, EarnCost, EarnTask,
 }

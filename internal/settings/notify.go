@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
@@ -40,7 +41,7 @@ func (v *Values) Channel() (notify.Channel, error) {
 		// The program gets our environment less the keys.
 		env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 			_, value, _ := strings.Cut(pair, "=")
-			return strings.Contains(v.Clean(value), "[hidden]")
+			return strings.Contains(v.Clean(value), safetext.Hidden)
 		})
 		return notify.Command{Args: args, Env: env}, nil
 	}

@@ -6,10 +6,12 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // Values is the settings of one state folder. Once it is loaded, it is safe for
@@ -29,16 +31,20 @@ type Values struct {
 	getenv  func(string) string
 	file    map[string][]string // from wakepurse.toml, by Setting.Key
 	secrets *secrets            // shared by all copies
+	strays  []stray             // from WithStrays
+	warned  *sync.Map           // of the strays that were logged; shared by all copies
 }
 
 // New reads variables through getenv. Locate and then Load complete it.
 func New(getenv func(name string) string) *Values {
-	return &Values{Now: time.Now, Flags: noFlags, Log: slog.New(slog.DiscardHandler), getenv: getenv, secrets: &secrets{}}
+	v := &Values{Now: time.Now, Flags: noFlags, Log: slog.New(slog.DiscardHandler), getenv: getenv, secrets: &secrets{}, warned: &sync.Map{}}
+	v.hideSecrets()
+	return v
 }
 
 // Sandboxed sees no flag, variable or config, and has dir as its state folder.
 func (v *Values) Sandboxed(dir string) *Values {
-	return &Values{Dir: dir, Now: v.Now, InSandbox: true, Flags: noFlags, Log: v.Log, getenv: func(string) string { return "" }, secrets: v.secrets}
+	return &Values{Dir: dir, Now: v.Now, InSandbox: true, Flags: noFlags, Log: v.Log, getenv: func(string) string { return "" }, secrets: v.secrets, warned: v.warned}
 }
 
 // WithEnv is a copy of v that reads variables through getenv, for a system that
@@ -46,6 +52,7 @@ func (v *Values) Sandboxed(dir string) *Values {
 func (v *Values) WithEnv(getenv func(name string) string) *Values {
 	copied := *v
 	copied.getenv = getenv
+	copied.hideSecrets()
 	return &copied
 }
 
@@ -124,6 +131,9 @@ func (v *Values) PathOr(s Setting, name string) string {
 
 // List is the items of s, without empty ones.
 func (v *Values) List(s Setting) []string {
+	if text := v.Get(s); safetext.IsKey(text) {
+		return []string{text} // a JSON array that is cut at its commas could not be hidden
+	}
 	items, fromFile := v.lookup(s)
 	if !fromFile || len(items) == 1 {
 		items = strings.Split(v.Get(s), ",")

@@ -7,12 +7,12 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/billboard/bidder"
@@ -25,21 +25,10 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/books"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
-
-// withEnvFile lets ./.env fill in the billboard's variables that are unset.
-func withEnvFile(v *settings.Values) (*settings.Values, error) {
-	if info, err := os.Stat(".env"); v.InSandbox || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // often a Python environment
-		return v, nil
-	}
-	vars, err := settings.ReadEnvFile(".env", func(name string) bool {
-		return slices.ContainsFunc(settings.Billboard, func(s settings.Setting) bool { return s.Env == name })
-	})
-	v.Hide(vars[settings.BoardKeypair.Env])
-	return v.WithEnv(func(name string) string { return cmp.Or(strings.TrimSpace(v.Getenv(name)), vars[name]) }), err
-}
 
 // Setup is a configured bidder, and what it stands on.
 type Setup struct {
@@ -86,7 +75,7 @@ func Configure(ctx context.Context, v *settings.Values) (*Setup, error) {
 }
 
 func readSOL(v *settings.Values, s settings.Setting, fallback string) (chain.Lamports, error) {
-	amount, err := chain.ParseSOL(cmp.Or(v.Get(s), fallback))
+	amount, err := chain.ParseSOL(safetext.HideKeys(cmp.Or(v.Get(s), fallback)))
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", s, err)
 	}
@@ -146,7 +135,7 @@ func (s *Setup) simulate(ctx context.Context) (err error) {
 	}
 	s.Simulated = &sandbox.Board{Path: s.Values.State("sandbox", "billboard", string(start), "board.json"), Scenario: start, Now: s.Values.Now}
 	s.Board, s.Rail = s.Simulated, s.Simulated
-	s.Log = bidder.LogFile("billboard-sandbox-activity.jsonl") // never the real one, whose bids count against the real cap
+	s.Log = s.sandboxLog()
 	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
 	s.Notify = s.notify
 	s.Journal = func(context.Context) (spend.Store, error) { // its own, and SOL needs no ledger
@@ -155,6 +144,16 @@ func (s *Setup) simulate(ctx context.Context) (err error) {
 	}
 	s.Wallet, err = s.Simulated.Wallet(ctx)
 	return err
+}
+
+// sandboxLog is never the real log, whose bids count against the real cap. It is
+// in the working folder, unless a host has started us where nothing can be written.
+func (s *Setup) sandboxLog() bidder.LogFile {
+	const name = "billboard-sandbox-activity.jsonl"
+	if unix.Access(".", unix.W_OK) != nil {
+		return bidder.LogFile(s.beside(name))
+	}
+	return name
 }
 
 func (s *Setup) connect() error {
@@ -171,6 +170,9 @@ func (s *Setup) connect() error {
 	price, priceErr := v.Int(settings.BoardPriorityFee, 0, 1_000_000_000)
 	most, mostErr := readSOL(v, settings.BoardMaxPriorityFee, "")
 	if err := errors.Join(priceErr, mostErr); err != nil || !v.IsSet(settings.BoardKeypair) {
+		return err
+	}
+	if err := v.RefuseStrays(limits...); err != nil {
 		return err
 	}
 	key, err := solana.LoadKey(v.Get(settings.BoardKeypair))

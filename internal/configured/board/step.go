@@ -3,7 +3,9 @@ package board
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
+	"os"
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -18,6 +20,7 @@ type Use int
 const (
 	Unused Use = iota
 	Simulated
+	Guessed // only RPC_URL is set, and no wake has found the board: it may be another program's
 	Watched // the real board, with no keypair
 	Bidding
 )
@@ -26,8 +29,12 @@ const (
 // file that is not ours to read, or that has only so common a name as RPC_URL,
 // is some other program's.
 func Usage(v *settings.Values) (Use, error) {
-	filled, err := withEnvFile(v)
+	file, err := readEnvFile(v)
 	if err != nil && !errors.Is(err, fs.ErrPermission) {
+		return Unused, err
+	}
+	filled, err := fillIn(v, file, settings.BoardSandbox, settings.BoardKeypair)
+	if err != nil {
 		return Unused, err
 	}
 	switch sandboxed, err := filled.Bool(settings.BoardSandbox); {
@@ -37,10 +44,20 @@ func Usage(v *settings.Values) (Use, error) {
 		return Simulated, nil
 	case filled.IsSet(settings.BoardKeypair):
 		return Bidding, nil
+	case v.Getenv(settings.BoardRPCURL.Env) != "" && !watchedBefore(v):
+		return Guessed, nil
 	case v.IsSet(settings.BoardRPCURL):
 		return Watched, nil
 	}
 	return Unused, nil
+}
+
+// lastWakeName is the file of what the last wake saw on the board.
+const lastWakeName = "last-wake.json"
+
+func watchedBefore(v *settings.Values) bool {
+	_, err := os.Stat(v.State("billboard", lastWakeName))
+	return err == nil
 }
 
 // Engine is the bidding wallet's, or nil. A sandbox has none: its money is made
@@ -71,15 +88,30 @@ func SandboxStep(v *settings.Values) wakepurse.Step {
 }
 
 func watch(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
-	if use, err := Usage(v); use == Unused {
+	use, err := Usage(v)
+	if use == Unused {
 		return wakepurse.Outcome{}, err
 	}
+	outcome, err := readBoard(ctx, v)
+	if err != nil && use == Guessed && ctx.Err() == nil {
+		v.Log.WarnContext(ctx, v.Clean(NoBoardAt(err.Error())))
+		return wakepurse.Outcome{}, nil
+	}
+	return outcome, err
+}
+
+// NoBoardAt is the word for a Guessed board that could not be read.
+func NoBoardAt(cause string) string {
+	return fmt.Sprintf("%s shows no billboard, and is taken to be another program's: %s", settings.BoardRPCURL.Env, cause)
+}
+
+func readBoard(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
 	s, err := Configure(ctx, v)
 	if err != nil {
 		return wakepurse.Outcome{}, err
 	}
 	defer s.Close()
-	change, err := s.Watch(ctx, s.beside("last-wake.json"))
+	change, err := s.Watch(ctx, s.beside(lastWakeName))
 	if err != nil {
 		return wakepurse.Outcome{}, err
 	}

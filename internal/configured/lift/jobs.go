@@ -31,6 +31,9 @@ func (j Jobs) local() loop.Loop {
 // mirrored is local, with D1.
 func (j Jobs) mirrored() (l loop.Loop, err error) {
 	l = j.local()
+	if err := j.Values.CheckSection("lift"); err != nil {
+		return l, err
+	}
 	l.D1, err = D1(j.Values)
 	return l, err
 }

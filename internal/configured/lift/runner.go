@@ -35,6 +35,9 @@ func Runner(v *settings.Values, o RunOptions) (r runner.Runner, err error) {
 	if o.tasksDir(v) == "" {
 		return r, fmt.Errorf("there are no tasks: pass --tasks or set %s; examples/lift/tasks has one for each role", settings.LiftTasksDir)
 	}
+	if err := v.WithStrays(settings.EnvVars{}).RefuseStrays(settings.LiftMaxCost); err != nil {
+		return r, err
+	}
 	list, err := roles(v)
 	if err != nil {
 		return r, err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/d1"
@@ -23,7 +24,7 @@ import (
 func roles(v *settings.Values) ([]skilleval.Role, error) {
 	var list []skilleval.Role
 	for _, text := range v.List(settings.LiftRoles) {
-		role, err := skilleval.ParseRole(text)
+		role, err := skilleval.ParseRole(safetext.HideKeys(text))
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", settings.LiftRoles, err)
 		}

@@ -16,8 +16,21 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/evm"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
+)
+
+// Going on without one of these, because it stands in a file where it is not
+// read, could spend more than the owner meant.
+var (
+	guardSettings = []settings.Setting{
+		settings.Reserve, settings.LedgerPath, settings.StateRoot, settings.Database, settings.KillSwitch, settings.SecondSwitch,
+	}
+	spendingLimits = []settings.Setting{
+		settings.MaxSingle, settings.WindowCap, settings.Window, settings.Payees, settings.FeeCeiling, settings.Finality,
+		settings.UBIDryRun, settings.UBIShareBPS, settings.UBIMinPool, settings.UBICreatorBPS, settings.UBILedger,
+	}
 )
 
 // readParts reads all of the Parts but the books.
@@ -31,8 +44,9 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 	}
 	broken := &parts.Broken
 	parts.Policy.Reserve, broken.Reserve = amount(v, settings.Reserve)
+	broken.Reserve = errors.Join(broken.Reserve, v.RefuseStrays(guardSettings...))
 	parts.Environ, broken.Recording = environToCheck(v)
-	broken.Spending = readSpending(v, &parts)
+	broken.Spending = errors.Join(readSpending(v, &parts), v.RefuseStrays(spendingLimits...))
 	parts.UBIDryRun, broken.UBI = v.Bool(settings.UBIDryRun)
 	parts.Notifier, broken.Notifier = notifier(v)
 
@@ -116,7 +130,7 @@ func ParseAmount(name, text string) (decimal.Decimal, error) {
 		err = errors.New("negative")
 	}
 	if err != nil {
-		return decimal.Zero, fmt.Errorf("%s is %w (got %.40q)", name, err, text)
+		return decimal.Zero, fmt.Errorf("%s is %w (got %.40q)", name, err, safetext.HideKeys(text))
 	}
 	return d, nil
 }

@@ -50,6 +50,9 @@ func (r *termsReader) minPool() (chain.Units, error) {
 // recipients reads one of the two files. A missing one lists nobody, which is
 // worth a word if the user named it.
 func (r *termsReader) recipients(s settings.Setting, name string, read func(string) ([]string, error)) ([]string, error) {
+	if err := r.CheckPaths(s); err != nil {
+		return nil, err
+	}
 	path := r.PathOr(s, name)
 	wallets, err := read(path)
 	if _, absent := os.Lstat(path); !errors.Is(absent, fs.ErrNotExist) {

@@ -9,6 +9,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/evm"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -51,7 +52,7 @@ func findWallet(v *settings.Values) (wallet, error) {
 // findSigner is nil if no key is set.
 func findSigner(v *settings.Values) (evm.Signer, error) {
 	from := v.Get(settings.KeyVar)
-	if isKey(from) {
+	if safetext.IsKey(from) {
 		return nil, fmt.Errorf("%s holds a key; it takes the name of the variable that does", settings.KeyVar)
 	}
 	key := v.Getenv(from)
@@ -59,8 +60,8 @@ func findSigner(v *settings.Values) (evm.Signer, error) {
 		if !v.IsSet(settings.KeyFile) {
 			return nil, nil
 		}
-		if isKey(v.Raw(settings.KeyFile)) {
-			return nil, fmt.Errorf("%s holds a key; it takes the path of a file", settings.KeyFile)
+		if err := v.CheckPaths(settings.KeyFile); err != nil {
+			return nil, err
 		}
 		from = v.Get(settings.KeyFile)
 		data, err := disk.ReadText(from, 4096)
@@ -75,11 +76,6 @@ func findSigner(v *settings.Values) (evm.Signer, error) {
 		return nil, fmt.Errorf("%s is %w", from, err)
 	}
 	return signer, nil
-}
-
-func isKey(text string) bool {
-	_, err := evm.ParseKey(text)
-	return err == nil
 }
 
 func hideKey(v *settings.Values, key string) {

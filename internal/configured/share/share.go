@@ -19,6 +19,9 @@ func Sharer(v *settings.Values, card string) (s sharer.Sharer, err error) {
 		Card: card, Dir: v.State("share"), Records: v.Get(settings.ShareRecordsPath),
 		ListingID: v.Get(settings.ShareCardID), Keep: v.List(settings.ShareKeep), Now: v.Now,
 	}
+	if err := v.CheckSection("share"); err != nil {
+		return s, err
+	}
 	s.Provider, err = Provider(v)
 	if err != nil {
 		return s, err

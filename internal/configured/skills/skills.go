@@ -32,6 +32,9 @@ func Open(ctx context.Context, v *settings.Values, given string) (*Session, erro
 	if err != nil {
 		return nil, err
 	}
+	if err := v.CheckSection("skills"); err != nil {
+		return nil, err
+	}
 	dir, source, err := choose(v, given)
 	if err != nil {
 		return nil, err

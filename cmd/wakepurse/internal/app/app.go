@@ -47,6 +47,6 @@ type App struct {
 // New is the App of this process, before its settings are located and loaded.
 func New(version string, getenv func(name string) string) *App {
 	a := &App{Values: settings.New(getenv), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Version: version}
-	a.Flags, a.Log = a.flagValue, slog.New(notes{a})
+	a.Flags, a.Log = a.flagValue, slog.New(notes{a.Warnf})
 	return a
 }

@@ -2,20 +2,35 @@ package app
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
+	"strings"
 
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // notes is a slog.Handler that prints the library's warnings on stderr. Each
 // warning's message is a whole sentence, so its attributes are left out.
-type notes struct{ a *App }
+type notes struct {
+	print func(format string, args ...any)
+}
 
 func (notes) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelWarn }
 func (n notes) WithAttrs([]slog.Attr) slog.Handler             { return n }
 func (n notes) WithGroup(string) slog.Handler                  { return n }
 
 func (n notes) Handle(_ context.Context, r slog.Record) error {
-	n.a.Warnf("note: %s\n", safetext.Line(r.Message))
+	n.print("note: %s\n", safetext.Line(r.Message))
 	return nil
+}
+
+// HoldNotes keeps the library's warnings back until release, for a command whose
+// first line is read by scripts.
+func (a *App) HoldNotes() (release func()) {
+	var held strings.Builder
+	a.Log = slog.New(notes{func(format string, args ...any) { fmt.Fprintf(&held, format, args...) }})
+	return func() {
+		a.Log = slog.New(notes{a.Warnf})
+		a.Warnf("%s", held.String())
+	}
 }

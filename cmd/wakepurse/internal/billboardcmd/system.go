@@ -20,7 +20,22 @@ func System() app.System {
 	}
 }
 
-func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
+func doctor(ctx context.Context, a *app.App) []app.Finding {
+	use, err := board.Usage(a.Values)
+	switch {
+	case use == board.Unused && err == nil:
+		return nil
+	case use == board.Simulated:
+		return []app.Finding{{Check: "billboard settings", Detail: "the sandbox is on, so no real bid is made"}}
+	}
+	findings := examine(ctx, a)
+	if first := findings[0]; use == board.Guessed && first.Fix != "" {
+		return []app.Finding{{Check: first.Check, Detail: board.NoBoardAt(first.Detail)}}
+	}
+	return findings
+}
+
+func examine(ctx context.Context, a *app.App) (findings []app.Finding) {
 	report := func(check, detail string, err error, fix string) bool {
 		finding := app.Finding{Check: "billboard " + check, Detail: detail}
 		if err != nil {
@@ -28,12 +43,6 @@ func doctor(ctx context.Context, a *app.App) (findings []app.Finding) {
 		}
 		findings = append(findings, finding)
 		return err == nil
-	}
-	if use, err := board.Usage(a.Values); use == board.Unused && err == nil {
-		return nil
-	} else if use == board.Simulated {
-		report("settings", "the sandbox is on, so no real bid is made", nil, "")
-		return findings
 	}
 	s, err := board.Configure(ctx, a.Values)
 	if err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/skilleval"
 	"github.com/wakepurse/wakepurse/skilleval/results"
 )
@@ -35,7 +36,7 @@ func importCommand(a *app.App) *cobra.Command {
 			var inputs []input
 			for i, paths := range [][]string{paths, baselines, withSkills} {
 				for _, path := range paths {
-					inputs = append(inputs, input{path, []skilleval.Variant{given, skilleval.Baseline, skilleval.WithSkill}[i]})
+					inputs = append(inputs, input{disk.ExpandHome(path), []skilleval.Variant{given, skilleval.Baseline, skilleval.WithSkill}[i]})
 				}
 			}
 			if inputs == nil {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
@@ -39,7 +40,7 @@ func runCommand(a *app.App) *cobra.Command {
 			if len(args) > 1 {
 				return app.Usagef("name one folder of tasks; an agent's command goes after --")
 			}
-			o.Tasks = strings.Join(args, "")
+			o.Tasks, o.Skills = disk.ExpandHome(strings.Join(args, "")), disk.ExpandHome(o.Skills)
 			result, err := jobs(a).Run(cmd.Context(), o)
 			err = printRan(a, &result, err)
 			if err != nil && result.Ran == 0 {

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/skilleval"
@@ -70,7 +71,7 @@ func scoreFiles(ctx context.Context, a *app.App, f filter, files []string) (skil
 func readRows(ctx context.Context, a *app.App, name string, visit func(skilleval.Trial) error) error {
 	in := a.Stdin
 	if name != "-" {
-		f, err := os.Open(name)
+		f, err := os.Open(disk.ExpandHome(name))
 		if err != nil {
 			return err
 		}

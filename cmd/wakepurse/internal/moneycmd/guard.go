@@ -46,6 +46,8 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 		if !cmd.Flags().Changed("spend") {
 			planned = nil
 		}
+		releaseNotes := a.HoldNotes()
+		defer releaseNotes()
 		v, stillStopped := check(cmd.Context(), a, args, planned)
 		return printCheck(a, v, stillStopped)
 	}

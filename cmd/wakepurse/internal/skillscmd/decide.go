@@ -109,7 +109,7 @@ func showCommand(a *app.App) *cobra.Command {
 			if it.Draft == nil {
 				return fmt.Errorf("%s is not a merge, so it has no draft", it.ID)
 			}
-			f, err := os.OpenFile(out, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+			f, err := os.OpenFile(disk.ExpandHome(out), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 			if err != nil {
 				return err
 			}
@@ -200,7 +200,7 @@ func decideCommand(a *app.App) *cobra.Command {
 				if len(choices) != 1 {
 					return app.Usagef("--draft goes with one item and its answer, as in: --approve ID --draft FILE")
 				}
-				draft, err = disk.ReadText(draftFile, maxDraftBytes)
+				draft, err = disk.ReadText(disk.ExpandHome(draftFile), maxDraftBytes)
 				if err != nil {
 					return err
 				} else if len(draft) == 0 {

@@ -12,6 +12,7 @@ import (
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
+	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
 // landedFlags is what the owner says of a bot.
@@ -65,7 +66,7 @@ func (f landedFlags) manifest(listed bool) (m ceiling.Manifest, err error) {
 		f.file, f.expect = f.expect[0], nil
 	}
 	if f.file != "" {
-		m, err = skillfs.ReadManifest(f.file)
+		m, err = skillfs.ReadManifest(disk.ExpandHome(f.file))
 		if err != nil {
 			return m, err
 		}
