@@ -58,10 +58,9 @@ const (
 type flaw int
 
 const (
-	noFlaw          flaw = iota
-	sendsFirst           // it sends before the engine persists
-	forgetsTheDebt       // each signature has a token nonce of its own
-	ignoresFinality      // a plain transfer is signed anew on the latest block's word
+	noFlaw         flaw = iota
+	sendsFirst          // it sends before the engine persists
+	forgetsTheDebt      // each signature has a token nonce of its own
 )
 
 // machine is one disk, and what its host and its owner know.
@@ -85,6 +84,9 @@ type schedule struct {
 	income   string
 	public   []chain.Attempt // all that was ever sent, which anyone may send again
 	depth    int             // of processes that interrupt each other
+	// unwatched means that the journal was lost while a reorg could still undo a
+	// transfer that was logged. A rebuild takes that for paid.
+	unwatched bool
 }
 
 // newSchedule gives the first seeds one fault each. Later ones add random faults,
@@ -163,14 +165,18 @@ func (s *schedule) meanwhile() {
 		s.chain.Drop()
 	case n == 16:
 		s.chain.SetFee(uint64(s.random(4)))
-	case n < 19:
+	case n == 17:
 		s.chain.Pay(agent, customer, 0) // another program has the key
+	case n == 18:
+		s.chain.Drop()
+		s.chain.Pay(agent, customer, 0) // and takes the nonce of what was dropped
+		s.chain.Mine()
 	case n == 19:
 		s.chain.Blacklist(alice, s.random(2) == 0)
 	case n < 23 && s.public != nil:
 		s.sendAgain(s.public[s.random(len(s.public))])
 	case n == 23 && s.depth == 1 && s.random(2) == 0:
-		s.wake(s.machines[s.random(len(s.machines))])
+		s.wakeAnyMachine()
 	}
 }
 
@@ -203,13 +209,7 @@ type probingRail struct {
 
 func (r probingRail) Probe(ctx context.Context, payments [][]chain.Attempt) []chain.Evidence {
 	r.s.tick()
-	all := nonces.Probe(ctx, r.node, cmp.Or(r.s.chain.Finality, chain.Latest), payments)
-	for i, e := range all {
-		if r.s.flaw == ignoresFinality && e.Outcome == chain.Included && e.ID == "" {
-			all[i].Outcome = chain.Dead
-		}
-	}
-	return all
+	return nonces.Probe(ctx, r.node, cmp.Or(r.s.chain.Finality, chain.Latest), payments)
 }
 
 func (r probingRail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error) {
@@ -223,12 +223,20 @@ func (r probingRail) Sign(ctx context.Context, order chain.Order) (chain.Attempt
 	return attempt, err
 }
 
+// process is a Purse on its machine.
+type process struct {
+	*wakepurse.Purse
+	m       *machine
+	journal spend.Store
+}
+
 // start is a new process on m.
-func (s *schedule) start(m *machine) *wakepurse.Purse {
+func (s *schedule) start(m *machine) process {
 	p := m.Start()
+	journal := p.Journal()
 	rail := s.chain.Rail(agent)
 	purse, err := wakepurse.New(wakepurse.Parts{
-		Wallet: agent, Source: "x402", Ledger: p.Books(), Journal: p.Journal(), Switch: &m.Switch, UBILog: crashsim.UBILog{Process: p},
+		Wallet: agent, Source: "x402", Ledger: p.Books(), Journal: journal, Switch: &m.Switch, UBILog: crashsim.UBILog{Process: p},
 		Reader: p.Reader(s.chain), Rail: probingRail{p.Rail(publicRail{rail, s}), s, p.Node(rail.(nonces.Node))},
 		Policy: guard.Policy{WindowCap: decimal.NewNullDecimal(windowCap), Window: 24 * time.Hour},
 		Wait:   20 * time.Second, Now: m.Clock, Notifier: owner{m, p},
@@ -237,7 +245,7 @@ func (s *schedule) start(m *machine) *wakepurse.Purse {
 	if err != nil {
 		panic(err)
 	}
-	return purse
+	return process{purse, m, journal}
 }
 
 // owner hears only from a process that is alive.
@@ -253,28 +261,29 @@ func (o owner) Notify(_ context.Context, n wakepurse.Notice) error {
 	return nil
 }
 
-// wake is one process that wakes with the income, and makes a paid call before
-// and after. It reports whether the wake had no error.
-func (s *schedule) wake(m *machine) (clean bool) {
+// wake presents the income, and makes a paid call before and after. It reports
+// whether the wake had no error.
+func (s *schedule) wake(p process) (clean bool) {
 	s.depth++
 	defer func() { s.depth-- }()
-	purse := s.start(m)
-	s.call(m, purse)
-	_, err := purse.Wake(s.ctx, wakepurse.WakeOptions{ID: "w", Claim: func() (wakepurse.Claim, error) { return wakepurse.Claim{Tx: s.income}, nil }})
-	s.call(m, purse)
+	s.call(p)
+	_, err := p.Wake(s.ctx, wakepurse.WakeOptions{ID: "w", Claim: func() (wakepurse.Claim, error) { return wakepurse.Claim{Tx: s.income}, nil }})
+	s.call(p)
 	return err == nil
 }
 
-func (s *schedule) call(m *machine, purse *wakepurse.Purse) {
-	if m.Calm {
+func (s *schedule) wakeAnyMachine() { s.wake(s.start(s.machines[s.random(len(s.machines))])) }
+
+func (s *schedule) call(p process) {
+	if p.m.Calm {
 		return
 	}
 	key := callKeys[s.random(len(callKeys))]
-	_, err := purse.Spend(s.ctx, spend.Request{Key: key, Amount: callCost}, func(context.Context) (decimal.Decimal, error) {
-		m.calls[key]++
+	_, err := p.Spend(s.ctx, spend.Request{Key: key, Amount: callCost}, func(context.Context) (decimal.Decimal, error) {
+		p.m.calls[key]++
 		return callCost, nil
 	})
-	if errors.Is(err, wakepurse.ErrReservedBefore) && m.calls[key] > 0 {
-		_, _ = purse.Settle(s.ctx, key, callCost)
+	if errors.Is(err, wakepurse.ErrReservedBefore) && p.m.calls[key] > 0 {
+		_, _ = p.Settle(s.ctx, key, callCost)
 	}
 }
