@@ -131,12 +131,19 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 		err = errBooked(e.ID(), "another line", booked)
 	} else if err == nil && !added && booked.Earn.IsZero() {
 		booked, err = b.repairOf(ctx, booked)
+		if err == nil {
+			booked, err = b.withSecondLook(ctx, booked)
+		}
 	}
 	if err != nil {
 		return Result{}, err
 	}
 	if !added && (!booked.Earn.Equal(e.Earn) || !booked.Cost.Equal(e.Cost)) {
-		return Result{}, fmt.Errorf("%s: %w (earn %s, cost %s); record the difference as a line with no proof", e.ID(), ErrBookedDifferently, booked.Earn, booked.Cost)
+		remedy := "record the difference as a line with no proof"
+		if booked.Earn.IsZero() && booked.Status == ledger.StatusSuccess && onBase(booked) {
+			remedy = "claim the transaction again, which books what the chain shows"
+		}
+		return Result{}, fmt.Errorf("%s: %w (earn %s, cost %s); %s", e.ID(), ErrBookedDifferently, booked.Earn, booked.Cost, remedy)
 	}
 	return b.conclude(ctx, Result{Line: booked, Duplicate: !added}), nil
 }

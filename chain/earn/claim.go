@@ -75,7 +75,7 @@ func checkToken(ctx context.Context, reader chain.Reader, wallet string) error {
 
 // claimAgain is Claim for a transaction that is booked already, as prior. That is
 // a duplicate, unless it was booked at zero and the chain now shows income: the
-// token's address was wrong then. The cost was booked the first time.
+// token's address was wrong then. What prior has of the cost is not booked again.
 func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, prior ledger.Entry) (Result, error) {
 	duplicate := Result{Line: prior, Duplicate: true}
 	if !prior.Earn.IsZero() || prior.Status != ledger.StatusSuccess {
@@ -97,7 +97,7 @@ func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, 
 		return b.conclude(ctx, duplicate), nil
 	}
 	e.FillID = debt.SecondLook(e.Tx)
-	e.Cost = decimal.Zero
+	e.Cost = decimal.Max(e.Cost.Sub(prior.Cost), decimal.Zero)
 	return b.bookVerified(ctx, c, e, receipt)
 }
 
@@ -114,6 +114,20 @@ func (b Books) otherLineOf(ctx context.Context, e ledger.Entry) (_ ledger.Entry,
 		}
 	}
 	return ledger.Entry{}, false, nil
+}
+
+// withSecondLook is first, a line that earned nothing, together with the line of a
+// second look at its transaction, if there is one.
+func (b Books) withSecondLook(ctx context.Context, first ledger.Entry) (ledger.Entry, error) {
+	tx, isHash := ledger.TxHash(first.Tx)
+	if !isHash || !first.Earn.IsZero() {
+		return first, nil
+	}
+	second, found, err := b.Ledger.Find(ctx, ledger.Entry{Wallet: first.Wallet, FillID: debt.SecondLook(tx)}.ID())
+	if err != nil || !found {
+		return first, err
+	}
+	return debt.Joined(first, second), nil
 }
 
 // bookVerified books e at what the receipt shows.

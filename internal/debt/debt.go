@@ -85,8 +85,3 @@ func derive(kind, subject, payee string) string {
 	sum := sha256.Sum256([]byte(kind + "\x00" + subject + "\x00" + payee))
 	return fmt.Sprintf("0x%x%x", marker, sum[:32-len(marker)])
 }
-
-// SecondLook is the FillID of a line that books the income of tx after an earlier
-// line booked it at zero, as happens with the wrong token's address. Being a fill
-// gives the line an identity of its own, so that it too is booked once.
-func SecondLook(tx string) string { return "second-look:" + tx }

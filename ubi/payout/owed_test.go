@@ -147,6 +147,9 @@ func TestIncomeThatWasBookedAtZeroIsBookedAndSharedOnce(t *testing.T) {
 		_, err = f.Resume(t.Context())
 		require.NoError(t, err)
 	}
+	again, err := f.books.Record(t.Context(), ledger.Entry{Wallet: agent, Tx: claim.Tx, Earn: usdc("10"), Cost: usdc("2")})
+	require.NoError(t, err)
+	require.True(t, again.Duplicate)
 	summary, err := f.Ledger.Summary(t.Context(), agent, "")
 	require.NoError(t, err)
 	require.Equal(t, "10", summary.Wallet.Net.String()) // 2 of capital, 10 earned, and the cost once

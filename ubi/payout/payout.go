@@ -246,10 +246,9 @@ func (w work) resume(ctx context.Context, r record, now time.Time) job {
 	if err != nil || r.Stage != owed || !slices.ContainsFunc(lines, r.notedFor) {
 		return job{err: err}
 	}
-	income := lines[len(lines)-1]
-	if len(lines) > 1 { // the first has the cost
-		income.Cost = lines[0].Cost
-		income.Net = income.Net.Add(lines[0].Net)
+	income := lines[0]
+	if len(lines) > 1 {
+		income = debt.Joined(lines[0], lines[1])
 	}
 	return w.start(ctx, r, income, []string{income.Wake}, false)
 }
