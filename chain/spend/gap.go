@@ -50,5 +50,6 @@ func (r *run) fillGap(ctx context.Context, stuck uint64, o observation) error {
 	if _, refused := errors.AsType[*RefusedError](err); refused {
 		return nil
 	}
+	r.fillerReserved = err == nil
 	return cmp.Or(err, errEndRound)
 }

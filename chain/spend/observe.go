@@ -18,7 +18,7 @@ type observation struct {
 	evidence  map[string]finding
 	nextNonce uint64
 	attempts  int64 // View.Attempts
-	closedAny bool  // an open hold was closed
+	landedAny bool  // an open hold was settled or reverted
 }
 
 // needsAction reports whether there may be anything to sign or send.
@@ -88,8 +88,8 @@ func (r *run) storeEvidence(ctx context.Context, o *observation) error {
 			} else {
 				o.evidence[h.Key] = finding{}
 			}
-			if probed.Open() && !h.Open() {
-				o.closedAny = true
+			if probed.Open() && !h.Open() && h.State != Released {
+				o.landedAny = true
 			}
 			o.holds[i] = h
 			o.nextNonce = max(o.nextNonce, current.NextNonce, h.Usage().NextNonce)

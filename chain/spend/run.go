@@ -44,6 +44,8 @@ type run struct {
 	nonces     reservedNonces
 	withheld   []uint64 // the nonces of shares that must not be sent, in rising order
 	railFailed bool
+	// fillerReserved earns another round, however long the run has waited.
+	fillerReserved bool
 }
 
 func (e *Engine) newRun() *run {
@@ -133,12 +135,12 @@ func (r *run) noteProblems(ctx context.Context) (holds []Hold, err error) {
 }
 
 // drive makes rounds until nothing wanted can move, the rail keeps failing, or
-// no hold has closed for as long as the Engine waits. A slow node's answers count
+// no transfer has landed for as long as the Engine waits. A slow node's answers count
 // as waiting, just as the pauses do.
 func (r *run) drive(ctx context.Context) error {
 	var (
 		pause        = firstPause
-		idle         time.Duration // since a hold last closed
+		idle         time.Duration // since a transfer last landed
 		idleSince    time.Time     // by the store's clock
 		failures     int           // rounds in a row
 		skippedPause bool
@@ -152,6 +154,9 @@ func (r *run) drive(ctx context.Context) error {
 		if !r.awaitsAny(o) {
 			return ctx.Err()
 		}
+		if r.fillerReserved {
+			continue
+		}
 		progressed := r.progress > before
 
 		if r.railFailed && !progressed {
@@ -160,10 +165,10 @@ func (r *run) drive(ctx context.Context) error {
 			failures = 0
 		}
 		// The wait starts once the first round has signed and sent all that it can.
-		if rounds == 2 || o.closedAny {
+		if rounds > 1 && idleSince.IsZero() || o.landedAny {
 			idleSince = o.now
 		}
-		if o.closedAny {
+		if o.landedAny {
 			idle = 0
 			pause = firstPause
 		}
@@ -190,6 +195,7 @@ func (r *run) drive(ctx context.Context) error {
 // round observes the chain once, and acts on what it shows.
 func (r *run) round(ctx context.Context) (observation, error) {
 	r.railFailed = false
+	r.fillerReserved = false
 	o, err := r.observe(ctx)
 	if err != nil {
 		return o, err

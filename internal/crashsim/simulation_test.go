@@ -174,7 +174,7 @@ func (s *schedule) recover(m *machine) error {
 		s.mine(4)
 		s.attend(p)
 		s.closeCalls(p)
-		if round > 0 { // a torn line stops a payout, with a message that says to remove it
+		if round > 0 || s.mishap == filesLost { // a torn line stops a payout, with a message that says to remove it
 			m.UBI = bytes.Join(slices.DeleteFunc(bytes.SplitAfter(m.UBI, []byte("\n")), func(line []byte) bool { return !json.Valid(line) }), nil)
 		}
 		clean := s.wake(p)
