@@ -35,9 +35,15 @@ func (r *run) noncesToAvoid(h Hold) []uint64 {
 }
 
 // fillGap reserves a transfer of nothing to the wallet itself, which takes the
-// lowest free nonce. stuck is the nonce for whose sake it does.
+// lowest free nonce. stuck is the nonce for whose sake it does. One filler at a
+// time is enough, unless the node shows a gap below that filler too.
 func (r *run) fillGap(ctx context.Context, stuck uint64, o observation) error {
-	if slices.ContainsFunc(o.holds, func(h Hold) bool { return h.Open() && h.fillsGap() }) {
+	underWay := func(h Hold) bool {
+		nonce, signed := h.nonce()
+		stuckItself := signed && nonce >= stuck && o.evidence[h.Key].Gap
+		return h.Open() && h.fillsGap() && !stuckItself
+	}
+	if slices.ContainsFunc(o.holds, underWay) {
 		return nil
 	}
 	filler := Request{

@@ -144,6 +144,7 @@ func (r *run) drive(ctx context.Context) error {
 		idleSince    time.Time     // by the store's clock
 		failures     int           // rounds in a row
 		skippedPause bool
+		extended     bool // for a filler, since a transfer last landed
 	)
 	for rounds := 1; ; rounds++ {
 		before := r.progress
@@ -154,7 +155,8 @@ func (r *run) drive(ctx context.Context) error {
 		if !r.awaitsAny(o) {
 			return ctx.Err()
 		}
-		if r.fillerReserved {
+		if r.fillerReserved && !extended {
+			extended = true
 			continue
 		}
 		progressed := r.progress > before
@@ -171,6 +173,7 @@ func (r *run) drive(ctx context.Context) error {
 		if o.landedAny {
 			idle = 0
 			pause = firstPause
+			extended = false
 		}
 		if rounds > 1 {
 			idle = max(idle, o.now.Sub(idleSince))

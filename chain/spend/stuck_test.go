@@ -99,6 +99,25 @@ func TestAGapsFillerIsRepricedHoweverOldItIs(t *testing.T) {
 	c.requirePaidOnce(t)
 }
 
+func TestAFillerThatIsBehindAGapItselfGetsAFiller(t *testing.T) {
+	c := newSlowChain()
+	c.Pay(sender, receiver, 0)
+	c.Pay(sender, receiver, 0)
+	c.sendUnmined(t, "k") // at nonce 2
+	c.Drop()
+	c.Pay(sender, receiver, 0)
+	c.pause = func() {}
+	holds, err := c.engine.Resume(t.Context())
+	require.ErrorIs(t, err, spend.ErrOpen)
+	require.EqualValues(t, 1, *holds[1].Attempts[0].Nonce)
+
+	c.Drop()
+	c.pause = c.Mine
+	_, err = c.engine.Resume(t.Context())
+	require.NoError(t, err)
+	c.requirePaidOnce(t)
+}
+
 // pruned has no old state, so it cannot find what took a nonce.
 type pruned struct{ chain.Rail }
 

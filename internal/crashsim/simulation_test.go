@@ -78,7 +78,7 @@ func (s *schedule) run() error {
 	}
 	lost := s.someFiles()
 	// Only the journal and the UBI ledger know of a plain transfer, so one of them must stay.
-	if s.chain.Plain && (lost&crashsim.UBIFile != 0 || s.signedAnew()) {
+	if s.chain.Plain && (lost&crashsim.UBIFile != 0 || s.chain.Depth > 0 && s.signedAgain()) {
 		lost &^= crashsim.JournalFile
 	}
 	return errors.Join(s.lose(backups, lost), s.recoverAll())
@@ -88,12 +88,12 @@ func (s *schedule) someFiles() crashsim.Files {
 	return crashsim.Files(1 + s.random(int(crashsim.AllFiles)))
 }
 
-// signedAnew reports whether a share went out under a second nonce. The UBI ledger
-// may then name the first, and an old journal agree with it.
-func (s *schedule) signedAnew() bool {
+// signedAgain reports whether a share had a second transaction. The UBI ledger may
+// then name one that a reorg removed, and an old journal agree with it.
+func (s *schedule) signedAgain() bool {
 	holds, _ := s.start(s.machines[0]).Holds(s.ctx, false)
 	return slices.ContainsFunc(holds, func(h spend.Hold) bool {
-		return h.Task == debt.Task && h.Attempts != nil && (h.Attempts[0].Dead || h.State != spend.Settled)
+		return h.Task == debt.Task && (len(h.Attempts) > 1 || h.State != spend.Settled)
 	})
 }
 
