@@ -43,7 +43,7 @@ func (p *Purse) Solvent(ctx context.Context, source string) (v guard.Verdict, st
 	if err := p.parts.Broken.Reserve; err != nil {
 		return guard.Failed(err), false
 	}
-	if err := p.checker.Check(ctx); err != nil {
+	if err := p.checker.CheckWithoutTrace(ctx); err != nil {
 		return guard.Failed(err), false
 	}
 	summary, err := p.parts.Ledger.Summary(ctx, p.Wallet(), source)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -14,23 +15,66 @@ import (
 // those whose money may yet leave. It returns what it could read, and an error
 // for the rest. Like every hold that a Purse returns, they are without their
 // signed bytes, which would let anyone send the transaction.
-func (p *Purse) Holds(ctx context.Context, onlyOpen bool) ([]spend.Hold, error) {
-	if err := p.needBooks(); err != nil {
-		return nil, err
+func (p *Purse) Holds(ctx context.Context, onlyOpen bool) (holds []spend.Hold, failures error) {
+	for h, err := range p.EachHold(ctx, onlyOpen) {
+		if err != nil {
+			failures = errors.Join(failures, err)
+			continue
+		}
+		holds = append(holds, h)
 	}
-	others, failures := p.otherEngines(ctx)
-	var holds []spend.Hold
-	listed := map[chain.Account]bool{} // an account may share the wallet's journal
-	for _, e := range others {
-		found, err := holdsIn(ctx, e.Store, onlyOpen, func(a chain.Account) bool { return a == e.Account })
-		holds = append(holds, found...)
-		failures = errors.Join(failures, err)
-		listed[e.Account] = true
+	slices.SortStableFunc(holds, olderFirst)
+	return holds, failures
+}
+
+func olderFirst(a, b spend.Hold) int { return a.CreatedAt.Compare(b.CreatedAt) }
+
+// EachHold is Holds for a history that is too long to keep in memory. The holds of
+// one journal come in the order in which it got them. An error for what could
+// not be read comes last.
+func (p *Purse) EachHold(ctx context.Context, onlyOpen bool) iter.Seq2[spend.Hold, error] {
+	return func(yield func(spend.Hold, error) bool) {
+		if err := p.needBooks(); err != nil {
+			yield(spend.Hold{}, err)
+			return
+		}
+		others, failures := p.otherEngines(ctx)
+		var otherHolds []spend.Hold        // bids and the like, which are few
+		listed := map[chain.Account]bool{} // an account may share the wallet's journal
+		for _, e := range others {
+			found, err := holdsIn(ctx, e.Store, onlyOpen, func(a chain.Account) bool { return a == e.Account })
+			otherHolds = append(otherHolds, found...)
+			failures = errors.Join(failures, err)
+			listed[e.Account] = true
+		}
+		slices.SortStableFunc(otherHolds, olderFirst)
+
+		for h, err := range p.journal.Holds(ctx, !onlyOpen) {
+			if err != nil {
+				failures = errors.Join(failures, err)
+				break
+			}
+			if listed[h.Account] || onlyOpen && !h.Open() {
+				continue
+			}
+			for ; len(otherHolds) > 0 && olderFirst(otherHolds[0], h) <= 0; otherHolds = otherHolds[1:] {
+				if !yield(otherHolds[0], nil) {
+					return
+				}
+			}
+			if !yield(withoutSignedBytes(h), nil) {
+				return
+			}
+		}
+		for _, h := range otherHolds {
+			if !yield(h, nil) {
+				return
+			}
+		}
+		if failures != nil {
+			yield(spend.Hold{}, failures)
+		}
 	}
-	found, err := holdsIn(ctx, p.journal, onlyOpen, func(a chain.Account) bool { return !listed[a] })
-	holds = append(holds, found...)
-	slices.SortStableFunc(holds, func(a, b spend.Hold) int { return a.CreatedAt.Compare(b.CreatedAt) })
-	return holds, errors.Join(failures, err)
 }
 
 func holdsIn(ctx context.Context, journal spend.Store, onlyOpen bool, wanted func(chain.Account) bool) (holds []spend.Hold, _ error) {

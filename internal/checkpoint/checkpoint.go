@@ -130,8 +130,11 @@ func extend(sum uint32, f io.ReaderAt, start, end int64) (uint32, error) {
 	return sum, nil
 }
 
+// CanSave reports whether the file is long enough to have a checkpoint.
+func (c *Checkpoint) CanSave() bool { return c.path != "" }
+
 // Due reports whether a process that has just read f up to size should save.
-func (c *Checkpoint) Due(size int64) bool { return c.path != "" && size-c.Size() >= minBytes }
+func (c *Checkpoint) Due(size int64) bool { return c.CanSave() && size-c.Size() >= minBytes }
 
 // Outgrown reports whether a process that opened a checkpoint when the file had
 // opened bytes should open it again, to save a new one. The steps grow with

@@ -12,11 +12,13 @@ func (s *Store) HasRecords(ctx context.Context, matches func(chain.Account) bool
 	err = s.locked(ctx, false, func(f File) error {
 		has = s.shows(matches)
 		if !has && s.saved.Size() > 0 { // a checkpoint's totals leave out what cost nothing
-			whole := &index{}
-			if err := whole.catchUp(f); err != nil {
+			err := new(progress).read(f, f.Size(), func(r Record, _, _ int64) error {
+				has = has || matches(r.Account())
+				return nil
+			})
+			if err != nil {
 				return s.wrap(err)
 			}
-			has = whole.shows(matches)
 		}
 		if has || ifNone == nil {
 			return nil

@@ -92,8 +92,13 @@ type index struct {
 	saved       checkpoint.Checkpoint
 	sizeAtStart int64 // the journal's size when saved was opened
 	accounts    map[chain.Account]*account
-	size        int64
-	lines       int
+	progress
+}
+
+// progress is how far a journal has been read.
+type progress struct {
+	size  int64
+	lines int
 	// pendingSeal is ordinarily empty. After a torn last line, which lies beyond
 	// size, it is the seal that must precede the next record.
 	pendingSeal string
@@ -226,7 +231,18 @@ func (x *index) spentSince(a *account, t time.Time) (decimal.Decimal, error) {
 }
 
 // catchUp reads the records after x.size.
-func (x *index) catchUp(f File) error {
+func (x *index) catchUp(f File) error { return x.catchUpTo(f, f.Size()) }
+
+func (x *index) catchUpTo(f File, offset int64) error {
+	before := x.size
+	if err := x.read(f, offset, x.apply); err != nil || x.size == before {
+		return err
+	}
+	return x.checkUnfinished()
+}
+
+// read visits the records after x.size that begin before offset.
+func (x *progress) read(f File, offset int64, visit func(r Record, offset, length int64) error) error {
 	x.pendingSeal = ""
 	if f.Size() == x.size {
 		return nil
@@ -239,7 +255,7 @@ func (x *index) catchUp(f File) error {
 	lines := bufio.NewScanner(io.NewSectionReader(f, x.size, f.Size()-x.size))
 	lines.Buffer(make([]byte, min(f.Size()-x.size+1, 256<<10)), maxLineBytes)
 	lines.Split(disk.SplitLines)
-	for lines.Scan() {
+	for x.size < offset && lines.Scan() {
 		line := lines.Bytes()
 		if line[len(line)-1] != '\n' {
 			if !intact(line) {
@@ -254,7 +270,7 @@ func (x *index) catchUp(f File) error {
 		}
 		r, err := Decode(line)
 		if err == nil {
-			err = x.apply(r, x.size, int64(len(line)))
+			err = visit(r, x.size, int64(len(line)))
 		}
 		if err != nil {
 			return fmt.Errorf("line %d: %w", x.lines+1, err)
@@ -262,10 +278,7 @@ func (x *index) catchUp(f File) error {
 		x.size += int64(len(line))
 		x.lines++
 	}
-	if err := lines.Err(); err != nil {
-		return err
-	}
-	return x.checkUnfinished()
+	return lines.Err()
 }
 
 // checkUnfinished refuses an unfinished hold that the checkpoint has as final.

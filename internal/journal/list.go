@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"maps"
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -32,12 +31,12 @@ func (s *Store) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error
 // or only the unfinished. It holds no lock while it yields.
 func (s *Store) Records(ctx context.Context, all bool) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
-		spans, err := s.listSpans(ctx, all)
+		batches, err := s.listSpans(ctx, all)
 		if err != nil {
 			yield(Record{}, err)
 			return
 		}
-		for batch := range slices.Chunk(spans, listBatch) {
+		for _, batch := range batches {
 			records, err := s.loadSpans(ctx, batch)
 			if err != nil {
 				yield(Record{}, err)
@@ -52,37 +51,43 @@ func (s *Store) Records(ctx context.Context, all bool) iter.Seq2[Record, error] 
 	}
 }
 
-// listSpans finds the records that Records yields, in order.
-func (s *Store) listSpans(ctx context.Context, all bool) (spans []span, err error) {
+// listSpans finds the records that Records yields, in order and in batches.
+func (s *Store) listSpans(ctx context.Context, all bool) (batches [][]latestRecord, err error) {
 	err = s.locked(ctx, false, func(f File) error {
-		x := &s.index
-		if all && x.saved.Size() > 0 { // do without the checkpoint, so that every line is checked
-			x = &index{}
-			if err := x.catchUp(f); err != nil {
-				return s.wrap(err)
-			}
+		if f == nil || !all {
+			batches = s.unfinishedBatches()
+			return nil
 		}
-		for _, a := range x.accounts {
-			if all {
-				spans = slices.AppendSeq(spans, maps.Values(a.spans))
-			} else {
-				spans = append(spans, a.unfinished()...)
-			}
+		batches, err = readLatest(f)
+		if err != nil {
+			return s.wrap(err)
 		}
 		return nil
 	})
-	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.First, b.First) })
-	return spans, err
+	return batches, err
 }
 
-func (s *Store) loadSpans(ctx context.Context, spans []span) ([]Record, error) {
+func (x *index) unfinishedBatches() [][]latestRecord {
+	var spans []span
+	for _, a := range x.accounts {
+		spans = append(spans, a.unfinished()...)
+	}
+	slices.SortFunc(spans, func(a, b span) int { return cmp.Compare(a.First, b.First) })
+	var records []latestRecord
+	for _, at := range spans {
+		records = append(records, latestRecord{offset: at.Offset, length: int32(at.Length)})
+	}
+	return slices.Collect(slices.Chunk(records, listBatch))
+}
+
+func (s *Store) loadSpans(ctx context.Context, spans []latestRecord) ([]Record, error) {
 	records := make([]Record, len(spans))
 	err := s.locked(ctx, false, func(f File) (err error) {
 		if f == nil {
 			return s.wrap(errors.New("it was removed while in use"))
 		}
 		for i, at := range spans {
-			records[i], err = load(f, at)
+			records[i], err = load(f, span{Offset: at.offset, Length: int64(at.length)})
 			if err != nil {
 				return err
 			}

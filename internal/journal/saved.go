@@ -171,7 +171,7 @@ func (x *index) save(f *diskFile) error {
 // restore sets x to the checkpoint of f.
 func (x *index) restore(f *diskFile, afresh bool) error {
 	saved, state := checkpoint.Open[savedState](f.log.Path, f.File, afresh)
-	*x = index{saved: saved, size: saved.Size(), lines: state.Lines, sizeAtStart: f.size}
+	*x = index{saved: saved, progress: progress{size: saved.Size(), lines: state.Lines}, sizeAtStart: f.size}
 	for _, s := range state.Accounts {
 		a := x.account(s.Account)
 		a.totals = s.Totals
@@ -187,21 +187,36 @@ func (x *index) restore(f *diskFile, afresh bool) error {
 	return nil
 }
 
+// stretchBytes is how much of a journal is read into memory before it is saved.
+const stretchBytes = 32 << 20
+
 // start reads f as a new process does: the checkpoint, and then the rest. If
 // that was much, it leaves a new checkpoint.
 func (x *index) start(f *diskFile, afresh bool) error {
-	err := x.restore(f, afresh)
-	if err == nil {
-		err = x.catchUp(f)
-	}
-	if err != nil || f.log.traceless || !x.saved.Due(x.size) {
+	if err := x.restore(f, afresh); err != nil {
 		return err
 	}
-	switch err := x.save(f); {
-	case errors.Is(err, checkpoint.ErrStale):
-		return err
-	case err == nil && !afresh:
-		return errors.Join(x.restore(f, false), x.catchUp(f))
+	for !f.log.traceless && x.saved.Due(f.Size()) {
+		if err := x.catchUpTo(f, min(x.size+stretchBytes, f.Size())); err != nil {
+			return err
+		}
+		if !x.saved.Due(x.size) { // the rest is one torn line
+			break
+		}
+		err := x.save(f)
+		if errors.Is(err, checkpoint.ErrStale) {
+			return err
+		}
+		if err != nil || afresh { // a checkpoint that could not be written only costs time
+			break
+		}
+		reached := x.size
+		if err := x.restore(f, false); err != nil {
+			return err
+		}
+		if x.size < reached { // what was saved cannot be opened
+			break
+		}
 	}
-	return nil // a checkpoint that could not be written only costs time
+	return x.catchUp(f)
 }

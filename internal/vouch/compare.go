@@ -27,7 +27,7 @@ type gaps struct {
 
 	// The UBI ledger lacks these.
 	payouts map[string]ubiLine    // by the income's transaction
-	adopted map[string]spend.Hold // by key
+	adopted map[string]spend.Past // by key
 
 	reached places
 }
@@ -42,10 +42,10 @@ func (g *gaps) any() bool {
 func (r *reader) compare(ctx context.Context, from places) (*gaps, error) {
 	c := &comparison{reader: r, whole: from == places{}, closed: map[string]split{}, settledShares: map[string]bool{}, gaps: gaps{
 		costs: map[string]struct{}{}, incomes: map[string]split{}, calls: map[string]ledger.Entry{},
-		transfers: map[string]ubiLine{}, payouts: map[string]ubiLine{}, adopted: map[string]spend.Hold{},
+		transfers: map[string]ubiLine{}, payouts: map[string]ubiLine{}, adopted: map[string]spend.Past{},
 	}}
 	var err error
-	c.reached.UBI, err = r.ubiLines(ctx, r.UBILog, from.UBI, c.readUBILine)
+	c.reached.UBI, err = ubiLines(ctx, r.UBILog, from.UBI, c.readUBILine)
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +80,7 @@ type comparison struct {
 }
 
 func (c *comparison) readUBILine(raw []byte) {
-	if !bytes.Contains(raw, []byte(`"amount_base"`)) {
+	if !bytes.Contains(raw, []byte(`"amount_base"`)) || !bytes.Contains(raw, []byte(`"funding_tx"`)) {
 		return
 	}
 	line, ours := parseOurs(raw)
@@ -121,7 +121,7 @@ func (c *comparison) readSettled(h spend.Hold) {
 		c.costs[h.Key] = struct{}{}
 	case spend.Adopted:
 		if c.UBILog != nil && strings.HasPrefix(h.Key, adoptedPrefix) {
-			c.adopted[h.Key] = h
+			c.adopted[h.Key] = spend.Past{Key: h.Key, Payee: h.Payee, Amount: h.Amount, Tx: h.Tx, At: h.ClosedAt}
 		}
 	default:
 		if tx, ok := payoutOf(h.Key); ok && c.transfers[tx].Txs != nil {

@@ -56,7 +56,7 @@ func (b Books) wallets(ctx context.Context, journals []string) (journalOf map[st
 			journalOf[ledger.WalletKey(line.Entry.Wallet)] = journals[0]
 		}
 	}
-	_, err := (&reader{}).ubiLines(ctx, b.UBILog, disk.Place{}, func(raw []byte) {
+	_, err := ubiLines(ctx, b.UBILog, disk.Place{}, func(raw []byte) {
 		if line, ours := parseOurs(raw); ours && len(line.Txs) > 0 {
 			journalOf[ledger.WalletKey(line.Wallet)] = journals[0]
 		}

@@ -1,7 +1,6 @@
 package vouch
 
 import (
-	"bytes"
 	"context"
 	"maps"
 	"regexp"
@@ -118,10 +117,7 @@ func (c *comparison) lookUpUBILines(ctx context.Context) error {
 			c.payouts[tx] = line
 		}
 	}
-	if len(c.payouts)+len(c.adopted) == 0 {
-		return nil
-	}
-	if err := c.searchUBILog(ctx, c.UBILog); err != nil || !c.whole {
+	if err := c.searchUBILog(ctx, c.UBILog); err != nil || !c.whole || len(c.payouts)+len(c.adopted) == 0 {
 		return err
 	}
 	for _, path := range c.otherFiles().ubiLedgers {
@@ -132,32 +128,37 @@ func (c *comparison) lookUpUBILines(ctx context.Context) error {
 	return nil
 }
 
-var hashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[0-9a-f]{64}`) })
-
-// searchUBILog takes off the payouts and the adopted payments that log has. A
-// line that was damaged counts for each transaction that it still shows.
+// searchUBILog takes off the payouts and the adopted payments that log has.
 func (c *comparison) searchUBILog(ctx context.Context, log payout.Log) error {
-	if len(c.payouts)+len(c.adopted) == 0 {
+	allFound := func() bool { return len(c.payouts)+len(c.adopted) == 0 }
+	if allFound() {
 		return nil
 	}
-	shown := map[string]bool{}
-	_, err := c.ubiLines(ctx, log, disk.Place{}, func(raw []byte) {
-		if line, ours := parseOurs(raw); ours {
-			if ledger.WalletKey(line.Wallet) == c.wallet() && (line.Outcome == done || len(line.Txs) >= len(c.payouts[line.FundingTx].Txs)) {
-				delete(c.payouts, line.FundingTx)
-			}
-			return
+	return latestUBILines(ctx, log, c.inUBILog, allFound)
+}
+
+var hashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[0-9a-f]{64}`) })
+
+// inUBILog takes off what a line is the record of. One that was damaged counts
+// for the payout of any income that it still shows.
+func (c *comparison) inUBILog(raw []byte) {
+	line, ours := parseOurs(raw)
+	if ours {
+		saysAll := line.Outcome == done || len(line.Txs) >= len(c.payouts[line.FundingTx].Txs)
+		if saysAll && ledger.WalletKey(line.Wallet) == c.wallet() {
+			delete(c.payouts, line.FundingTx)
 		}
-		for _, key := range adoptedKeys(raw) {
-			delete(c.adopted, key)
+		return
+	}
+	keys, readable := adoptedKeys(raw)
+	for _, key := range keys {
+		delete(c.adopted, key)
+	}
+	if !readable {
+		for _, hash := range hashPattern().FindAll(raw, -1) {
+			delete(c.payouts, string(hash))
 		}
-		for _, hash := range hashPattern().FindAll(bytes.ToLower(raw), -1) {
-			shown[string(hash)] = true
-		}
-	})
-	maps.DeleteFunc(c.payouts, func(tx string, _ ubiLine) bool { return shown[tx] })
-	maps.DeleteFunc(c.adopted, func(_ string, h spend.Hold) bool { return shown[h.Tx] })
-	return err
+	}
 }
 
 func (c *comparison) lookUpEntries(ctx context.Context) error {

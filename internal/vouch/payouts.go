@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -152,7 +153,7 @@ func (s split) line(wallet string, settled []spend.Hold) ubiLine {
 	}
 	for _, h := range settled {
 		line.TS = max(line.TS, h.ClosedAt.Unix())
-		line.Txs = append(line.Txs, transferOf(h))
+		line.Txs = append(line.Txs, paid(h.Payee, h.Amount, h.Tx))
 	}
 	if len(settled) == len(s.Plan.Shares) {
 		line.Outcome = done
@@ -163,17 +164,17 @@ func (s split) line(wallet string, settled []spend.Hold) ubiLine {
 }
 
 // adoptedLine is a line like the one in which another tool logged h.
-func adoptedLine(wallet string, h spend.Hold) ubiLine {
-	t := transferOf(h)
+func adoptedLine(wallet string, h spend.Past) ubiLine {
+	t := paid(h.Payee, h.Amount, h.Tx)
 	return ubiLine{
-		Kind: "ubi", TS: max(h.ClosedAt.Unix(), 0), Wallet: wallet, Wake: "rebuilt " + cmp.Or(h.Tx, h.Payee),
+		Kind: "ubi", TS: max(h.At.Unix(), 0), Wallet: wallet, Wake: "rebuilt " + cmp.Or(h.Tx, h.Payee),
 		Pool: jsontext.Value(t.Amount.USDC().String()), Recipients: 1, Outcome: done, Each: t.Amount, Txs: []transfer{t},
 	}
 }
 
-func transferOf(h spend.Hold) transfer {
-	units, _ := chain.ToUnits(h.Amount) // the hold was made from units
-	return transfer{To: h.Payee, Tx: h.Tx, Amount: units, Status: ledger.StatusSuccess}
+func paid(payee string, amount decimal.Decimal, tx string) transfer {
+	units, _ := chain.ToUnits(amount) // it was made from units
+	return transfer{To: payee, Tx: tx, Amount: units, Status: ledger.StatusSuccess}
 }
 
 // summary is s with one share that stands for all, which takes less memory.
@@ -183,16 +184,16 @@ func (s split) summary() split {
 }
 
 // adoptedKeys is the keys under which the transfers of another tool's line are adopted.
-func adoptedKeys(raw []byte) (keys []string) {
+func adoptedKeys(raw []byte) (keys []string, readable bool) {
 	var line struct {
 		Txs []struct {
 			To string `json:"to"`
 			Tx string `json:"tx"`
 		} `json:"txs"`
 	}
-	_ = json.Unmarshal(raw, &line, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true)) // what can be read is enough
+	err := json.Unmarshal(raw, &line, json.MatchCaseInsensitiveNames(true), jsontext.AllowInvalidUTF8(true))
 	for _, t := range line.Txs {
 		keys = append(keys, adoptedPrefix+strings.ToLower(strings.TrimSpace(t.Tx))+"/"+ledger.WalletKey(t.To))
 	}
-	return keys
+	return keys, err == nil
 }

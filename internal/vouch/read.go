@@ -33,7 +33,7 @@ type reader struct {
 	entriesListed int
 }
 
-func (b Books) open(mayWrite bool) (*reader, error) {
+func (b Books) open(leaves trace) (*reader, error) {
 	r := &reader{Books: b}
 	if backed, ok := b.Journal.(journal.Backed); ok {
 		var err error
@@ -41,7 +41,7 @@ func (b Books) open(mayWrite bool) (*reader, error) {
 		if err != nil {
 			return nil, err
 		}
-		if !mayWrite {
+		if leaves == nothing {
 			r.store = r.store.Traceless()
 		}
 	}
@@ -157,15 +157,8 @@ func (r *reader) entriesIn(ctx context.Context, path string, from disk.Place, al
 	return end, err
 }
 
-// ubiLines visits the lines of log after from.
-func (r *reader) ubiLines(ctx context.Context, log payout.Log, from disk.Place, visit func(raw []byte)) (end disk.Place, err error) {
-	read := func(file io.ReaderAt, size int64) error {
-		end, err = disk.LinesAfter(ctx, file, size, from, func(raw []byte) error {
-			visit(ledgerline.Trim(raw))
-			return nil
-		})
-		return err
-	}
+// readUBILog shows read the whole of log, which may be nil.
+func readUBILog(ctx context.Context, log payout.Log, read func(io.ReaderAt, int64) error) (err error) {
 	switch file := log.(type) {
 	case nil:
 	case payout.File:
@@ -180,7 +173,41 @@ func (r *reader) ubiLines(ctx context.Context, log payout.Log, from disk.Place, 
 		})
 	}
 	if err != nil {
-		return from, fmt.Errorf("UBI ledger: %w", err)
+		return fmt.Errorf("UBI ledger: %w", err)
 	}
-	return end, nil
+	return nil
+}
+
+// ubiLines visits the lines of log after from.
+func ubiLines(ctx context.Context, log payout.Log, from disk.Place, visit func(raw []byte)) (end disk.Place, err error) {
+	err = readUBILog(ctx, log, func(file io.ReaderAt, size int64) error {
+		end, err = disk.LinesAfter(ctx, file, size, from, func(raw []byte) error {
+			visit(ledgerline.Trim(raw))
+			return nil
+		})
+		return err
+	})
+	return end, err
+}
+
+// latestUBILines visits ever longer stretches at the end of log, until that is
+// enough or all of it. What is looked for was nearly always written lately.
+func latestUBILines(ctx context.Context, log payout.Log, visit func(raw []byte), enough func() bool) error {
+	return readUBILog(ctx, log, func(file io.ReaderAt, size int64) error {
+		for length, start := int64(4<<10), size; start > 0 && !enough(); length *= 8 {
+			start = max(size-length, 0)
+			cutShort := start > 0
+			_, err := disk.LinesAfter(ctx, io.NewSectionReader(file, start, size-start), size-start, disk.Place{}, func(raw []byte) error {
+				if !cutShort {
+					visit(ledgerline.Trim(raw))
+				}
+				cutShort = false
+				return nil
+			})
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
 }

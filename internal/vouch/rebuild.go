@@ -49,7 +49,7 @@ func (c *Checker) Rebuild(ctx context.Context) (Rebuilt, error) {
 	}
 	defer c.mu.Unlock()
 	c.toSkip = 0
-	r, err := c.open(true)
+	r, err := c.open(indexes)
 	if err != nil {
 		return Rebuilt{}, err
 	}
@@ -139,12 +139,12 @@ func (b *rebuild) addIncomes(ctx context.Context) error {
 
 // leastNet is the smallest net that s can be the split of.
 func (s split) leastNet() decimal.Decimal {
-	paid := s.Plan.Total().USDC()
+	shared := s.Plan.Total().USDC()
 	if s.ShareBPS <= 0 {
-		return paid
+		return shared
 	}
 	ofPool := s.Plan.Pool.USDC().Shift(4).Div(decimal.NewFromInt(int64(s.ShareBPS))).RoundCeil(6)
-	return decimal.Max(paid, ofPool)
+	return decimal.Max(shared, ofPool)
 }
 
 func (b *rebuild) addEntry(ctx context.Context, e ledger.Entry, at time.Time) error {

@@ -62,18 +62,30 @@ type Checker struct {
 // entriesPerCheck is the most that a check reads of such books, on average.
 const entriesPerCheck = 2000
 
+// trace is what a check may leave on disk.
+type trace int
+
+const (
+	nothing trace = iota
+	indexes
+	indexesAndPlaces
+)
+
 // Check fails with a journal.BehindError if a book lacks what another proves.
-// It creates no file.
-func (c *Checker) Check(ctx context.Context) error { return c.check(ctx, false) }
+// Like any reader, it may leave an index beside a long journal.
+func (c *Checker) Check(ctx context.Context) error { return c.check(ctx, indexes) }
+
+// CheckWithoutTrace is Check, and creates no file.
+func (c *Checker) CheckWithoutTrace(ctx context.Context) error { return c.check(ctx, nothing) }
 
 // CheckAndSave is Check for a caller that may write. It spares later processes
 // the reading of what has been checked.
-func (c *Checker) CheckAndSave(ctx context.Context) error { return c.check(ctx, true) }
+func (c *Checker) CheckAndSave(ctx context.Context) error { return c.check(ctx, indexesAndPlaces) }
 
 // Passed reports whether there has been a check, and the last found nothing.
 func (c *Checker) Passed() bool { return c.passed.Load() }
 
-func (c *Checker) check(ctx context.Context, mayWrite bool) (err error) {
+func (c *Checker) check(ctx context.Context, leaves trace) (err error) {
 	defer func() { c.passed.Store(err == nil) }()
 	if c.inOnePiece() {
 		return nil
@@ -86,7 +98,7 @@ func (c *Checker) check(ctx context.Context, mayWrite bool) (err error) {
 		c.toSkip--
 		return nil
 	}
-	r, err := c.open(mayWrite)
+	r, err := c.open(leaves)
 	if err != nil {
 		return err
 	}
@@ -108,7 +120,7 @@ func (c *Checker) check(ctx context.Context, mayWrite bool) (err error) {
 		c.checked = found.reached
 		c.toSkip = r.entriesListed / entriesPerCheck
 	}
-	if mayWrite {
+	if leaves == indexesAndPlaces {
 		c.saved.saveIfDue(r, c.checked)
 	}
 	return r.describe(found)

@@ -34,37 +34,16 @@ const (
 	lockSpace = 0x77616b65
 )
 
-// A commit must be on disk when it returns. A client that hangs, or whose
-// network is cut, must not keep a wallet's lock.
-const sessionSetup = `SELECT pg_is_in_recovery(),
-	set_config('synchronous_commit', replace(current_setting('synchronous_commit'), 'off', 'on'), false),
-	set_config('idle_in_transaction_session_timeout', '30s', false),
-	set_config('default_transaction_isolation', 'read committed', false),
-	set_config('plan_cache_mode', 'force_generic_plan', false)`
-
 // DB is one database. It is safe for concurrent use.
 type DB struct{ pool *pgxpool.Pool }
 
 // Open connects, and brings the schema "wakepurse" up to date. It refuses a
-// schema from a later release, and a standby, whose books may be behind.
+// schema from a later release, and a standby, whose books may be behind. No
+// error shows any part of the password.
 func Open(ctx context.Context, url string) (*DB, error) {
-	config, err := pgxpool.ParseConfig(url)
+	pool, err := connect(ctx, url)
 	if err != nil {
-		return nil, errors.New("the database URL is not of the form postgres://user:password@host/name") // err quotes it
-	}
-	if config.ConnConfig.ConnectTimeout == 0 {
-		config.ConnConfig.ConnectTimeout = connectTimeout
-	}
-	config.AfterConnect = func(ctx context.Context, conn *pgx.Conn) error {
-		var standby bool
-		if err := conn.QueryRow(ctx, sessionSetup).Scan(&standby, nil, nil, nil, nil); err != nil || !standby {
-			return err
-		}
-		return errors.New("the server is a standby; connect to the primary")
-	}
-	pool, err := pgxpool.NewWithConfig(ctx, config)
-	if err != nil {
-		return nil, wrap(err)
+		return nil, err
 	}
 	db := &DB{pool}
 	if err := db.migrate(ctx); err != nil {
@@ -91,20 +70,11 @@ func (db *DB) migrate(ctx context.Context) error {
 	defer cancel()
 	var version int
 	err := db.pool.QueryRow(ctx, selectVersion).Scan(&version)
-	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Code == "42P01" || err == nil && version < schemaVersion {
-		err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) error {
-			_, err := tx.Exec(ctx, fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d, 0);
-				CREATE SCHEMA IF NOT EXISTS wakepurse;
-				CREATE TABLE IF NOT EXISTS wakepurse.migrations (version integer PRIMARY KEY, applied timestamptz NOT NULL DEFAULT now())`, lockSpace))
-			if err == nil {
-				err = tx.QueryRow(ctx, selectVersion).Scan(&version)
-			}
-			for ; err == nil && version < schemaVersion; version++ {
-				var script []byte
-				if script, err = migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", version+1)); err == nil {
-					_, err = tx.Exec(ctx, fmt.Sprintf("%s; INSERT INTO wakepurse.migrations (version) VALUES (%d)", script, version+1))
-				}
-			}
+	pgErr, answered := errors.AsType[*pgconn.PgError](err)
+	isNew := answered && pgErr.Code == "42P01" // there is no such table
+	if isNew || err == nil && version < schemaVersion {
+		err = pgx.BeginFunc(ctx, db.pool, func(tx pgx.Tx) (err error) {
+			version, err = applyMigrations(ctx, tx)
 			return err
 		})
 	}
@@ -112,6 +82,33 @@ func (db *DB) migrate(ctx context.Context) error {
 		err = fmt.Errorf("its schema has version %d, and this wakepurse knows version %d; upgrade", version, schemaVersion)
 	}
 	return wrap(err)
+}
+
+// applyMigrations runs those that the schema lacks, and gives its version.
+func applyMigrations(ctx context.Context, tx pgx.Tx) (version int, err error) {
+	// Even with IF NOT EXISTS, creating a schema takes a right on the database,
+	// which a role that was given the schema need not have.
+	_, err = tx.Exec(ctx, fmt.Sprintf(`SELECT pg_advisory_xact_lock(%d, 0);
+		DO $$ BEGIN
+			IF NOT EXISTS (SELECT FROM pg_namespace WHERE nspname = 'wakepurse') THEN CREATE SCHEMA wakepurse; END IF;
+		END $$;
+		CREATE TABLE IF NOT EXISTS wakepurse.migrations (version integer PRIMARY KEY, applied timestamptz NOT NULL DEFAULT now())`, lockSpace))
+	if err != nil {
+		return 0, err
+	}
+	if err := tx.QueryRow(ctx, selectVersion).Scan(&version); err != nil {
+		return 0, err
+	}
+	for ; version < schemaVersion; version++ {
+		script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", version+1))
+		if err != nil {
+			return 0, err
+		}
+		if _, err := tx.Exec(ctx, fmt.Sprintf("%s; INSERT INTO wakepurse.migrations (version) VALUES (%d)", script, version+1)); err != nil {
+			return 0, err
+		}
+	}
+	return version, nil
 }
 
 // tx is a transaction that sends its statements in batches, so that a lock is

@@ -20,12 +20,27 @@ func (t *tx) addUBILines(lines [][]byte) error {
 	return nil
 }
 
-func (l ubiLog) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)) error {
+// addUBILine queues what a decision gave, if anything.
+func (t *tx) addUBILine(line []byte, err error) error {
+	if line == nil || err != nil {
+		return err
+	}
+	return t.addUBILines([][]byte{line})
+}
+
+// locked runs do in a transaction whose first statements take the log's lock.
+func (l ubiLog) locked(ctx context.Context, do func(context.Context, *tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
 	return l.transact(ctx, func(t *tx) error {
 		t.lock("ubi")
 		t.batch.Queue(`SELECT ` + requireBooks)
+		return do(ctx, t)
+	})
+}
+
+func (l ubiLog) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)) error {
+	return l.locked(ctx, func(ctx context.Context, t *tx) error {
 		if err := t.flush(ctx); err != nil {
 			return err
 		}
@@ -33,10 +48,6 @@ func (l ubiLog) Update(ctx context.Context, decide func(io.Reader) ([]byte, erro
 		if err := copyLines(ctx, &log, t.conn, selectUBILines); err != nil {
 			return err
 		}
-		line, err := decide(&log)
-		if line == nil || err != nil {
-			return err
-		}
-		return t.addUBILines([][]byte{line})
+		return t.addUBILine(decide(&log))
 	})
 }

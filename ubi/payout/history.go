@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/lineindex"
 )
 
 // history is what the UBI ledger says about one income, and about the wallet.
@@ -21,7 +21,7 @@ type history struct {
 	paid map[string]spend.Past
 	// interrupted means another tool began to share it, and does not know how that ended.
 	interrupted bool
-	// foreign is every payout of the wallet that another tool made.
+	// foreign is the wallet's payouts by other tools that may not be adopted yet.
 	foreign []spend.Past
 
 	// unreadable has the numbers of the lines that cannot be read. Two kinds of
@@ -32,27 +32,30 @@ type history struct {
 }
 
 // readHistory looks for the income tx, which is booked under the given wakes.
-func (p *Payer) readHistory(ctx context.Context, tx string, wakes []string) (h history, err error) {
-	wallet := p.wallet()
-	err = p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
-		h = history{paid: map[string]spend.Past{}}
-		return nil, eachLine(log, func(number int, raw []byte) error {
-			line, payments, readable := parseWithPayments(raw)
-			if !readable {
-				h.addUnreadable(number, raw, wakes)
+func (p *Payer) readHistory(ctx context.Context, tx string, wakes []string) (history, error) {
+	keys := []string{unreadableKey, incomeKey(tx)}
+	for _, wake := range wakes {
+		keys = append(keys, foreignWakeKey(wake))
+	}
+	lines, err := p.readLines(ctx, lineindex.Query{Keys: keys})
+	if err != nil {
+		return history{}, err
+	}
+	h := history{paid: map[string]spend.Past{}}
+	for _, l := range lines {
+		line, payments, readable := parseWithPayments(l.Text)
+		if !readable {
+			h.addUnreadable(l.Number, l.Text, wakes)
+		}
+		if line.isAbout(p.wallet(), tx, wakes) {
+			h.addPayout(line, payments)
+			if readable && line.mayBeOf(p.wallet()) {
+				h.logged = true
 			}
-			if line.foreign() && line.mayBeOf(wallet) {
-				h.foreign = append(h.foreign, payments...)
-			}
-			if line.isAbout(wallet, tx, wakes) {
-				h.addPayout(line, payments)
-				if readable && line.mayBeOf(wallet) {
-					h.logged = true
-				}
-			}
-			return nil
-		})
-	})
+		}
+	}
+	toAdopt, _, err := p.linesToAdopt(ctx)
+	h.foreign = paymentsIn(toAdopt)
 	return h, err
 }
 
@@ -117,15 +120,4 @@ func (h history) notes() (notes []string) {
 func listLines(numbers []int) string {
 	slices.Sort(numbers)
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(numbers[:min(len(numbers), 10)]), "[]"), " ", ", ")
-}
-
-// Adopt makes the payouts that another tool logged count against the wallet's
-// spendable net. Every payout does this first; a host that only makes paid
-// calls does it on starting.
-func (p *Payer) Adopt(ctx context.Context) error {
-	before, err := p.readHistory(ctx, "", nil)
-	if err != nil {
-		return err
-	}
-	return p.Engine.Adopt(ctx, before.foreign...)
 }

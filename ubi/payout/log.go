@@ -1,17 +1,19 @@
 package payout
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/lineindex"
 )
 
 // Log is the UBI ledger: the audit trail that existing tools read and write.
@@ -26,6 +28,29 @@ type File string
 
 // Update implements [Log].
 func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)) error {
+	return f.update(ctx, func(log *os.File) ([]byte, error) {
+		if log == nil {
+			return decide(strings.NewReader(""))
+		}
+		return decide(log)
+	})
+}
+
+func (f File) updateSelected(ctx context.Context, q lineindex.Query, decide func([]lineindex.Line) ([]byte, error)) error {
+	return f.update(ctx, func(log *os.File) ([]byte, error) {
+		if log == nil {
+			return decide(nil)
+		}
+		lines, err := lineindex.Select(string(f), log, q)
+		if err != nil {
+			return nil, err
+		}
+		return decide(lines)
+	})
+}
+
+// update is Update with the file itself, which is nil if there is none.
+func (f File) update(ctx context.Context, decide func(*os.File) ([]byte, error)) error {
 	path := string(f)
 	log, _, err := disk.OpenRegular(path)
 	if err != nil {
@@ -35,7 +60,7 @@ func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)
 		log.Close()
 	} else {
 		// The lock would create the file, so first see whether there is a line for it.
-		line, err := decide(strings.NewReader(""))
+		line, err := decide(nil)
 		if line == nil || err != nil {
 			return err
 		}
@@ -54,7 +79,8 @@ func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)
 	defer log.Close()
 	line, err := decide(log)
 	if line != nil && err == nil {
-		err = disk.AppendLines(path, append(line, '\n'))
+		line = append(line, '\n')
+		err = new(checkpoint.Appender).Append(path, log, len(line), func() error { return disk.AppendLines(path, line) })
 	}
 	if err != nil {
 		return fmt.Errorf("UBI ledger %s: %w", path, err)
@@ -66,18 +92,13 @@ func (f File) Update(ctx context.Context, decide func(io.Reader) ([]byte, error)
 func (p *Payer) audit(ctx context.Context, r Report, now time.Time) (appended bool, err error) {
 	line := p.auditLineOf(r, now)
 	covered := false
-	err = p.Log.Update(ctx, func(log io.Reader) ([]byte, error) {
-		err := eachLine(log, func(_ int, raw []byte) error {
-			if !bytes.Contains(raw, []byte(r.FundingTx)) {
-				return nil
-			}
-			if old, ok := parseAudit(raw); ok && old.covers(line) {
-				covered = true
-			}
-			return nil
+	err = p.updateSelected(ctx, lineindex.Query{Keys: []string{incomeKey(r.FundingTx)}}, func(earlier []lineindex.Line) ([]byte, error) {
+		covered = slices.ContainsFunc(earlier, func(l lineindex.Line) bool {
+			old, ok := parseAudit(l.Text)
+			return ok && old.covers(line)
 		})
-		if covered || err != nil {
-			return nil, err
+		if covered {
+			return nil, nil
 		}
 		return json.Marshal(line)
 	})

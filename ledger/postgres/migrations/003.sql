@@ -14,3 +14,20 @@ BEGIN
     RETURN true;
 END
 $$;
+
+-- The index of the UBI ledger: a digest of each key of each line. A failed insert
+-- leaves a gap in the numbers, so ordinal is the line's place as in a file.
+CREATE TABLE wakepurse.ubi_keys (
+    key     bytea,
+    number  bigint,
+    ordinal bigint NOT NULL,
+    PRIMARY KEY (key, number)
+);
+
+-- Its one row has the last line that is in the index, and how many are.
+CREATE TABLE wakepurse.ubi_indexed (
+    only_row boolean PRIMARY KEY DEFAULT true CHECK (only_row),
+    number   bigint NOT NULL,
+    lines    bigint NOT NULL
+);
+INSERT INTO wakepurse.ubi_indexed (number, lines) VALUES (0, 0);

@@ -17,8 +17,6 @@ import (
 
 func spendCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "spend", Short: "Holds: money that is set aside, on its way or gone"}
-	list := &cobra.Command{Use: "list", Short: "List holds and their states", Args: cobra.NoArgs}
-	onlyOpen := list.Flags().Bool("open", false, "only those whose money may yet leave")
 	reserveCmd := &cobra.Command{Use: "reserve KEY USDC", Args: cobra.ExactArgs(2),
 		Short: "Set money aside for a paid call of your own; make the call only on exit 0"}
 	var request spend.Request
@@ -27,9 +25,7 @@ func spendCommand(a *app.App) *cobra.Command {
 	reserveCmd.Flags().StringVar(&request.Task, "task", "", "free text for the ledger line")
 
 	cmd.AddCommand(
-		holdsCommand(a, list, func(ctx context.Context, p *money.Purse, _ []string) ([]spend.Hold, error) {
-			return p.Holds(ctx, *onlyOpen)
-		}),
+		listCommand(a),
 		holdsCommand(a, &cobra.Command{Use: "resume", Short: "Settle open transfers on chain evidence, and send what is unsent", Args: cobra.NoArgs},
 			func(ctx context.Context, p *money.Purse, _ []string) ([]spend.Hold, error) {
 				return p.FinishTransfers(ctx)
@@ -55,6 +51,18 @@ func spendCommand(a *app.App) *cobra.Command {
 				return one(p.Release(ctx, args[0]))
 			}),
 	)
+	return cmd
+}
+
+// listCommand prints each hold as it is read, since there may be millions.
+func listCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "list", Short: "List holds and their states", Args: cobra.NoArgs}
+	onlyOpen := cmd.Flags().Bool("open", false, "only those whose money may yet leave")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
+			return app.PrintEach(a, "holds", p.EachHold(cmd.Context(), *onlyOpen), describeHold, "No holds to show.")
+		})
+	}
 	return cmd
 }
 
