@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"runtime"
@@ -31,15 +32,20 @@ func command(b *testing.B, settings []string, name string, args ...string) *exec
 }
 
 func measure(b *testing.B, cmd *exec.Cmd) process {
+	var out, stderr bytes.Buffer
+	if cmd.Stdout == nil {
+		cmd.Stdout = &out
+	}
+	cmd.Stderr = &stderr
 	start := time.Now()
-	out, err := cmd.Output()
+	err := cmd.Run()
 	wall := time.Since(start)
-	require.NoError(b, err)
+	require.NoError(b, err, &stderr)
 	peak := float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / 1024
 	if runtime.GOOS == "darwin" { // bytes, where Linux has KiB
 		peak /= 1024
 	}
-	return process{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, out}
+	return process{wall, cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak, out.Bytes()}
 }
 
 // median is in seconds.

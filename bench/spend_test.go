@@ -49,8 +49,11 @@ func settledBooks(b *testing.B, settled int) *books {
 		records, _ = journal.Encode(records, journal.Record{Hold: &h})
 		line, _ := ledger.Entry{Time: h.ClosedAt, Wallet: spender.Wallet, Cost: oneUSDC, Net: oneUSDC.Neg(), Hold: h.Key}.MarshalJSON()
 		lines = append(append(lines, line...), '\n')
+		if len(records) > 4<<20 || n == settled-1 { // a child's peak memory is never less than this process's
+			require.NoError(b, errors.Join(disk.AppendLines(k.journal(), records), disk.AppendLines(k.ledger(), lines)))
+			records, lines = records[:0], lines[:0]
+		}
 	}
-	require.NoError(b, errors.Join(disk.AppendLines(k.journal(), records), disk.AppendLines(k.ledger(), lines)))
 	return k
 }
 

@@ -114,6 +114,13 @@ func (s *Server) Restart() {
 	require.Eventually(s.t, func() bool { return s.Exec(s.url("postgres"), "SELECT 1") == nil }, time.Minute, 20*time.Millisecond)
 }
 
+// RestartAsStandby makes the server a standby that follows nobody.
+func (s *Server) RestartAsStandby() {
+	s.Kill()
+	require.NoError(s.t, os.WriteFile(filepath.Join(s.data, "standby.signal"), nil, 0o644)) //nolint:gosec // the server's user reads it
+	s.Restart()
+}
+
 func (s *Server) url(database string) string {
 	return fmt.Sprintf("postgres://agent:%s@127.0.0.1:%d/%s?sslmode=disable", Password, s.port, database)
 }
