@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -45,6 +46,7 @@ type Store struct {
 
 	mu ctxlock.Mutex // held while waiting for the Log, too
 	index
+	lastWritten atomic.Pointer[written]
 }
 
 // locked runs do on the whole log. The File is nil if there is no log yet.
@@ -170,6 +172,8 @@ func (s *Store) write(f File, records []Record) (err error) {
 		}
 		offset += lengths[i]
 	}
+	last := len(records) - 1
+	s.lastWritten.Store(&written{records[last], data[len(data)-int(lengths[last]):]})
 	s.size = offset
 	s.lines += len(records)
 	return nil

@@ -88,9 +88,6 @@ func (s *Store) Update(ctx context.Context, q spend.Query, decide func(spend.Vie
 		}
 		// This is under the journal's lock, so that no other journal can take the
 		// wallet between the look at the pointers and the write.
-		if _, lost := s.lostJournal(q.Account); lost != "" {
-			return spend.Change{}, journal.Lost(lost)
-		}
 		unpaired = s.byPointers(ctx, q.Account, true)
 		if unpaired != nil {
 			return spend.Change{}, &spend.RefusedError{Verdict: guard.Failed(unpaired)}

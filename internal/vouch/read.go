@@ -66,7 +66,7 @@ func (r *reader) records(ctx context.Context, from disk.Place, visit func(journa
 				return nil
 			}
 			// A line that is damaged proves nothing, and the journal itself halts on it.
-			if record, err := journal.Decode(line); err == nil {
+			if record, err := r.store.Decode(line); err == nil {
 				visit(record)
 			}
 			return nil

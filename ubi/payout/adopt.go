@@ -16,7 +16,7 @@ const (
 	// With more, a bookmark in the journal says which have been.
 	fewLines    = 16
 	bookmarkKey = "ubi-ledger/adopted"
-	adoptBatch  = 500
+	adoptBatch  = 100
 )
 
 // bookmark is the last line whose payments were adopted. It is a memo, so a

@@ -22,30 +22,24 @@ func (s *Set) Journal(wallet string) spend.Store {
 	if s.DB != nil {
 		return s.DB.Journal(s.Switch)
 	}
-	return ledgersJournal{s, wallet}
+	return ledgersJournal{s, &pairing.Follower{LedgerPath: s.LedgerFile, Wallet: wallet, Fallback: s.ownJournal()}}
 }
 
-// ledgersJournal follows the pointer at each call, since another process may
-// write the first hold, and so the pointer, while this one runs.
+// ledgersJournal is the journal that the pointers name, or else this state
+// folder's own, which takes the pointer with its first hold.
 type ledgersJournal struct {
-	set    *Set
-	wallet string
-}
-
-// path is the journal that the pointers name, or else this state folder's own,
-// which takes the pointer with its first hold.
-func (j ledgersJournal) path() (string, error) {
-	return pairing.OfLedger(j.set.LedgerFile).JournalOf(j.wallet, j.set.ownJournal())
+	set      *Set
+	pointers *pairing.Follower
 }
 
 // follow runs use on the journal. If another state folder took the pointer
 // meanwhile, this one's journal has refused and stored nothing, so it runs use again.
 func (j ledgersJournal) follow(use func(spend.Store) (refused bool)) error {
-	path, err := j.path()
+	path, err := j.pointers.Journal()
 	if err != nil || !use(j.set.journalAt(path)) {
 		return err
 	}
-	now, err := j.path()
+	now, err := j.pointers.Journal()
 	if err == nil && !pairing.SameJournal(now, path) {
 		use(j.set.journalAt(now))
 	}
@@ -70,7 +64,7 @@ func (j ledgersJournal) Update(ctx context.Context, q spend.Query, decide func(s
 }
 
 func (j ledgersJournal) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error] {
-	path, err := j.path()
+	path, err := j.pointers.Journal()
 	if err != nil {
 		return func(yield func(spend.Hold, error) bool) { yield(spend.Hold{}, err) }
 	}
@@ -78,7 +72,7 @@ func (j ledgersJournal) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hol
 }
 
 func (j ledgersJournal) Backing(account chain.Account) (*journal.Store, string, error) {
-	path, err := j.path()
+	path, err := j.pointers.Journal()
 	if err != nil {
 		return nil, "", err
 	}
@@ -86,7 +80,7 @@ func (j ledgersJournal) Backing(account chain.Account) (*journal.Store, string, 
 }
 
 func (j ledgersJournal) ReplaceLost(ctx context.Context, account chain.Account) error {
-	path, err := j.path()
+	path, err := j.pointers.Journal()
 	if err != nil {
 		return err
 	}
@@ -123,6 +117,9 @@ func WalletPointer(v *settings.Values, wallet string) pairing.Pointer {
 func (s *Set) ownJournal() string { return s.values.State(JournalName) }
 
 func (s *Set) journalAt(path string) *pairing.Store {
+	if store, known := s.journals.Load(path); known {
+		return store.(*pairing.Store)
+	}
 	open := func(path string) *journal.Store {
 		return &journal.Store{Log: &journal.DiskLog{Path: path}, Ledger: s.Ledger, Switch: s.Switch, Now: s.values.Now}
 	}
