@@ -2,6 +2,7 @@ package wakepurse_test
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,7 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/pairing"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -212,6 +214,52 @@ func TestAPointerProvesAJournalThatHadOnlyOpenHolds(t *testing.T) {
 	require.Zero(t, f.shared())
 	require.Contains(t, f.rebuild().Unknown[0], "open or released calls")
 	require.NoError(t, f.reserve("new", "1"))
+}
+
+func TestAJournalThatWasEmptiedIsLostAndOneThatNeverHadARecordIsNot(t *testing.T) {
+	f := newFolder(t)
+	f.withCapital("10")
+	require.NoError(t, f.reserve("first", "1"))
+	f.write("journal", nil) // as a crash between the pointer and the record leaves it
+	f.restart()
+	f.requireRunning()
+
+	f.earn()
+	f.write("journal", nil)
+	f.write("ubi", nil)
+	f.restart()
+	_, _ = f.Earn(t.Context(), f.sale(100_000_000)) // this writes to the journal, and its UBI has to wait
+	f.requireHalt("journal")
+	f.rebuild()
+	f.requireRunning()
+}
+
+func TestALostJournalOfAnotherAccountHaltsUntilTheRebuild(t *testing.T) {
+	f := newFolder(t)
+	parts := f.parts()
+	pointer := pairing.Pointer(f.path("wallet" + pairing.Suffix))
+	bids := &spend.Engine{Account: chain.Account{Chain: "solana", Asset: "SOL", Wallet: "bidder"}, Policy: dailyCap("1")}
+	bids.Policy.Unbooked = true
+	bids.Store = &pairing.Store{
+		Path: f.path("bids"), WalletPointer: func(string) pairing.Pointer { return pointer },
+		Open: func(path string) *journal.Store {
+			return &journal.Store{Log: &journal.DiskLog{Path: path}, Switch: parts.Switch, Now: time.Now}
+		},
+	}
+	parts.OtherAccounts = append(parts.OtherAccounts, func(context.Context) (*spend.Engine, error) { return bids, nil })
+	f.start(parts)
+	_, err := pointer.Claim(t.Context(), f.path("bids"))
+	require.NoError(t, err)
+	bid := spend.Request{Key: "bid", Amount: usdc("1")}
+	require.NoError(t, bids.Check(t.Context(), bid))
+
+	require.NoError(t, os.Remove(f.path("bids")))
+	requireRefused(t, guard.BooksBehind, bids.Check(t.Context(), bid))
+	_, err = pointer.Claim(t.Context(), f.path("bids")) // as before a bid
+	require.NoError(t, err)
+	requireRefused(t, guard.BooksBehind, bids.Check(t.Context(), bid))
+	f.rebuild()
+	require.NoError(t, bids.Check(t.Context(), bid))
 }
 
 // Every first part of the journal is a backup that someone could have made.

@@ -14,7 +14,7 @@ import (
 // Backed is a spend.Store that keeps its records in a Store.
 type Backed interface {
 	// Backing is the Store that has the account's records. If a pointer names a
-	// journal that is gone, lost is that journal's path. It writes nothing.
+	// journal that is gone or emptied, lost is that journal's path. It writes nothing.
 	Backing(chain.Account) (store *Store, lost string, err error)
 }
 

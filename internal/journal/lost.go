@@ -22,7 +22,7 @@ const lossKey = "lost-journal"
 
 // Replacer is a spend.Store whose journal a pointer names.
 type Replacer interface {
-	// ReplaceLost moves a pointer whose journal is gone to one that is halted.
+	// ReplaceLost gives a pointer whose journal is lost one that is halted.
 	ReplaceLost(context.Context, chain.Account) error
 }
 

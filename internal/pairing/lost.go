@@ -20,12 +20,15 @@ func (s *Store) ReplaceLost(ctx context.Context, account chain.Account) error {
 	if lost == "" {
 		return nil
 	}
+	if exists(lost) { // it was emptied, and stands in for itself
+		return journal.NoteLoss(ctx, lost, lost)
+	}
 	_, err := pointer.Claim(ctx, s.Path)
 	return err
 }
 
 // lostJournal is the account's pointer and the journal that it names, if that is
-// gone. A pointer that cannot be read is left for byPointers to report.
+// lost. A pointer that cannot be read is left for byPointers to report.
 func (s *Store) lostJournal(account chain.Account) (_ Pointer, lost string) {
 	if !inLedger(account) {
 		if s.WalletPointer == nil {
@@ -38,11 +41,16 @@ func (s *Store) lostJournal(account chain.Account) (_ Pointer, lost string) {
 	pointer, namesThis := s.ledgersPointer()
 	if exception := pointer.Except(account.Wallet); exists(string(exception)) {
 		pointer = exception
-	} else if namesThis && exists(s.Path) {
+	} else if namesThis && hasRecords(s.Path) {
 		return "", ""
 	}
 	lost, _ = pointer.Lost()
 	return pointer, lost
+}
+
+func hasRecords(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Size() > 0
 }
 
 func exists(path string) bool {

@@ -23,6 +23,10 @@ import (
 // Suffix ends the name of every pointer.
 const Suffix = ".journal-path"
 
+// CheckedSuffix makes, from a journal's path, that of the file which says how far
+// the books were checked. It is written only beside a journal that has records.
+const CheckedSuffix = ".checked"
+
 // Pointer is the path of a file that names a journal.
 type Pointer string
 
@@ -64,16 +68,17 @@ func In(dir, prefix string) ([]Pointer, error) {
 }
 
 // Journal is the journal that p names. With no pointer, or one whose journal is
-// gone, it is fallback.
+// gone, it is fallback: see Lost.
 func (p Pointer) Journal(fallback string) (string, error) {
 	journal, err := disk.Target(string(p))
 	return cmp.Or(journal, fallback), err
 }
 
-// Lost is the journal that p names, if that is gone, and otherwise "".
+// Lost is the journal that p names, if that is gone or was emptied, and otherwise "".
 func (p Pointer) Lost() (string, error) {
-	journal, exists, err := disk.Named(string(p))
-	if exists {
+	journal, found, err := disk.Named(string(p))
+	// A crash can leave a pointer to a journal that is still empty.
+	if found && (hasRecords(journal) || !exists(journal+CheckedSuffix)) {
 		return "", nil
 	}
 	return journal, err

@@ -13,7 +13,7 @@ import (
 // Beside a journal, a file lists the ledgers that have been used with it, and how
 // far each was checked. One that is missing or damaged is made again.
 const (
-	savedSuffix  = ".checked"
+	savedSuffix  = pairing.CheckedSuffix
 	savedVersion = 1
 )
 
@@ -91,13 +91,10 @@ func (s *savedPlaces) saveIfDue(r *reader, checked places) {
 	if s.journal == "" || s.listed && distance(s.places, checked) < step {
 		return
 	}
-	if _, err := os.Stat(s.journal); err != nil {
+	if !hasDurableRecords(s.journal) {
 		return
 	}
-	file, _, err := disk.LoadState[savedFile](s.journal+savedSuffix, savedVersion)
-	if err != nil {
-		file = savedFile{}
-	}
+	file := readSaved(s.journal)
 	name := r.name()
 	file.Books = slices.DeleteFunc(file.Books, func(books savedBooks) bool { return books.Name == name })
 	file.Books = append(file.Books, savedBooks{name, checked})
@@ -105,6 +102,16 @@ func (s *savedPlaces) saveIfDue(r *reader, checked places) {
 	s.listed = true
 	s.places = checked
 	s.saves++
+}
+
+// hasDurableRecords reports whether the journal is not empty, and no power cut can make it so.
+func hasDurableRecords(journal string) bool {
+	f, info, _ := disk.OpenRegular(journal)
+	if f == nil {
+		return false
+	}
+	defer f.Close()
+	return info.Size() > 0 && f.Sync() == nil
 }
 
 // distance is how many bytes lie between two places, in either direction.
