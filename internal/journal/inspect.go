@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"strings"
@@ -13,7 +14,7 @@ import (
 // Backed is a spend.Store that keeps its records in a Store.
 type Backed interface {
 	// Backing is the Store that has the account's records. If a pointer names a
-	// journal that is gone, lost is that journal's path. It writes nothing.
+	// journal that is gone or emptied, lost is that journal's path. It writes nothing.
 	Backing(chain.Account) (store *Store, lost string, err error)
 }
 
@@ -49,6 +50,21 @@ func (s *Store) ReadBytes(ctx context.Context, read func(log io.ReaderAt, size i
 		}
 		return read(f, f.Size())
 	})
+}
+
+// written is a record and its line.
+type written struct {
+	record Record
+	line   []byte
+}
+
+// Decode is the function of that name, and quicker for the line that s wrote
+// last. A check of the books reads that one after each paid call.
+func (s *Store) Decode(line []byte) (Record, error) {
+	if last := s.lastWritten.Load(); last != nil && bytes.Equal(last.line, line) {
+		return last.record, nil
+	}
+	return Decode(line)
 }
 
 // Find gives the holds and memos that q names, from every account that matches.
