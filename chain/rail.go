@@ -34,7 +34,8 @@ type Rail interface {
 	// Probe gives one Evidence for each payment. A payment is the attempts, oldest
 	// first, of which at most one can pay: all that carry one Authorization's
 	// nonce, or else all that share one nonce of the wallet. Payments come in
-	// order of that nonce. One that is Dead is asked about until its hold is final.
+	// order of that nonce. One that is Dead is asked about until its hold is final;
+	// see Evidence.Rechecked.
 	Probe(ctx context.Context, payments [][]Attempt) []Evidence
 }
 
@@ -118,5 +119,8 @@ type Evidence struct {
 	Expired bool
 	// Gap says an Absent payment waits behind a nonce that nothing fills.
 	Gap bool
-	Err error // why the outcome is Unknown
+	// Rechecked says that the rail looks again at plain transfers that are Dead,
+	// in case a reorg has put one back. Without it they stay Dead, whatever it answers.
+	Rechecked bool
+	Err       error // why the outcome is Unknown
 }

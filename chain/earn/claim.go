@@ -78,7 +78,7 @@ func checkToken(ctx context.Context, reader chain.Reader, wallet string) error {
 // token's address was wrong then. What prior has of the cost is not booked again.
 func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, prior ledger.Entry) (Result, error) {
 	duplicate := Result{Line: prior, Duplicate: true}
-	if !prior.Earn.IsZero() || prior.Status != ledger.StatusSuccess {
+	if bringsMoney(prior) || prior.Status != ledger.StatusSuccess {
 		return b.conclude(ctx, duplicate), nil
 	}
 	receipt, err := reader.Receipt(ctx, e.Tx)
@@ -101,6 +101,9 @@ func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, 
 	return b.bookVerified(ctx, c, e, receipt)
 }
 
+// bringsMoney reports whether e books what its transaction brought, as income or as capital.
+func bringsMoney(e ledger.Entry) bool { return !e.Earn.IsZero() || e.Capital || e.Net.IsPositive() }
+
 // otherLineOf finds a line that books income of e's transaction, or may: one that
 // cannot be read.
 func (b Books) otherLineOf(ctx context.Context, e ledger.Entry) (_ ledger.Entry, found bool, _ error) {
@@ -108,7 +111,7 @@ func (b Books) otherLineOf(ctx context.Context, e ledger.Entry) (_ ledger.Entry,
 		if err != nil {
 			return ledger.Entry{}, false, err
 		}
-		counts := !line.Entry.Earn.IsZero() || line.Fault != nil
+		counts := bringsMoney(line.Entry) || line.Fault != nil
 		if counts && withoutFill(line.Entry) == e.ID() {
 			return line.Entry, true, nil
 		}

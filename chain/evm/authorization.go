@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"time"
 
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
@@ -128,8 +129,12 @@ func (c *Client) WhyPlain(ctx context.Context, signer Signer) (string, error) {
 	return trial.refusal, err
 }
 
-// recentBlocks is a range of logs that providers serve when they refuse a wider one.
-const recentBlocks = 500
+const (
+	// recentBlocks is a range of logs that providers serve when they refuse a wider one.
+	recentBlocks = 500
+	// allLogsLimit is how long a search of the whole chain may take.
+	allLogsLimit = 5 * time.Second
+)
 
 type logFilter struct {
 	From    hexutil.Uint64  `json:"fromBlock"`
@@ -145,8 +150,7 @@ func (n node) UseOf(ctx context.Context, block uint64, tokenNonce string) (nonce
 	}
 	logs, err := must[[]rawLog](ctx, n.Client, "eth_getLogs", filter)
 	if err == nil && len(logs) == 0 && filter.From > 0 {
-		filter.From = 0
-		logs, err = must[[]rawLog](ctx, n.Client, "eth_getLogs", filter)
+		logs, err = n.allLogs(ctx, filter)
 	}
 	if err != nil {
 		return nonces.Use{}, err
@@ -155,6 +159,22 @@ func (n node) UseOf(ctx context.Context, block uint64, tokenNonce string) (nonce
 		return nonces.Use{}, errNoLog
 	}
 	return n.useIn(ctx, logs[0].Tx.Hex(), common.HexToHash(tokenNonce))
+}
+
+// allLogs searches from the first block. Most nodes refuse that or take too long,
+// and one that has is not asked again.
+func (c *Client) allLogs(caller context.Context, filter logFilter) ([]rawLog, error) {
+	if c.noOldLogs.Load() {
+		return nil, errNoLog
+	}
+	ctx, cancel := context.WithTimeout(caller, allLogsLimit)
+	defer cancel()
+	filter.From = 0
+	logs, err := must[[]rawLog](ctx, c, "eth_getLogs", filter)
+	if err != nil && caller.Err() == nil {
+		c.noOldLogs.Store(true)
+	}
+	return logs, err
 }
 
 // useIn reads a transaction's use of a nonce. The token logs the transfer right

@@ -53,6 +53,18 @@ func TestWithNoLogsAUsedNonceCountsInFullAndItsAmountIsUnknown(t *testing.T) {
 	require.EqualValues(t, 1_000_000, s.node.Balance(other))
 }
 
+func TestAnEmptyAnswerOnTheNonceIsNotTakenForATokenWithoutAuthorizations(t *testing.T) {
+	s := newSender(t, chain.Latest, 0)
+	_, err := s.pay(t, "k")
+	require.NoError(t, err)
+	s.loseBooks(t)
+	s.stub.answer("eth_call", `"result":"0x"`, "")
+	hold, err := s.pay(t, "k")
+	require.NoError(t, err)
+	require.True(t, hold.FoundOnChain)
+	require.EqualValues(t, 1_000_000, s.node.Balance(other))
+}
+
 func TestSigningShowsTheNodeNothingThatPays(t *testing.T) {
 	s := newSender(t, chain.Latest, 0)
 	attempt, err := s.Rail.Sign(t.Context(), chain.Order{Payee: other, Amount: decimal.NewFromInt(1), TokenNonce: debt.Nonce("k", other, "")})

@@ -23,6 +23,9 @@ const (
 	// A node that stays silent or throttles for a whole call is not asked again
 	// for outagePause, so that the calls after it do not each wait as long.
 	outagePause = 30 * time.Second
+	// Nor is one whose answers have fallen maxOverdue behind a pace of one each fairPace.
+	fairPace   = time.Second
+	maxOverdue = 40 * time.Second
 
 	firstRetryPause = 200 * time.Millisecond
 	throttledTries  = 6 // with pauses of 6 s in all
@@ -103,6 +106,7 @@ func request[T any](caller context.Context, c *Client, method string, args ...an
 	}
 	ctx, cancel := context.WithTimeout(caller, callLimit)
 	defer cancel()
+	defer c.notePace(time.Now())
 	for try := 1; ; try++ {
 		err = c.rpc.CallContext(ctx, &result, method, args...)
 		switch {
@@ -126,6 +130,17 @@ func request[T any](caller context.Context, c *Client, method string, args ...an
 		case <-ctx.Done():
 		case <-time.After(firstRetryPause << (try - 1)):
 		}
+	}
+}
+
+// notePace counts a call that began at start. Calls that end together may miscount
+// a little, which does no harm.
+func (c *Client) notePace(start time.Time) {
+	overdue := max(0, time.Duration(c.overdue.Load())+time.Since(start)-fairPace)
+	c.overdue.Store(int64(overdue))
+	if overdue >= maxOverdue {
+		c.overdue.Store(0)
+		_ = c.noteOutage(fmt.Errorf("%s answers too slowly, or keeps throttling", web.Host(c.config.URL)))
 	}
 }
 

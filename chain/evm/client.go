@@ -52,6 +52,9 @@ type Client struct {
 	// domain is the token's EIP-712 domain separator, once it has given one.
 	domain atomic.Pointer[common.Hash]
 	outage atomic.Pointer[outage]
+	// overdue is how far the node's answers have fallen behind fairPace.
+	overdue   atomic.Int64
+	noOldLogs atomic.Bool
 }
 
 // New checks the config, and calls nothing yet.

@@ -2,6 +2,7 @@ package evm
 
 import (
 	"context"
+	"errors"
 	"math/big"
 
 	"github.com/ethereum/go-ethereum/common"
@@ -70,14 +71,16 @@ func (r *rail) draftNew(ctx context.Context, order chain.Order, head header) (*t
 		return nil, nil, err
 	}
 
-	trial := trial{refusal: errNoFunction.Error()}
-	if keepsNonces {
+	trial := trial{refusal: "no authorization was asked for"}
+	if order.TokenNonce != "" {
 		trial, err = r.tryAuthorizing(ctx, head.block())
 	}
 	var authorization *chain.Authorization
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case trial.refusal == "" && !keepsNonces: // a plain transfer might pay the debt again
+		return nil, nil, errors.New("the token takes authorizations, but the node did not say whether this one is used")
 	case trial.refusal == "":
 		authorization = nonces.Authorization(order.TokenNonce, head.block())
 		gas += trial.gas

@@ -40,9 +40,6 @@ func (r *run) act(ctx context.Context, o observation) error {
 
 	r.nonces = reservedBy(slices.Values(o.holds), o.attempts)
 	for i, h := range o.holds {
-		if h.Final || r.blocked[h.Key] {
-			continue
-		}
 		attempt, err := r.nextAttempt(ctx, h, o)
 		if errors.Is(err, errEndRound) {
 			return nil
@@ -111,6 +108,8 @@ func (r *run) nextAttempt(ctx context.Context, h Hold, o observation) (*chain.At
 	switch f := o.evidence[h.Key]; {
 	case !o.unpaid(h):
 		return nil, nil
+	case r.blocked[h.Key]:
+		return nil, r.endIfTakenBack(ctx, h, o)
 	case f.ofRetired:
 		return nil, r.fillGap(ctx, f.nonce, o)
 	case len(h.live()) > 0:
@@ -135,8 +134,9 @@ func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chai
 	patience := cmp.Or(r.Patience, defaultPatience) << min(len(live)-1, 10)
 	overdue := o.now.Sub(newest.SignedAt) >= patience
 	stalled := overdue && sent && sinceSent >= min(patience, time.Second)
-	// Some nodes take nothing that is behind a gap, so it never counts as sent.
-	turnedAway := overdue && errors.Is(r.problems[h.Key], chain.ErrBusy)
+	// A busy node may have another program's transaction at this nonce, which is
+	// not to be outbid. Or it takes nothing that is behind a gap.
+	busy := errors.Is(r.problems[h.Key], chain.ErrBusy)
 	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
 
 	switch {
@@ -144,11 +144,11 @@ func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chai
 		// Nothing new is signed for it.
 	case evidence.Expired && evidence.Replaceable:
 		return r.sign(ctx, h, chain.Order{Replaces: &newest})
-	case r.behindGap(newest, evidence) && (stalled || turnedAway):
+	case r.behindGap(newest, evidence) && (stalled || overdue && busy):
 		if err := r.fillGap(ctx, *newest.Nonce, o); err != nil {
 			return nil, err
 		}
-	case evidence.Replaceable && (stalled || underpriced):
+	case evidence.Replaceable && (stalled && !busy || underpriced):
 		attempt, err := r.sign(ctx, h, chain.Order{Replaces: &newest})
 		if attempt != nil || err != nil || underpriced {
 			return attempt, err
@@ -170,6 +170,9 @@ func (r *run) broadcast(ctx context.Context, key string, attempt chain.Attempt) 
 			r.progress++
 		}
 		r.sentAt[attempt.ID] = r.slept
+		if errors.Is(r.problems[key], chain.ErrBusy) {
+			delete(r.problems, key)
+		}
 		return nil
 	case errors.Is(err, chain.ErrRejected):
 		r.blocked[key] = true

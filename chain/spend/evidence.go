@@ -34,6 +34,10 @@ func (h Hold) withEvidence(f finding, now time.Time) (Hold, bool) {
 
 // paid is h with its money gone.
 func (h Hold) paid(e chain.Evidence, now time.Time) Hold {
+	paidByLive := slices.ContainsFunc(h.live(), func(a chain.Attempt) bool { return a.ID == e.ID })
+	if _, hasNonce := h.nonce(); hasNonce && !paidByLive {
+		h = h.retired() // which frees its nonce
+	}
 	if e.ID == "" && h.State == Settled { // this node knows less than the one before
 		h.Final = e.Final
 		h.Note = e.Detail
@@ -46,10 +50,6 @@ func (h Hold) paid(e chain.Evidence, now time.Time) Hold {
 	h = h.landed(Settled, cost, e, now)
 	h.FoundOnChain = e.Found
 	h.AmountUnknown = e.Found && !e.Amount.Valid
-	paidByLive := slices.ContainsFunc(h.live(), func(a chain.Attempt) bool { return a.ID == e.ID })
-	if _, hasNonce := h.nonce(); hasNonce && !paidByLive {
-		return h.retired() // which frees its nonce
-	}
 	return h
 }
 

@@ -12,7 +12,11 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 )
 
-const gapKey = "nonce-gap/"
+const (
+	gapKey = "nonce-gap/"
+	// maxFillers bounds those that are open at once, for a gap that none can reach.
+	maxFillers = 8
+)
 
 func (h Hold) fillsGap() bool { return strings.HasPrefix(h.Key, gapKey) && h.Amount.IsZero() }
 
@@ -38,12 +42,12 @@ func (r *run) noncesToAvoid(h Hold) []uint64 {
 // lowest free nonce. stuck is the nonce for whose sake it does. One filler at a
 // time is enough, unless the node shows a gap below that filler too.
 func (r *run) fillGap(ctx context.Context, stuck uint64, o observation) error {
+	fillers := slices.DeleteFunc(slices.Clone(o.holds), func(h Hold) bool { return !h.Open() || !h.fillsGap() })
 	underWay := func(h Hold) bool {
 		nonce, signed := h.nonce()
-		stuckItself := signed && nonce >= stuck && o.evidence[h.Key].Gap
-		return h.Open() && h.fillsGap() && !stuckItself
+		return !signed || nonce < stuck || !o.evidence[h.Key].Gap
 	}
-	if slices.ContainsFunc(o.holds, underWay) {
+	if len(fillers) >= maxFillers || slices.ContainsFunc(fillers, underWay) {
 		return nil
 	}
 	filler := Request{

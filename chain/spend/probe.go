@@ -21,6 +21,9 @@ type payment struct {
 
 func (p payment) newest() chain.Attempt { return p.attempts[len(p.attempts)-1] }
 
+// retired reports whether p is a plain transfer that is no longer sent.
+func (p payment) retired() bool { return p.newest().Dead && p.newest().Authorization == nil }
+
 // nonce is the wallet's nonce of the newest attempt, or 0 if it has none.
 func (p payment) nonce() uint64 { return *cmp.Or(p.newest().Nonce, new(uint64)) }
 
@@ -80,6 +83,9 @@ func (r *run) probe(ctx context.Context, holds []Hold) (map[string]finding, erro
 	byKey := map[string][]payment{}
 	for i, p := range payments {
 		p.evidence = answers[i]
+		if p.retired() && !p.evidence.Rechecked {
+			p.evidence = chain.Evidence{Outcome: chain.Dead}
+		}
 		byKey[p.key] = append(byKey[p.key], p)
 	}
 
@@ -129,9 +135,8 @@ func weigh(h Hold, payments []payment) finding {
 	}
 	first := undecided[0]
 	f := finding{Evidence: first.evidence, nonce: first.nonce()}
-	retired := !h.authorized() && first.newest().Dead
-	f.ofRetired = retired && f.Outcome == chain.Absent
-	if retired && f.Outcome == chain.Reverted {
+	f.ofRetired = first.retired() && f.Outcome == chain.Absent
+	if first.retired() && f.Outcome == chain.Reverted {
 		f.Evidence = chain.Evidence{Outcome: chain.Included} // a reorg could make it succeed
 	}
 	return f

@@ -152,12 +152,12 @@ func (r *run) drive(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if !r.awaitsAny(o) {
-			return ctx.Err()
-		}
 		if r.fillerReserved && !extended {
 			extended = true
 			continue
+		}
+		if !r.awaitsAny(o) {
+			return ctx.Err()
 		}
 		progressed := r.progress > before
 

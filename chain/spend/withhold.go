@@ -44,6 +44,16 @@ func (r *run) withholdUnfunded(ctx context.Context, o observation) (decided bool
 	return decided
 }
 
+// endIfTakenBack fills the nonce of a plain transfer whose income was taken back.
+// An authorization expires, but nothing else would ever close this hold.
+func (r *run) endIfTakenBack(ctx context.Context, h Hold, o observation) error {
+	nonce, signed := h.nonce()
+	if !signed || h.authorized() || !errors.Is(r.problems[h.Key], debt.ErrTakenBack) {
+		return nil
+	}
+	return r.fillGap(ctx, nonce, o)
+}
+
 func (r *run) checkIncome(ctx context.Context, tx string) error {
 	check := r.CheckIncome
 	if reader, reads := r.Rail.(debt.Receipts); reads && check == nil {

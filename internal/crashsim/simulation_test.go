@@ -168,7 +168,8 @@ func (s *schedule) recover(m *machine) error {
 	p := s.start(m)
 	for round := 0; ; round++ {
 		if round == 12 {
-			return fmt.Errorf("not paid after recovery:\n%s", m.UBI)
+			open, err := p.journal.Read(s.ctx, spend.Query{Account: chain.USDC(chain.Base, agent), Unfinished: true})
+			return fmt.Errorf("not paid after recovery: %d and %d arrived, and this is unfinished (%v):\n%+v\n%s", s.balance(alice), s.balance(bob), err, open.Holds, m.UBI)
 		}
 		s.pass(25 * time.Hour)
 		s.mine(4)

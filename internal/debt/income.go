@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shopspring/decimal"
 
@@ -69,10 +70,17 @@ func (in *Incomes) TakenBack(ctx context.Context, tx string) (decimal.Decimal, e
 type takeBack struct{ amount, netBefore decimal.Decimal }
 
 // takeBacks is the lines with a negative earning. One names its income by
-// transaction or, if it has none, by wake.
+// transaction or, if it has no proof of its own, by wake.
 type takeBacks struct {
 	byTx   map[string]takeBack
 	byWake map[string]decimal.Decimal
+	// ofWake is the income lines of the wakes in byWake, oldest first.
+	ofWake map[string][]incomeLine
+}
+
+type incomeLine struct {
+	tx  string
+	net decimal.Decimal
 }
 
 func (in *Incomes) takeBack(ctx context.Context, tx string) (takeBack, error) {
@@ -92,12 +100,14 @@ func (in *Incomes) takeBack(ctx context.Context, tx string) (takeBack, error) {
 // readTakeBacks finds the take-backs first, and only then their incomes, so that
 // memory does not grow with the ledger.
 func (in *Incomes) readTakeBacks(ctx context.Context) (*takeBacks, error) {
-	found := &takeBacks{byTx: map[string]takeBack{}, byWake: map[string]decimal.Decimal{}}
+	found := &takeBacks{byTx: map[string]takeBack{}, byWake: map[string]decimal.Decimal{}, ofWake: map[string][]incomeLine{}}
 	err := in.eachLine(ctx, found.addTakeBack)
 	if err != nil || len(found.byTx)+len(found.byWake) == 0 {
 		return found, err
 	}
-	return found, in.eachLine(ctx, found.addIncome)
+	err = in.eachLine(ctx, found.addIncome)
+	found.spreadOverWakes()
+	return found, err
 }
 
 func (t *takeBacks) addTakeBack(tx string, e ledger.Entry) {
@@ -105,18 +115,35 @@ func (t *takeBacks) addTakeBack(tx string, e ledger.Entry) {
 	case !e.Earn.IsNegative():
 	case tx != "":
 		t.byTx[tx] = takeBack{amount: t.byTx[tx].amount.Sub(e.Earn)}
-	case e.Wake != "":
+	case e.Wake != "" && e.ID() == "": // a loss with a proof is a trade of its own
 		t.byWake[e.Wake] = t.byWake[e.Wake].Sub(e.Earn)
 	}
 }
 
 func (t *takeBacks) addIncome(tx string, e ledger.Entry) {
 	back, named := t.byTx[tx]
-	ofWake, wakeNamed := t.byWake[e.Wake]
+	_, wakeNamed := t.byWake[e.Wake]
 	if tx == "" || !e.Earn.IsPositive() || !named && !wakeNamed {
 		return
 	}
-	t.byTx[tx] = takeBack{amount: back.amount.Add(ofWake), netBefore: back.netBefore.Add(e.Net)}
+	t.byTx[tx] = takeBack{amount: back.amount, netBefore: back.netBefore.Add(e.Net)}
+	if wakeNamed {
+		t.ofWake[e.Wake] = append(t.ofWake[e.Wake], incomeLine{tx, e.Net})
+	}
+}
+
+// spreadOverWakes takes a wake's take-back from its latest income, and what is left
+// of it from the one before.
+func (t *takeBacks) spreadOverWakes() {
+	for wake, left := range t.byWake {
+		for _, line := range slices.Backward(t.ofWake[wake]) {
+			part := decimal.Min(left, decimal.Max(line.net, decimal.Zero))
+			back := t.byTx[line.tx]
+			back.amount = back.amount.Add(part)
+			t.byTx[line.tx] = back
+			left = left.Sub(part)
+		}
+	}
 }
 
 // eachLine visits the wallet's readable lines, with their transaction if they have one.

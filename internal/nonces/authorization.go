@@ -51,7 +51,13 @@ func (p *prober) used(ctx context.Context, latest Block, attempts []chain.Attemp
 // usedUnseen is the evidence on a used nonce of which no receipt or log is to be had.
 func (p *prober) usedUnseen(ctx context.Context, latest Block, attempts []chain.Attempt) (chain.Evidence, error) {
 	e, err := p.settledness(ctx, func(head Block) (bool, error) {
-		return p.node.Used(ctx, head.Number, attempts[0].Authorization.Nonce)
+		block := head.Number
+		// Once head is past the expiry, no later block can have a use of ours. So the
+		// latest state answers for it, which serves a node that keeps no older one.
+		if !head.Time.Before(lastToExpire(attempts).ValidBefore) {
+			block = max(block, latest.Number)
+		}
+		return p.node.Used(ctx, block, attempts[0].Authorization.Nonce)
 	})
 	e.Block = latest.Number
 	e.Found = true
@@ -78,14 +84,18 @@ func (p *prober) unused(ctx context.Context, latest Block, attempts []chain.Atte
 		return e, err
 	}
 	e.Expired = Expired(attempts[len(attempts)-1].Authorization, latest)
-	last := slices.MaxFunc(attempts, func(a, b chain.Attempt) int {
-		return a.Authorization.ValidBefore.Compare(b.Authorization.ValidBefore)
-	})
-	if p.lapsed(ctx, latest, *last.Authorization) {
+	if p.lapsed(ctx, latest, lastToExpire(attempts)) {
 		e.Outcome = chain.Dead
 		e.Detail = "its authorization expired unused"
 	}
 	return e, nil
+}
+
+func lastToExpire(attempts []chain.Attempt) chain.Authorization {
+	last := slices.MaxFunc(attempts, func(a, b chain.Attempt) int {
+		return a.Authorization.ValidBefore.Compare(b.Authorization.ValidBefore)
+	})
+	return *last.Authorization
 }
 
 // carrier says whether the transaction of an unused authorization can still land.

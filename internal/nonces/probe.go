@@ -21,6 +21,7 @@ func Probe(ctx context.Context, node Node, level chain.Finality, payments [][]ch
 		if failure != nil {
 			all[i] = chain.Evidence{Err: failure}
 		}
+		all[i].Rechecked = true
 	}
 	return all
 }

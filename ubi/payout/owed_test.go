@@ -124,6 +124,48 @@ func TestOnlyWhatIsLeftOfAnIncomeIsSplit(t *testing.T) {
 	f.balances(300_000, 300_000)
 }
 
+func TestALossOfTheSameWakeTakesNoIncomeBack(t *testing.T) {
+	f := newFixture(t)
+	f.record(ledger.Entry{Capital: true, Source: "hyperliquid", Net: usdc("50")})
+	f.book("w1")
+	f.record(ledger.Entry{Wake: "w1", Source: "hyperliquid", FillID: "77", Confirmed: true, Earn: usdc("-12")})
+	require.Equal(t, "done", f.one(f.Resume(t.Context())))
+	f.balances(500_000, 500_000)
+}
+
+func TestOneTakeBackOfAWakeCountsOnceAmongItsIncomes(t *testing.T) {
+	f := newFixture(t)
+	f.book("w1")
+	f.book("w1")
+	f.record(ledger.Entry{Wake: "w1", Earn: usdc("-14")})
+	_, err := f.Resume(t.Context())
+	require.NoError(t, err)
+	f.balances(300_000, 300_000) // a tenth of the 6 that are left
+}
+
+func TestAPlainShareOfIncomeThatWasTakenBackLeavesTheCap(t *testing.T) {
+	f := newFixture(t)
+	f.chain.Plain = true
+	f.chain.Depth = 10
+	f.Engine.Sleep = noPause
+	f.Engine.Policy.Window = time.Hour
+	f.Engine.Policy.WindowCap = decimal.NewNullDecimal(usdc("1.5"))
+	f.record(ledger.Entry{Capital: true, Net: usdc("50")})
+	gone := f.book("gone")
+	require.Equal(t, "done", f.one(f.Share(t.Context(), gone)))
+	f.chain.Reorg()
+	f.chain.Drop()
+	f.record(ledger.Entry{Tx: gone.Tx, Earn: usdc("-10")})
+	f.book("stays")
+	for range 4 {
+		_, _ = f.Resume(t.Context())
+		for range 10 {
+			f.chain.Mine()
+		}
+	}
+	f.balances(500_000, 500_000)
+}
+
 // otherToken is a node that is asked about the wrong token.
 type otherToken struct{ chain.Reader }
 
@@ -154,6 +196,16 @@ func TestIncomeThatWasBookedAtZeroIsBookedAndSharedOnce(t *testing.T) {
 	require.NoError(t, err)
 	require.Equal(t, "10", summary.Wallet.Net.String()) // 2 of capital, 10 earned, and the cost once
 	f.balances(400_000, 400_000)
+}
+
+func TestADepositThatIsBookedAsCapitalGetsNoSecondLook(t *testing.T) {
+	f := newFixture(t)
+	tx := f.chain.Pay(customer, agent, 10_000_000)
+	f.record(ledger.Entry{Capital: true, Tx: tx, Status: ledger.StatusSuccess, Net: usdc("10")})
+	result, err := f.books.Claim(t.Context(), f.chain, earn.Claim{Wallet: agent, Source: "x402", Tx: tx, BeforeBooking: f.Expect})
+	require.NoError(t, err)
+	require.True(t, result.Duplicate)
+	f.nothingToResume()
 }
 
 func TestTwoFillsOfOneTransactionAreOneSum(t *testing.T) {

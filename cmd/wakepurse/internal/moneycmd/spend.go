@@ -102,9 +102,14 @@ func describeHold(h spend.Hold) string {
 	if h.Payee != "" {
 		parts = append(parts, "to="+h.Payee)
 	}
-	if h.Tx != "" {
+	switch {
+	case h.AmountUnknown:
+		parts = append(parts, "found on chain, amount unknown")
+	case h.FoundOnChain:
+		parts = append(parts, "tx="+h.Tx, "found on chain")
+	case h.Tx != "":
 		parts = append(parts, "tx="+h.Tx, "fee="+h.Fee.String())
-	} else if h.State == spend.Signed {
+	case h.State == spend.Signed && h.Attempts[len(h.Attempts)-1].ID != "":
 		parts = append(parts, "tx="+h.Attempts[len(h.Attempts)-1].ID)
 	}
 	if h.Note != "" {
