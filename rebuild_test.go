@@ -365,7 +365,8 @@ func TestAnotherWalletsBooksDoNotHalt(t *testing.T) {
 	f := newFolder(t)
 	f.earn()
 	f.call("a", "1")
-	f.write("journal", nil)
+	f.write("journal", bytes.SplitAfter(f.read("journal"), []byte("\n"))[0])
+	f.requireHalt("journal")
 	other := f.parts()
 	other.Wallet = owner
 	f.start(other)
