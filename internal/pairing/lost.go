@@ -23,7 +23,7 @@ func (s *Store) ReplaceLost(ctx context.Context, account chain.Account) error {
 	if exists(lost) { // it was emptied, and stands in for itself
 		return journal.NoteLoss(ctx, lost, lost)
 	}
-	_, err := pointer.Claim(ctx, s.Path)
+	_, err := pointer.claim(ctx, s.Path, "")
 	return err
 }
 
@@ -35,16 +35,22 @@ func (s *Store) lostJournal(account chain.Account) (_ Pointer, lost string) {
 			return "", ""
 		}
 		pointer := s.WalletPointer(account.Wallet)
-		lost, _ = pointer.Lost()
+		lost, _ = pointer.Lost(s.Path)
 		return pointer, lost
 	}
 	pointer, namesThis := s.ledgersPointer()
+	mayHaveMoved := hasRecords(s.Path) // a ledger's pointer comes with the first record
 	if exception := pointer.Except(account.Wallet); exists(string(exception)) {
 		pointer = exception
-	} else if namesThis && hasRecords(s.Path) {
+		mayHaveMoved = mayHaveMoved && s.Chosen // otherwise this is the other wallets' journal
+	} else if namesThis && mayHaveMoved {
 		return "", ""
 	}
-	lost, _ = pointer.Lost()
+	movedTo := ""
+	if mayHaveMoved {
+		movedTo = s.Path
+	}
+	lost, _ = pointer.Lost(movedTo)
 	return pointer, lost
 }
 

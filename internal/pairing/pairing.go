@@ -75,13 +75,23 @@ func (p Pointer) Journal(fallback string) (string, error) {
 }
 
 // Lost is the journal that p names, if that is gone or was emptied, and otherwise "".
-func (p Pointer) Lost() (string, error) {
+// If its whole folder is gone, and the caller has a journal of the same name at
+// own, the folder has moved there. own may be "".
+func (p Pointer) Lost(own string) (string, error) {
 	journal, found, err := disk.Named(string(p))
-	// A crash can leave a pointer to a journal that is still empty.
-	if found && (hasRecords(journal) || !exists(journal+CheckedSuffix)) {
+	if journal == "" || err != nil {
+		return journal, err
+	}
+	moved := filepath.Base(own) == filepath.Base(journal) && !exists(filepath.Dir(journal))
+	if found && isIntact(journal) || moved && isIntact(own) {
 		return "", nil
 	}
-	return journal, err
+	return journal, nil
+}
+
+// isIntact accepts an empty journal that never had a record, as a crash can leave.
+func isIntact(journal string) bool {
+	return hasRecords(journal) || exists(journal) && !exists(journal+CheckedSuffix)
 }
 
 // JournalOf is Journal for one wallet of p's ledger, which may be an exception.
@@ -95,6 +105,11 @@ func (p Pointer) JournalOf(wallet, fallback string) (string, error) {
 // Claim is Journal for a caller that is about to write: if p names no journal,
 // it names own from now on. If it named one that is lost, own is halted first.
 func (p Pointer) Claim(ctx context.Context, own string) (string, error) {
+	return p.claim(ctx, own, own)
+}
+
+// claim passes movedTo on to Lost.
+func (p Pointer) claim(ctx context.Context, own, movedTo string) (string, error) {
 	if journal, err := p.Journal(""); journal != "" || err != nil {
 		return journal, err
 	}
@@ -106,7 +121,7 @@ func (p Pointer) Claim(ctx context.Context, own string) (string, error) {
 	if journal, err := p.Journal(""); journal != "" || err != nil {
 		return journal, err
 	}
-	lost, err := p.Lost()
+	lost, err := p.Lost(movedTo)
 	if err == nil && lost != "" {
 		err = journal.NoteLoss(ctx, own, lost)
 	}
@@ -123,6 +138,9 @@ func (p Pointer) Claim(ctx context.Context, own string) (string, error) {
 		return "", err
 	}
 	f.Close()
+	if err := disk.SyncDir(filepath.Dir(own)); err != nil {
+		return "", err
+	}
 	return own, disk.Point(string(p), own)
 }
 

@@ -16,7 +16,11 @@ import (
 // CheckFiles is Check for every wallet of which the files have a witness.
 func CheckFiles(ctx context.Context, ledgerPath, ubiPath string, journals []string) error {
 	pointer := pairing.OfLedger(ledgerPath)
-	if lost, _ := pointer.Lost(); lost != "" {
+	own := ""
+	if len(journals) > 0 {
+		own = journals[0]
+	}
+	if lost, _ := pointer.Lost(own); lost != "" {
 		return journal.Lost(lost)
 	}
 	if len(journals) == 0 {
