@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -475,4 +476,43 @@ func TestRetiredFilesAnswerNoCheckAndTakeNoRecord(t *testing.T) {
 	requireRetired(journal.ErrMoving)
 	require.NoError(t, journal.EndMove(f.path("journal")))
 	requireRetired(journal.ErrMoved)
+}
+
+func TestARebuildKeepsWhatWasFoundOnChain(t *testing.T) {
+	for _, found := range []struct {
+		name, fields, cost string
+		amountUnknown      bool
+	}{
+		{"with no log", `"tx":"","amount_base":"10000000","status":"0x1","found_on_chain":true,"amount_unknown":true`, "10", true},
+		{"of another amount", `"tx":"0xabc","amount_base":"7000000","status":"0x1","found_on_chain":true`, "7", false},
+	} {
+		for _, keepsPlan := range []bool{false, true} {
+			t.Run(fmt.Sprint(found.name, " keepsPlan=", keepsPlan), func(t *testing.T) {
+				f := newFolder(t)
+				f.earn()
+				f.write("ubi", regexp.MustCompile(`"tx":"[^}]*`).ReplaceAll(f.read("ubi"), []byte(found.fields)))
+				records := bytes.SplitAfter(f.read("journal"), []byte("\n"))
+				keep := 1
+				if keepsPlan {
+					keep += slices.IndexFunc(records, func(r []byte) bool { return bytes.Contains(r, []byte(`"reserved"`)) })
+				}
+				f.write("journal", bytes.Join(records[:keep], nil))
+				f.restart()
+				f.requireHalt("journal")
+				f.rebuild()
+
+				holds, err := f.Holds(t.Context(), false)
+				require.NoError(t, err)
+				require.Len(t, holds, 1)
+				require.True(t, holds[0].FoundOnChain)
+				require.Equal(t, found.amountUnknown, holds[0].AmountUnknown)
+				require.Equal(t, found.cost, holds[0].Cost.String())
+
+				f.finish()
+				f.write("ubi", nil)
+				f.rebuild()
+				require.Contains(t, string(f.read("ubi")), found.fields+"}")
+			})
+		}
+	}
 }

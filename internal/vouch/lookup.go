@@ -80,7 +80,8 @@ func (c *comparison) journalKnows(line ubiLine, holds map[string][]spend.Hold) b
 }
 
 func (t transfer) isKnownTo(h spend.Hold) bool {
-	return h.State == spend.Settled || slices.ContainsFunc(h.Attempts, func(a chain.Attempt) bool { return a.ID == t.Tx })
+	sentIt := func(a chain.Attempt) bool { return t.Tx != "" && a.ID == t.Tx }
+	return h.State == spend.Settled || slices.ContainsFunc(h.Attempts, sentIt)
 }
 
 // paidOut is the line of a closed payout. It has no transfers if none was paid,

@@ -101,6 +101,10 @@ type transfer struct {
 	Tx     string      `json:"tx"`
 	Amount chain.Units `json:"amount_base,string"`
 	Status string      `json:"status"`
+
+	// These are the hold's. A transfer that was found may have no Tx.
+	FoundOnChain  bool `json:"found_on_chain,omitzero"`
+	AmountUnknown bool `json:"amount_unknown,omitzero"`
 }
 
 // parseOurs reads a line that wakepurse wrote, and keeps its paid transfers.
@@ -137,9 +141,9 @@ func (l ubiLine) split() split {
 	}
 	for i, t := range l.Txs {
 		// The creator's share comes first. Only its amount, or a second share for
-		// the same payee, tells it from the others.
+		// the same payee, tells it from the others. What was found may be of any amount.
 		twice := slices.ContainsFunc(l.Txs[i+1:], func(other transfer) bool { return other.To == t.To })
-		creator := twice || i == 0 && l.Outcome == done && t.Amount != l.Each
+		creator := twice || i == 0 && l.Outcome == done && t.Amount != l.Each && !t.FoundOnChain
 		s.Plan.Shares = append(s.Plan.Shares, ubi.Share{To: t.To, Amount: t.Amount, Creator: creator})
 	}
 	return s
@@ -153,7 +157,10 @@ func (s split) line(wallet string, settled []spend.Hold) ubiLine {
 	}
 	for _, h := range settled {
 		line.TS = max(line.TS, h.ClosedAt.Unix())
-		line.Txs = append(line.Txs, paid(h.Payee, h.Amount, h.Tx))
+		t := paid(h.Payee, h.Cost, h.Tx)
+		t.FoundOnChain = h.FoundOnChain
+		t.AmountUnknown = h.AmountUnknown
+		line.Txs = append(line.Txs, t)
 	}
 	if len(settled) == len(s.Plan.Shares) {
 		line.Outcome = done

@@ -263,7 +263,11 @@ func (b *rebuild) addPayout(ctx context.Context, line ubiLine) error {
 				request := spend.Request{Key: q.Keys[i], Payee: t.To, Amount: t.Amount.USDC(), Task: "UBI"}
 				h = spend.Hold{Account: b.Account, Request: request, Kind: spend.Transfer, CreatedAt: logged.Since}
 			}
-			change.Holds = append(change.Holds, settled(h, t.Tx, logged.Since))
+			h = settled(h, t.Tx, logged.Since)
+			h.Cost = t.Amount.USDC()
+			h.FoundOnChain = t.FoundOnChain
+			h.AmountUnknown = t.AmountUnknown
+			change.Holds = append(change.Holds, h)
 		}
 		return change, nil
 	})
@@ -275,6 +279,9 @@ func shareKeys(logged split, planned []ubi.Share) (keys []string) {
 	planned = slices.Clone(planned)
 	for _, share := range logged.Plan.Shares {
 		i := slices.IndexFunc(planned, func(p ubi.Share) bool { return p.To == share.To && p.Amount == share.Amount })
+		if i < 0 { // it was found on chain, with another amount
+			i = slices.IndexFunc(planned, func(p ubi.Share) bool { return p.To == share.To })
+		}
 		if i >= 0 {
 			share = planned[i]
 			planned = slices.Delete(planned, i, i+1)
