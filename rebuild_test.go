@@ -333,7 +333,11 @@ func TestARepairStandsInForALineThatWasDamagedLater(t *testing.T) {
 	f.write("ledger", append(whole[:bytes.LastIndex(whole, []byte(`"wakepurse"`))], '\n'))
 	v, _ := f.Solvent(t.Context(), "")
 	require.Equal(t, guard.UnparseableLine, v.Reason)
-	require.Zero(t, f.rebuild(), "the line may be the very one")
+	rebuilt, err := f.Rebuild(t.Context())
+	require.NoError(t, err)
+	require.Zero(t, rebuilt.LedgerLines, "the line may be the very one")
+	require.Len(t, rebuilt.Unknown, 1)
+	require.Contains(t, rebuilt.Unknown[0], "ledger repair")
 
 	faults, err := f.Faults(t.Context())
 	require.NoError(t, err)

@@ -142,6 +142,10 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 	before := books(a)
 
 	url := server.NewDatabase()
+	ledgerFile := filepath.Join(a.dir, "earn-ledger.jsonl")
+	require.NoError(t, os.Rename(ledgerFile, ledgerFile+".away"))
+	require.Contains(t, a.with("WAKEPURSE_DATABASE_URL="+url).run(1, "ledger", "import"), "Unset WAKEPURSE_DATABASE_URL")
+	require.NoError(t, os.Rename(ledgerFile+".away", ledgerFile))
 	a.with("WAKEPURSE_DATABASE_URL="+url).run(0, "ledger", "import")
 	require.Contains(t, a.with("WAKEPURSE_DATABASE_URL="+url).run(1, "ledger", "import"), "has books already")
 	require.Contains(t, a.run(1, "ubi", "resume"), "was imported into a database", "a process that lacks the URL")

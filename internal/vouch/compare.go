@@ -10,6 +10,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/pairing"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -28,6 +29,10 @@ type gaps struct {
 	// The UBI ledger lacks these.
 	payouts map[string]ubiLine    // by the income's transaction
 	adopted map[string]spend.Past // by key
+
+	// awaitsRepair means that the ledger lacks something, unless that is on a line
+	// that cannot be read. It is left out above, since such a line halts anyway.
+	awaitsRepair bool
 
 	reached places
 }
@@ -76,7 +81,6 @@ type comparison struct {
 
 	closed        map[string]split // payouts with no `done` line so far
 	settledShares map[string]bool  // of the payouts in transfers, even if a reorg undid them
-	awaitsRepair  bool             // an unreadable line may be one that seems to be missing
 }
 
 func (c *comparison) readUBILine(raw []byte) {
@@ -165,7 +169,20 @@ func (r *reader) describe(g *gaps) error {
 	if behind == nil {
 		return nil
 	}
+	if r.mayBeOtherFiles(g) {
+		behind = append(behind, "if the agent keeps that book under another path, run a wake with its settings first, and do not rebuild")
+	}
 	return journal.BehindError(strings.Join(behind, "; "))
+}
+
+// mayBeOtherFiles reports whether nothing shows that the ledger which is behind
+// is the one that was written with the journal. Older releases did not note that.
+func (r *reader) mayBeOtherFiles(g *gaps) bool {
+	if r.journalPath() == "" || len(readSaved(r.journalPath()).Books) > 0 {
+		return false
+	}
+	ledgerInDoubt := len(g.costs)+len(g.incomes) > 0 && !r.isNamedBy(pairing.OfLedger(r.ledgerPath()))
+	return ledgerInDoubt || len(g.payouts)+len(g.adopted) > 0 && isEmpty(r.ubiPath())
 }
 
 func example[V any](what string, missing map[string]V) string {

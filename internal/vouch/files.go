@@ -2,6 +2,8 @@ package vouch
 
 import (
 	"context"
+	"fmt"
+	"strings"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -13,7 +15,8 @@ import (
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
-// CheckFiles is Check for every wallet of which the files have a witness.
+// CheckFiles is for files that are about to be imported, and so are checked for
+// the last time. It covers every wallet of which they have a witness.
 func CheckFiles(ctx context.Context, ledgerPath, ubiPath string, journals []string) error {
 	pointer := pairing.OfLedger(ledgerPath)
 	own := ""
@@ -38,11 +41,48 @@ func CheckFiles(ctx context.Context, ledgerPath, ubiPath string, journals []stri
 		}
 		books.Account = chain.USDC(chain.Base, wallet) // the chain makes no difference to a check
 		books.Journal = &pairing.Store{Path: path, LedgerPath: ledgerPath, Open: openJournal}
-		if err := (&Checker{Books: books}).Check(ctx); err != nil {
+		if err := books.checkForImport(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// checkForImport leaves nothing for later, and refuses to leave the lines behind
+// in another file.
+func (b Books) checkForImport(ctx context.Context) error {
+	r, err := b.open(indexes)
+	if err != nil {
+		return err
+	}
+	if r.lostJournal != "" {
+		return journal.Lost(r.lostJournal)
+	}
+	if err := r.refuseUnusedLedger(); err != nil {
+		return err
+	}
+	others := r.otherFiles()
+	r.alone = true
+	missingHere, err := r.compare(ctx, places{})
+	if err != nil || !missingHere.any() && !missingHere.awaitsRepair {
+		return err
+	}
+	r.alone = false
+	missing, err := r.compare(ctx, places{})
+	switch {
+	case err != nil:
+		return err
+	case missing.awaitsRepair:
+		return journal.BehindError(repairFirst)
+	case missing.any():
+		return r.describe(missing)
+	}
+	own, elsewhere := r.ledgerPath(), others.ledgers
+	if len(missingHere.payouts)+len(missingHere.adopted) > 0 {
+		own, elsewhere = r.ubiPath(), others.ubiLedgers
+	}
+	return fmt.Errorf("the journal %s also goes with %s, which would be left behind: import with the settings that name that file or, if both are in use, first append its lines to %s",
+		r.journalPath(), strings.Join(elsewhere, " and "), own)
 }
 
 func openJournal(path string) *journal.Store {

@@ -29,6 +29,8 @@ type reader struct {
 	Books
 	store       *journal.Store // nil for a host's own kind of journal
 	lostJournal string
+	// alone means that a line in another ledger of the journal counts as missing.
+	alone bool
 	// entriesListed counts what was read of books that can only be listed whole.
 	entriesListed int
 }

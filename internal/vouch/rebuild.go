@@ -36,6 +36,9 @@ const (
 		"do not ask for those wakes to be paid"
 )
 
+const repairFirst = "the ledger lacks what the other books prove, unless that is on a line that cannot be read: " +
+	"mend that line with `wakepurse ledger repair`"
+
 const rebuildBatch = 1000
 
 // Rebuild appends to each book what the others prove, which ends the halt. It
@@ -57,6 +60,11 @@ func (c *Checker) Rebuild(ctx context.Context) (Rebuilt, error) {
 	if err != nil {
 		return Rebuilt{}, err
 	}
+	if len(missing.costs)+len(missing.incomes) > 0 {
+		if err := r.refuseUnusedLedger(); err != nil {
+			return Rebuilt{}, err
+		}
+	}
 	b := &rebuild{reader: r, missing: missing}
 	for _, step := range []func(context.Context) error{b.addCosts, b.addIncomes, b.addCalls, b.addTransfers, b.addUBILines} {
 		if err := step(ctx); err != nil {
@@ -64,6 +72,7 @@ func (c *Checker) Rebuild(ctx context.Context) (Rebuilt, error) {
 		}
 	}
 	err = b.AcceptLoss(ctx, c.Journal, c.Account)
+	b.warn(missing.awaitsRepair, repairFirst+", and then rebuild again")
 	b.warn(b.LedgerLines > 0, unknownToLedger)
 	b.warn(b.JournalRecords > 0, unknownToJournal)
 	b.warn(b.UBILines > 0, unknownToUBILog)

@@ -1,6 +1,7 @@
 package vouch
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -128,7 +129,16 @@ type otherFiles struct{ ledgers, ubiLedgers []string }
 
 const usualUBILedger = "ubi-ledger.jsonl"
 
-func (r *reader) otherFiles() (others otherFiles) {
+// otherFiles leaves out those that are missing or empty.
+func (r *reader) otherFiles() otherFiles {
+	if r.alone {
+		return otherFiles{}
+	}
+	others := r.otherPaths()
+	return otherFiles{slices.DeleteFunc(others.ledgers, isEmpty), slices.DeleteFunc(others.ubiLedgers, isEmpty)}
+}
+
+func (r *reader) otherPaths() (others otherFiles) {
 	journal := r.journalPath()
 	if journal == "" {
 		return others
@@ -142,19 +152,41 @@ func (r *reader) otherFiles() (others otherFiles) {
 	for _, folder := range []string{dir, filepath.Dir(r.ledgerPath())} {
 		pointers, _ := pairing.In(folder, "") // a folder that cannot be listed shows none
 		for _, pointer := range pointers {
-			if named, err := pointer.Journal(""); err == nil && pairing.SameJournal(named, journal) {
+			if r.isNamedBy(pointer) {
 				others.ledgers = append(others.ledgers, strings.TrimSuffix(string(pointer), pairing.Suffix))
 			}
 		}
 	}
-	return otherFiles{filesBut(r.ledgerPath(), others.ledgers), filesBut(r.ubiPath(), others.ubiLedgers)}
+	return otherFiles{pathsBut(r.ledgerPath(), others.ledgers), pathsBut(r.ubiPath(), others.ubiLedgers)}
 }
 
-// filesBut is those of paths that are files, other than own.
-func filesBut(own string, paths []string) []string {
+func (r *reader) isNamedBy(pointer pairing.Pointer) bool {
+	named, err := pointer.Journal("")
+	return err == nil && pairing.SameJournal(named, r.journalPath())
+}
+
+func pathsBut(own string, paths []string) []string {
 	slices.Sort(paths)
-	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || !info.Mode().IsRegular() || pairing.SameJournal(path, own)
-	})
+	return slices.DeleteFunc(slices.Compact(paths), func(path string) bool { return pairing.SameJournal(path, own) })
+}
+
+func isEmpty(path string) bool {
+	info, err := os.Stat(path)
+	return err != nil || !info.Mode().IsRegular() || info.Size() == 0
+}
+
+// refuseUnusedLedger fails if the ledger is a file that was never used with the
+// journal, and another was. The caller has then left out a setting or an argument.
+func (r *reader) refuseUnusedLedger() error {
+	own := r.ledgerPath()
+	if own == "" || r.isNamedBy(pairing.OfLedger(own)) {
+		return nil
+	}
+	for _, other := range r.otherPaths().ledgers {
+		renamed := isEmpty(other) && !isEmpty(own)
+		if !renamed && r.isNamedBy(pairing.OfLedger(other)) {
+			return fmt.Errorf("the journal %s goes with the ledger %s, and was never used with %s: name the former instead", r.journalPath(), other, own)
+		}
+	}
+	return nil
 }

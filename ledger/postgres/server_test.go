@@ -19,6 +19,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/lineindex"
 	"github.com/wakepurse/wakepurse/internal/pgpeer"
@@ -140,6 +141,36 @@ func TestImporting(t *testing.T) {
 		_, err := db.Import(t.Context(), files)
 		require.Equal(t, guard.BooksBehind, guard.Failed(err).Reason)
 		require.NoError(t, journal.Retired(files.Journals[0]))
+	})
+	t.Run("a line that cannot be read does not hide a ledger that is behind", func(t *testing.T) {
+		files, _ := filesWithCalls(t, 1, 2)
+		require.NoError(t, os.Truncate(files.Ledger, 30))
+		_, err := open(t, server.NewDatabase()).Import(t.Context(), files)
+		require.ErrorContains(t, err, "ledger repair")
+		require.NoError(t, journal.Retired(files.Journals[0]))
+	})
+	t.Run("no ledger of the journal is left behind", func(t *testing.T) {
+		files, _ := filesWithCalls(t, 1)
+		db := open(t, server.NewDatabase())
+		second := files
+		second.Ledger += "-second"
+		_, err := db.Import(t.Context(), second)
+		require.ErrorContains(t, err, "goes with the ledger "+files.Ledger)
+
+		books := jsonl.New(second.Ledger)
+		require.NoError(t, books.Append(t.Context(), capital))
+		e := spend.Engine{Store: spendfile.New(files.Journals[0], books, killswitch.File{Path: t.TempDir() + "/KILL"}, nil), Account: chain.USDC(chain.Base, wallet)}
+		_, _, err = e.Reserve(t.Context(), spend.Request{Key: "second"})
+		require.NoError(t, err)
+		_, err = db.Import(t.Context(), second)
+		require.ErrorContains(t, err, files.Ledger+", which would be left behind")
+
+		first, err := os.ReadFile(files.Ledger)
+		require.NoError(t, err)
+		require.NoError(t, disk.AppendLines(second.Ledger, first))
+		moved, err := db.Import(t.Context(), second)
+		require.NoError(t, err)
+		require.EqualValues(t, 3, moved.LedgerLines)
 	})
 	t.Run("an empty database does not replace files", func(t *testing.T) {
 		files, _ := filesWithCalls(t, 1)

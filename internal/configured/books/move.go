@@ -10,7 +10,9 @@ import (
 
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/pairing"
+	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger/postgres"
 )
 
@@ -37,6 +39,9 @@ func (s *Set) Import(ctx context.Context) (Move, error) {
 	}
 	s.pairForMarks(ctx)
 	moved, err := s.DB.Import(ctx, files)
+	if behind, ok := errors.AsType[journal.BehindError](err); ok {
+		err = fmt.Errorf("nothing was imported: %w. Unset %s while you mend the files", behind, settings.Database)
+	}
 	return Move{moved, files}, err
 }
 

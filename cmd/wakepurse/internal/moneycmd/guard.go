@@ -49,6 +49,7 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 		releaseNotes := a.HoldNotes()
 		defer releaseNotes()
 		v, stillStopped := check(cmd.Context(), a, args, planned)
+		v.Remedy = rebuildOf(v.Remedy, args[0], args[2])
 		return printCheck(a, v, stillStopped)
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {

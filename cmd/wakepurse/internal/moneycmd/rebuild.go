@@ -1,6 +1,10 @@
 package moneycmd
 
 import (
+	"fmt"
+	"strings"
+	"unicode"
+
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse"
@@ -27,10 +31,29 @@ func rebuildCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
+// rebuildOf makes the remedy of a check name the wallet and the ledger that were
+// checked, which need not be those of the settings.
+func rebuildOf(remedy, wallet, ledgerPath string) string {
+	const command = "`wakepurse ledger rebuild"
+	full := fmt.Sprintf("%s %s --wallet %s`", command, shellWord(ledgerPath), shellWord(wallet))
+	return strings.Replace(remedy, command+"`", full, 1)
+}
+
+func shellWord(text string) string {
+	needsQuotes := func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
+	}
+	text = safetext.Line(text)
+	if strings.ContainsFunc(text, needsQuotes) {
+		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	}
+	return text
+}
+
 func printRebuilt(a *app.App, r wakepurse.Rebuilt, err error) error {
 	if r.LedgerLines+r.JournalRecords+r.UBILines > 0 {
 		a.Printf("Appended %d ledger lines, %d journal records and %d UBI lines.\n", r.LedgerLines, r.JournalRecords, r.UBILines)
-	} else if err == nil {
+	} else if err == nil && len(r.Unknown) == 0 {
 		a.Printf("Nothing to rebuild: no book lacks what another proves.\n")
 	}
 	for _, unknown := range r.Unknown {
