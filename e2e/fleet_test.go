@@ -173,7 +173,7 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 
 	// An exported ledger brings its journal, and not the one from before the import.
 	later := t.TempDir()
-	remote.run(0, "ledger", "export", later)
+	remote.with("HOME="+filepath.Dir(later)).run(0, "ledger", "export", "~/"+filepath.Base(later))
 	a.run(0, "guard", "resume")
 	back := a.with("EARN_LEDGER=" + filepath.Join(later, "earn-ledger.jsonl"))
 	back.run(0, "ubi", "resume")

@@ -10,6 +10,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/books"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -33,7 +34,7 @@ func exportCommand(a *app.App) *cobra.Command {
 		Use: "export FOLDER", Short: "Write the database's books to a folder that can serve as a state folder", Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withBooks(cmd.Context(), a.Values, func(set *books.Set) error {
-				move, err := set.Export(cmd.Context(), args[0])
+				move, err := set.Export(cmd.Context(), disk.ExpandHome(args[0]))
 				if errors.Is(err, books.ErrNoDatabase) {
 					return fmt.Errorf("%w to export: set %s; for a spreadsheet, use `wakepurse report --csv`", err, settings.Database)
 				}

@@ -116,6 +116,7 @@ func write(a *app.App, path, extension string, form func(io.Writer) error) error
 	if path == stdout {
 		return form(a.Stdout)
 	}
+	path = disk.ExpandHome(path)
 	info, err := os.Lstat(path)
 	if err == nil && (!info.Mode().IsRegular() || info.Size() > 0 && !strings.HasPrefix(strings.ToLower(filepath.Ext(path)), extension)) {
 		return fmt.Errorf("%s exists and is not a %s file, so it is not replaced; choose another name", path, strings.Replace(extension, ".htm", ".html", 1))
