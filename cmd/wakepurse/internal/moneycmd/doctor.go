@@ -45,6 +45,9 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("%s is solvent, and the kill switch is off", wallet)})
 	}
 	if wallet == "" {
+		if err := errors.Join(p.Broken.Reserve, p.Broken.Spending); err != nil {
+			findings = append(findings, app.Found("settings", "", err, "correct what it names"))
+		}
 		return findings
 	}
 	if p.Values.IsSet(settings.KeyFile) {
