@@ -36,6 +36,9 @@ const (
 		"do not ask for those wakes to be paid"
 )
 
+const repairFirst = "the ledger lacks what the other books prove, unless that is on a line that cannot be read: " +
+	"mend that line with `wakepurse ledger repair`"
+
 const rebuildBatch = 1000
 
 // Rebuild appends to each book what the others prove, which ends the halt. It
@@ -57,6 +60,11 @@ func (c *Checker) Rebuild(ctx context.Context) (Rebuilt, error) {
 	if err != nil {
 		return Rebuilt{}, err
 	}
+	if len(missing.costs)+len(missing.incomes) > 0 {
+		if err := r.refuseUnusedLedger(); err != nil {
+			return Rebuilt{}, err
+		}
+	}
 	b := &rebuild{reader: r, missing: missing}
 	for _, step := range []func(context.Context) error{b.addCosts, b.addIncomes, b.addCalls, b.addTransfers, b.addUBILines} {
 		if err := step(ctx); err != nil {
@@ -64,6 +72,7 @@ func (c *Checker) Rebuild(ctx context.Context) (Rebuilt, error) {
 		}
 	}
 	err = b.AcceptLoss(ctx, c.Journal, c.Account)
+	b.warn(missing.awaitsRepair, repairFirst+", and then rebuild again")
 	b.warn(b.LedgerLines > 0, unknownToLedger)
 	b.warn(b.JournalRecords > 0, unknownToJournal)
 	b.warn(b.UBILines > 0, unknownToUBILog)
@@ -263,7 +272,11 @@ func (b *rebuild) addPayout(ctx context.Context, line ubiLine) error {
 				request := spend.Request{Key: q.Keys[i], Payee: t.To, Amount: t.Amount.USDC(), Task: "UBI"}
 				h = spend.Hold{Account: b.Account, Request: request, Kind: spend.Transfer, CreatedAt: logged.Since}
 			}
-			change.Holds = append(change.Holds, settled(h, t.Tx, logged.Since))
+			h = settled(h, t.Tx, logged.Since)
+			h.Cost = t.Amount.USDC()
+			h.FoundOnChain = t.FoundOnChain
+			h.AmountUnknown = t.AmountUnknown
+			change.Holds = append(change.Holds, h)
 		}
 		return change, nil
 	})
@@ -275,6 +288,9 @@ func shareKeys(logged split, planned []ubi.Share) (keys []string) {
 	planned = slices.Clone(planned)
 	for _, share := range logged.Plan.Shares {
 		i := slices.IndexFunc(planned, func(p ubi.Share) bool { return p.To == share.To && p.Amount == share.Amount })
+		if i < 0 { // it was found on chain, with another amount
+			i = slices.IndexFunc(planned, func(p ubi.Share) bool { return p.To == share.To })
+		}
 		if i >= 0 {
 			share = planned[i]
 			planned = slices.Delete(planned, i, i+1)
