@@ -131,20 +131,24 @@ func (r *run) resendOrReprice(ctx context.Context, h Hold, o observation) (*chai
 	sentAt, sent := r.sentAt[newest.ID]
 	sinceSent := r.slept - sentAt
 
-	patience := cmp.Or(r.Patience, defaultPatience) << min(len(live)-1, 10)
-	overdue := o.now.Sub(newest.SignedAt) >= patience
-	stalled := overdue && sent && sinceSent >= min(patience, time.Second)
 	// A busy node may have another program's transaction at this nonce, which is
 	// not to be outbid. Or it takes nothing that is behind a gap.
 	busy := errors.Is(r.problems[h.Key], chain.ErrBusy)
 	underpriced := errors.Is(r.problems[h.Key], chain.ErrUnderpriced)
+
+	patience := cmp.Or(r.Patience, defaultPatience)
+	unanswered := sent && sinceSent >= min(patience, time.Second)
+	// The wait for a higher fee doubles with each signature. The wait for a filler
+	// does not, or wakes that each renew the authorization would never outlast it.
+	stalled := unanswered && o.now.Sub(newest.SignedAt) >= patience<<min(len(live)-1, 10)
+	needsFiller := r.behindGap(newest, evidence) && (unanswered || busy) && o.now.Sub(live[0].SignedAt) >= patience
 
 	switch {
 	case !h.Open() || h.expired(o.now):
 		// Nothing new is signed for it.
 	case evidence.Expired && evidence.Replaceable:
 		return r.sign(ctx, h, chain.Order{Replaces: &newest})
-	case r.behindGap(newest, evidence) && (stalled || overdue && busy):
+	case needsFiller:
 		if err := r.fillGap(ctx, *newest.Nonce, o); err != nil {
 			return nil, err
 		}

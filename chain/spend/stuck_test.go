@@ -80,6 +80,24 @@ func TestAGapIsFilledWhenTheNodeRefusesWhatIsBehindIt(t *testing.T) {
 	c.requirePaidOnce(t)
 }
 
+func TestAGapIsFilledWhenEachWakeFindsTheAuthorizationExpired(t *testing.T) {
+	c := newSlowChain()
+	c.Now = func() time.Time { return c.now }
+	c.Pay(sender, receiver, 0)
+	c.SetFee(1 << 40) // which no transaction pays yet
+	for range 5 {     // each signature doubles the wait for a higher fee
+		c.Mine()
+		c.sendUnmined(t, "k")
+		c.now = c.now.Add(time.Hour)
+	}
+	c.Drop()
+	c.SetFee(0)
+	c.Mine()
+	_, err := c.engine.Resume(t.Context())
+	require.NoError(t, err)
+	c.requirePaidOnce(t)
+}
+
 func TestAGapsFillerIsRepricedHoweverOldItIs(t *testing.T) {
 	c := newSlowChain()
 	c.Pay(sender, receiver, 0)

@@ -168,8 +168,7 @@ func (s *schedule) recover(m *machine) error {
 	p := s.start(m)
 	for round := 0; ; round++ {
 		if round == 12 {
-			open, err := p.journal.Read(s.ctx, spend.Query{Account: chain.USDC(chain.Base, agent), Unfinished: true})
-			return fmt.Errorf("not paid after recovery: %d and %d arrived, and this is unfinished (%v):\n%+v\n%s", s.balance(alice), s.balance(bob), err, open.Holds, m.UBI)
+			return fmt.Errorf("not paid after recovery: %d and %d arrived\n%s%s", s.balance(alice), s.balance(bob), s.unfinished(p), m.UBI)
 		}
 		s.pass(25 * time.Hour)
 		s.mine(4)
@@ -192,6 +191,14 @@ func (s *schedule) recover(m *machine) error {
 			return s.checkBooks(p)
 		}
 	}
+}
+
+func (s *schedule) unfinished(p process) (list string) {
+	v, _ := p.journal.Read(s.ctx, spend.Query{Account: chain.USDC(chain.Base, agent), Unfinished: true})
+	for _, h := range v.Holds {
+		list += fmt.Sprintf("%s is %s after %d attempts: %s\n", h.Key, h.State, len(h.Attempts), h.Note)
+	}
+	return list
 }
 
 func (s *schedule) closeCalls(p process) {
@@ -239,7 +246,7 @@ func (s *schedule) checkBooks(p process) error {
 }
 
 func TestNoScheduleOfCrashesPaysTwiceOrPassesTheCap(t *testing.T) {
-	const workers = 2
+	const workers, mostFailures = 2, 10
 	var mu sync.Mutex
 	hits := map[crashsim.Hit]int{}
 	t.Run("workers", func(t *testing.T) {
@@ -248,9 +255,12 @@ func TestNoScheduleOfCrashesPaysTwiceOrPassesTheCap(t *testing.T) {
 				t.Parallel()
 				synctest.Test(t, func(t *testing.T) {
 					own := map[crashsim.Hit]int{}
-					for seed := *firstSeed + worker; seed < *firstSeed+*schedules && !t.Failed(); seed += workers {
+					failures := 0
+					for seed := *firstSeed + worker; seed < *firstSeed+*schedules && failures < mostFailures; seed += workers {
 						s := newSchedule(t.Context(), seed)
-						assert.NoError(t, s.run(), "seed %d", seed)
+						if !assert.NoError(t, s.run(), "seed %d", seed) {
+							failures++
+						}
 						addHits(own, s.machines[0].Hits)
 					}
 					mu.Lock()
