@@ -520,3 +520,32 @@ func TestARebuildKeepsWhatWasFoundOnChain(t *testing.T) {
 		}
 	}
 }
+
+// An old journal may have a transaction that was never mined, since another paid the share.
+func TestARebuiltTransferLeavesNoGapInTheWalletsNonces(t *testing.T) {
+	f := newFolder(t)
+	parts := f.parts()
+	parts.Wait = time.Nanosecond
+	f.start(parts)
+	claim := f.sale(100_000_000)
+	f.network.Manual = true
+	_, _ = f.Earn(t.Context(), claim) // its share stays open
+	backup := f.read("journal")
+
+	open, err := parts.Journal.Read(t.Context(), spend.Query{Account: chain.USDC(sandbox.ChainID, f.Wallet()), Unfinished: true})
+	require.NoError(t, err)
+	f.network.Drop()
+	f.network.Manual = false
+	for _, share := range open.Holds {
+		_, err = f.network.Relay(share.Attempts[0])
+		require.NoError(t, err)
+	}
+	f.finish()
+
+	f.write("journal", backup)
+	f.start(parts)
+	f.requireHalt("journal")
+	f.rebuild()
+	f.earn()
+	require.EqualValues(t, 20_000_000, f.shared())
+}

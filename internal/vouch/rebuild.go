@@ -215,7 +215,9 @@ func settled(h spend.Hold, tx string, at time.Time) spend.Hold {
 	h.Note = "rebuilt from the other books"
 	h.Attempts = slices.Clone(h.Attempts)
 	for i := range h.Attempts {
-		h.Attempts[i].Raw = nil // it is never sent again
+		// It is never sent again, and may never have been mined, so its nonce is not taken for used.
+		h.Attempts[i].Dead = true
+		h.Attempts[i].Raw = nil
 	}
 	return h
 }
