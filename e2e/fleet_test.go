@@ -134,7 +134,9 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 	a.claiming(node.Transfer(anvil.Customer, a.wallet, 10_000_000), "10").run(1, "earn")
 	a.run(0, "spend", "reserve", "open", "2", "--source", "x402")
 	a.append("earn-ledger.jsonl", "", "{\"torn\x00\xff\r", `{"wallet":"0xcd","earn_usdc":null}`)
-	a.run(0, "ledger", "repair", "--line", "3", "--earn", "0", "--cost", "1", "--wallet", a.wallet, "--source", "")
+	repair := []string{"ledger", "repair", "--line", "3", "--earn", "0", "--cost", "1", "--wallet", a.wallet, "--source", ""}
+	require.Contains(t, a.run(1, repair...), "may be the cost of the open call")
+	a.run(0, append(repair, "--unproven")...)
 	a.run(0, "guard", "stop")
 	books := func(a *agent) []string {
 		return []string{a.run(0, "spend", "list", "--json"), a.run(0, "ubi", "status", "--json"), a.run(0, "ledger", "repair", "--json")}

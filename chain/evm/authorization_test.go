@@ -5,7 +5,6 @@ package evm_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"testing"
 	"time"
 
@@ -162,7 +161,7 @@ func TestAnotherProgramsWaitingTransactionIsNeverOutbid(t *testing.T) {
 	s.Sleep = func(context.Context, time.Duration) error { s.idle(t); return nil }
 	_, err = s.pay(t, "k")
 	require.NoError(t, err)
-	require.NotEqual(t, "null", string(s.node.Do("eth_getTransactionReceipt", json.RawMessage(theirs))))
+	require.NotEqual(t, "null", string(s.node.Do("eth_getTransactionReceipt", theirs)))
 }
 
 func TestAPrunedNodeShowsNoReorg(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -168,7 +169,7 @@ func (c *Client) explain(method string, err error) error {
 		if json.Unmarshal(reply.Body, &body) == nil && body.Error.Message != "" {
 			return nodeError{body.Error.Code, clean(body.Error.Message)}
 		}
-		if reply.StatusCode == 429 {
+		if reply.StatusCode == http.StatusTooManyRequests {
 			return nodeError{reply.StatusCode, clean(reply.Error())}
 		}
 	}
