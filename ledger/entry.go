@@ -59,6 +59,8 @@ type Entry struct {
 	Repairs string
 	// Hold names the reservation whose cost this is.
 	Hold string
+	// Payee is whom that cost was paid to, if the chain proves it.
+	Payee string
 }
 
 // Profitable is the GATE-0 rule: a positive net, from someone else, with proof.
@@ -117,7 +119,7 @@ func (e Entry) Validate() error {
 		return fmt.Errorf("net %s is more than earn %s less cost %s", e.Net, e.Earn, e.Cost)
 	}
 	size := 0
-	for _, text := range []string{e.Wallet, e.Source, e.Task, e.Wake, e.Tx, e.Status, e.Sig, e.Chain, e.FillID, e.Repairs, e.Hold} {
+	for _, text := range []string{e.Wallet, e.Source, e.Task, e.Wake, e.Tx, e.Status, e.Sig, e.Chain, e.FillID, e.Repairs, e.Hold, e.Payee} {
 		size += len(text)
 	}
 	if size > maxTextBytes {

@@ -47,12 +47,13 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 	} else {
 		optional("fill_tid", e.FillID)
 	}
-	if e.Capital || e.Repairs != "" || e.Hold != "" {
+	if e.Capital || e.Repairs != "" || e.Hold != "" || e.Payee != "" {
 		raw("wakepurse", "1")
 		if e.Capital {
 			raw("capital", "true")
 		}
 		optional("repairs", e.Repairs)
+		optional("payee", e.Payee)
 		optional("hold", e.Hold)
 	}
 	return append(b, '}'), nil

@@ -75,7 +75,12 @@ const (
 	Call     Kind = "call"     // the host does, and the cost goes into the ledger
 	Transfer Kind = "transfer" // the engine does, as a payout that the ledger does not show
 	Adopted  Kind = "adopted"  // another tool did, and it counts like a Transfer
+	Purchase Kind = "purchase" // the payee does, with our authorization, and the cost goes into the ledger
 )
+
+// InLedger reports whether a settled hold of this kind has its cost in the ledger.
+// Any other is a payout.
+func (k Kind) InLedger() bool { return k == Call || k == Purchase }
 
 // State is how far a hold has come.
 type State string
@@ -185,7 +190,10 @@ type Usage struct {
 
 // Usage is h's share of the totals.
 func (h Hold) Usage() Usage {
-	u := Usage{Attempts: int64(len(h.Attempts))}
+	var u Usage
+	if h.Kind != Purchase { // which takes no nonce of the wallet, so no transfer need know of it
+		u.Attempts = int64(len(h.Attempts))
+	}
 	switch {
 	case h.Open(), h.State == Reverted && !h.Final: // a reorg can make it succeed after all
 		u.Held = h.Amount
@@ -195,7 +203,7 @@ func (h Hold) Usage() Usage {
 	case h.State == Settled:
 		u.Floating = h.Cost
 	}
-	if h.State == Settled && h.Kind != Call {
+	if h.State == Settled && !h.Kind.InLedger() {
 		u.Paid = h.Cost
 	}
 	if nonce, ok := h.nonce(); ok && h.Final {

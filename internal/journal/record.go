@@ -14,8 +14,9 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 )
 
-// The formats of a record. A hold with an authorization has the second, so that
-// a program which knows only plain transfers halts on it, and does not sign it anew.
+// The formats of a record. A purchase, and any hold with an authorization, has the
+// second, so that a program which knows only plain transfers halts on it, and
+// neither signs it anew nor counts it as a payout.
 const (
 	plainVersion      = 1
 	authorizedVersion = 2
@@ -48,7 +49,8 @@ const seal = " <torn>\n"
 // Encode appends r's line to b.
 func Encode(b []byte, r Record) ([]byte, error) {
 	r.Version = plainVersion
-	if r.Hold != nil && slices.ContainsFunc(r.Hold.Attempts, func(a chain.Attempt) bool { return a.Authorization != nil }) {
+	authorizes := func(a chain.Attempt) bool { return a.Authorization != nil }
+	if r.Hold != nil && (r.Hold.Kind == spend.Purchase || slices.ContainsFunc(r.Hold.Attempts, authorizes)) {
 		r.Version = authorizedVersion
 	}
 	line, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))

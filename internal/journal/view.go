@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"time"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
@@ -77,7 +76,7 @@ func (s *Store) withStanding(ctx context.Context, v spend.View, a *account, q sp
 
 // hold is the hold of a key: from memory if it is unfinished, and else from the log.
 func (s *Store) hold(ctx context.Context, f File, a *account, key string) (_ spend.Hold, found bool, _ error) {
-	if h, unfinished := a.holds[key]; unfinished && h.Kind == spend.Call {
+	if h, unfinished := a.holds[key]; unfinished && h.Open() && h.Kind.InLedger() {
 		if err := s.settleIfBooked(ctx, f, h); err != nil {
 			return spend.Hold{}, false, err
 		}
@@ -111,18 +110,3 @@ func (s *Store) lastRecord(f File, a *account, n name) (Record, error) {
 	return r, nil
 }
 
-// settleIfBooked settles an open call whose cost reached the ledger just before a crash.
-func (s *Store) settleIfBooked(ctx context.Context, f File, h spend.Hold) error {
-	if s.Ledger == nil {
-		return s.wrap(errIncomplete)
-	}
-	line, found, err := s.Ledger.Find(ctx, ledger.Entry{Wallet: h.Wallet, Hold: h.Key}.ID())
-	if err != nil || !found {
-		return err
-	}
-	h.State = spend.Settled
-	h.Final = true
-	h.Cost = line.Cost
-	h.ClosedAt = line.Time.Add(time.Second)
-	return s.write(f, []Record{{Hold: &h}})
-}

@@ -44,13 +44,14 @@ const (
 	keyVersion
 	keyCapital
 	keyRepairs
+	keyPayee
 	keyHold
 	keyOther
 )
 
 var keyNames = [keyOther]string{
 	"wallet", "source", "earn_usdc", "cost_usdc", "net_usdc", "ts", "task", "wake", "tx", "status",
-	"sig", "confirmed", "chain", "external", "fill_tid", "wakepurse", "capital", "repairs", "hold",
+	"sig", "confirmed", "chain", "external", "fill_tid", "wakepurse", "capital", "repairs", "payee", "hold",
 }
 
 // keyOf looks first at guess, since lines repeat their predecessor's order.
@@ -224,7 +225,7 @@ func (p *parser) entry() ledger.Entry {
 		Time: ParseTime(p.text(keyTS)), Wallet: p.text(keyWallet), Source: p.text(keySource), Task: p.text(keyTask),
 		Wake: p.text(keyWake), Tx: p.text(keyTx), Status: p.text(keyStatus), Sig: p.text(keySig),
 		Confirmed: p.isTrue(keyConfirmed), Chain: p.text(keyChain), FillID: p.text(keyFill),
-		Capital: p.own(keyCapital) == "true", Repairs: p.own(keyRepairs), Hold: p.own(keyHold),
+		Capital: p.own(keyCapital) == "true", Repairs: p.own(keyRepairs), Hold: p.own(keyHold), Payee: p.own(keyPayee),
 	}
 	if v := p.field[keyExternal].Value; p.isTrue(keyExternal) {
 		e.Origin = ledger.External

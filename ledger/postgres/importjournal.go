@@ -71,12 +71,12 @@ func eachRecordBatch(ctx context.Context, from Files, visit func([]journal.Recor
 	return nil
 }
 
-// asItStands settles an open call if a crash left its cost in the ledger.
+// asItStands settles an open call or purchase if a crash left its cost in the ledger.
 func asItStands(ctx context.Context, file *journal.Store, r journal.Record) (journal.Record, error) {
 	if lost, _ := r.Loss(); lost != "" {
 		return r, journal.Lost(lost)
 	}
-	if r.Hold == nil || r.Hold.Kind != spend.Call || !r.Hold.Open() {
+	if r.Hold == nil || !r.Hold.Kind.InLedger() || !r.Hold.Open() {
 		return r, nil
 	}
 	v, err := file.Read(ctx, spend.Query{Account: r.Hold.Account, Keys: []string{r.Hold.Key}})
