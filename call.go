@@ -129,7 +129,7 @@ func (p *Purse) Release(ctx context.Context, key string) (spend.Hold, error) {
 			return spend.Hold{}, err
 		}
 		p.logHold(ctx, hold)
-		return withoutSignedBytes(hold), nil
+		return hold.WithoutSignedBytes(), nil
 	}
 	if engines == nil {
 		openErr = cmp.Or(openErr, p.needWallet())

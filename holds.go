@@ -62,7 +62,7 @@ func (p *Purse) EachHold(ctx context.Context, onlyOpen bool) iter.Seq2[spend.Hol
 					return
 				}
 			}
-			if !yield(withoutSignedBytes(h), nil) {
+			if !yield(h.WithoutSignedBytes(), nil) {
 				return
 			}
 		}
@@ -83,16 +83,17 @@ func holdsIn(ctx context.Context, journal spend.Store, onlyOpen bool, wanted fun
 			return holds, err
 		}
 		if wanted(h.Account) && (h.Open() || !onlyOpen) {
-			holds = append(holds, withoutSignedBytes(h))
+			holds = append(holds, h.WithoutSignedBytes())
 		}
 	}
 	return holds, nil
 }
 
 // FinishTransfers takes every open transfer, of every account, as far as the
-// chain allows. Each Wake does this. It returns the holds that were open, as they
-// are now. An open call is among them, and is left alone: only its host knows
-// what it cost.
+// chain allows, and settles or releases purchases on the token's word. Each Wake
+// does this. It returns the holds that were open, as they are now.
+//
+// An open call is among them, and is left alone: only its host knows what it cost.
 func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
 	if err := p.needBooks(); err != nil {
 		return nil, err
@@ -109,7 +110,7 @@ func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
 		failures = errors.Join(failures, err)
 		for _, h := range wereOpen {
 			p.logHold(ctx, h)
-			holds = append(holds, withoutSignedBytes(h))
+			holds = append(holds, h.WithoutSignedBytes())
 		}
 	}
 	if failures != nil {
@@ -117,9 +118,9 @@ func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
 	}
 	strays, err := holdsIn(ctx, p.journal, true, func(a chain.Account) bool { return !covered[a] })
 	for _, h := range strays {
-		if h.Kind == spend.Transfer {
+		if h.Kind != spend.Call {
 			holds = append(holds, h)
-			err = fmt.Errorf("wallet %s on %s has open transfers, and is not the one that is configured", h.Wallet, h.Chain)
+			err = fmt.Errorf("wallet %s on %s has open transfers or purchases, and is not the one that is configured", h.Wallet, h.Chain)
 		}
 	}
 	return holds, err
@@ -159,13 +160,4 @@ func (p *Purse) otherEngines(ctx context.Context) (engines []*spend.Engine, fail
 		}
 	}
 	return engines, failures
-}
-
-func withoutSignedBytes(h spend.Hold) spend.Hold {
-	h.Data = nil
-	h.Attempts = slices.Clone(h.Attempts)
-	for i := range h.Attempts {
-		h.Attempts[i].Raw = nil
-	}
-	return h
 }

@@ -32,7 +32,7 @@ type WakeOptions struct {
 // Wake is what an agent runs each time it wakes. Its steps are:
 //
 //  1. guard: is the wallet solvent, and the kill switch off?
-//  2. spend: finish open transfers.
+//  2. spend: finish open transfers and purchases.
 //  3. earn: book the claim, or else note the wake.
 //  4. ubi: pay what is owed.
 //  5. those of the options.
@@ -126,7 +126,7 @@ func (w *wake) spendStep(ctx context.Context) (Outcome, error) {
 	return outcome, cmp.Or(err, doneErr)
 }
 
-// tellOfSettled passes on what is amiss with transfers that are paid and not final,
+// tellOfSettled passes on what is amiss with holds that are paid and not final,
 // such as a node that has no finalized block. It tells of each thing once.
 func (w *wake) tellOfSettled(ctx context.Context) {
 	v, _ := w.journal.Read(ctx, spend.Query{Account: w.account, Unfinished: true}) // the step reports a failure
@@ -137,7 +137,7 @@ func (w *wake) tellOfSettled(ctx context.Context) {
 			continue
 		}
 		told[h.Note] = true
-		text := fmt.Sprintf("transfer %s is paid, but %s", key, h.Note)
+		text := fmt.Sprintf("%s %s is paid, but %s", h.Kind, key, h.Note)
 		w.warn(ctx, text)
 		w.tell(ctx, notify.StuckPayout, fmt.Sprintf("settled/%.8x", sha256.Sum256([]byte(h.Note))), text)
 	}

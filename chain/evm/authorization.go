@@ -21,12 +21,10 @@ import (
 
 // The names of EIP-3009.
 const (
-	authorizationType = "TransferWithAuthorization(address from,address to,uint256 value,uint256 validAfter,uint256 validBefore,bytes32 nonce)"
-	submitFunction    = "transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)"
-	stateFunction     = "authorizationState(address,bytes32)"
-	domainFunction    = "DOMAIN_SEPARATOR()"
-	usedEvent         = "AuthorizationUsed(address,bytes32)"
-	cancelledEvent    = "AuthorizationCanceled(address,bytes32)"
+	submitFunction = "transferWithAuthorization(address,address,uint256,uint256,uint256,bytes32,uint8,bytes32,bytes32)"
+	stateFunction  = "authorizationState(address,bytes32)"
+	usedEvent      = "AuthorizationUsed(address,bytes32)"
+	cancelledEvent = "AuthorizationCanceled(address,bytes32)"
 )
 
 func keccak(name string) common.Hash  { return crypto.Keccak256Hash([]byte(name)) }
@@ -90,31 +88,12 @@ func (r *rail) tryAuthorizing(ctx context.Context, head nonces.Block) (trial, er
 
 // authorize signs an authorization, and gives the call that submits it.
 func (r *rail) authorize(ctx context.Context, t transfer, a chain.Authorization) ([]byte, error) {
-	domain, err := r.domainSeparator(ctx)
+	authorization := r.describe(t, a)
+	signature, err := r.signAuthorization(ctx, authorization)
 	if err != nil {
 		return nil, err
 	}
-	const validAfter = 0
-	fields := calldata(nil, r.wallet[:], t.to[:], t.units.Bytes(), []byte{validAfter}, big.NewInt(a.ValidBefore.Unix()).Bytes(), common.FromHex(a.Nonce))
-	message := crypto.Keccak256(keccak(authorizationType).Bytes(), fields)
-	signature, err := r.signHash(ctx, crypto.Keccak256Hash([]byte("\x19\x01"), domain[:], message))
-	if err != nil {
-		return nil, err
-	}
-	v := []byte{27 + signature[64]}
-	return calldata(slices.Concat(selector(submitFunction), fields), v, signature[:32], signature[32:64]), nil
-}
-
-// domainSeparator comes from the token, since its name differs from chain to chain.
-func (c *Client) domainSeparator(ctx context.Context) (common.Hash, error) {
-	if known := c.domain.Load(); known != nil {
-		return *known, nil
-	}
-	word, err := c.view(ctx, string(chain.Latest), selector(domainFunction))
-	if err == nil {
-		c.domain.Store(&word)
-	}
-	return word, err
+	return calldata(slices.Concat(selector(submitFunction), authorization.words()), signature[64:], signature[:32], signature[32:64]), nil
 }
 
 // WhyPlain says why the signer's payments go as plain transfers. It is empty if
@@ -158,7 +137,7 @@ func (n node) UseOf(ctx context.Context, block uint64, tokenNonce string) (nonce
 	if len(logs) == 0 {
 		return nonces.Use{}, errNoLog
 	}
-	return n.useIn(ctx, logs[0].Tx.Hex(), common.HexToHash(tokenNonce))
+	return n.UseIn(ctx, logs[0].Tx.Hex(), tokenNonce)
 }
 
 // allLogs searches from the first block. Most nodes refuse that or take too long,
@@ -177,9 +156,9 @@ func (c *Client) allLogs(caller context.Context, filter logFilter) ([]rawLog, er
 	return logs, err
 }
 
-// useIn reads a transaction's use of a nonce. The token logs the transfer right
+// UseIn reads a transaction's use of a nonce. The token logs the transfer right
 // after the use, and a transaction may submit many authorizations.
-func (n node) useIn(ctx context.Context, tx string, tokenNonce common.Hash) (nonces.Use, error) {
+func (n node) UseIn(ctx context.Context, tx, tokenNonce string) (nonces.Use, error) {
 	raw, err := n.rawReceipt(ctx, tx)
 	if err != nil {
 		return nonces.Use{}, err
@@ -190,7 +169,7 @@ func (n node) useIn(ctx context.Context, tx string, tokenNonce common.Hash) (non
 	}
 	logs := *raw.Logs
 	i := slices.IndexFunc(logs, func(l rawLog) bool {
-		return l.Address == n.token && len(l.Topics) == 3 && l.Topics[1] == common.BytesToHash(n.wallet[:]) && l.Topics[2] == tokenNonce
+		return l.Address == n.token && len(l.Topics) == 3 && l.Topics[1] == common.BytesToHash(n.wallet[:]) && l.Topics[2] == common.HexToHash(tokenNonce)
 	})
 	if i < 0 {
 		return nonces.Use{}, errNoLog

@@ -49,9 +49,10 @@ type Client struct {
 	rpc    *rpc.Client
 	// The chain id matched, and the token answered as one.
 	checked, tokenChecked atomic.Bool
-	// domain is the token's EIP-712 domain separator, once it has given one.
-	domain atomic.Pointer[common.Hash]
-	outage atomic.Pointer[outage]
+	// The token's EIP-712 domain and its hash, once it has given them.
+	domain    atomic.Pointer[Domain]
+	separator atomic.Pointer[common.Hash]
+	outage    atomic.Pointer[outage]
 	// overdue is how far the node's answers have fallen behind fairPace.
 	overdue   atomic.Int64
 	noOldLogs atomic.Bool

@@ -10,7 +10,6 @@ import (
 	"github.com/ethereum/go-ethereum/common"
 	"github.com/ethereum/go-ethereum/common/hexutil"
 	"github.com/ethereum/go-ethereum/core/types"
-	"github.com/ethereum/go-ethereum/crypto"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/nonces"
@@ -25,6 +24,7 @@ const DefaultFeeCeiling Wei = 5e9
 // Rail sends USDC from the signer's wallet, at no more than feeCeiling for each
 // unit of gas. Zero means DefaultFeeCeiling. It sends an EIP-3009 authorization
 // wherever the token takes one from the wallet, and otherwise a plain transfer.
+// It is a [chain.PurchaseRail] too.
 func (c *Client) Rail(signer Signer, feeCeiling Wei) chain.Rail {
 	return &rail{node{c, common.HexToAddress(signer.Address())}, signer, new(big.Int).SetUint64(uint64(cmp.Or(feeCeiling, DefaultFeeCeiling)))}
 }
@@ -44,9 +44,11 @@ func rejected(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", chain.ErrRejected, fmt.Errorf(format, args...))
 }
 
+var errNoKey = rejected("the wallet's key is not set")
+
 func (r *rail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error) {
 	if r.signer == nil {
-		return chain.Attempt{}, rejected("the wallet's key is not set")
+		return chain.Attempt{}, errNoKey
 	}
 	head, err := r.header(ctx, string(chain.Latest))
 	if err != nil {
@@ -80,20 +82,12 @@ func (r *rail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, erro
 	return chain.Attempt{ID: signed.Hash().Hex(), Raw: raw, Nonce: new(tx.Nonce), Authorization: authorization}, err
 }
 
-// signHash checks what it gets, since a Signer may be someone else's.
 func (r *rail) signHash(ctx context.Context, hash common.Hash) ([]byte, error) {
 	signature, err := r.signer.SignHash(ctx, hash)
 	if err != nil {
 		return nil, err
 	}
-	if len(signature) != crypto.SignatureLength {
-		return nil, rejected("the signer gave %d bytes, not 65", len(signature))
-	}
-	key, err := crypto.SigToPub(hash[:], signature)
-	if err != nil || crypto.PubkeyToAddress(*key) != r.wallet {
-		return nil, rejected("the signature is not that of wallet %s", r.wallet)
-	}
-	return signature, nil
+	return r.checkSignature(signature, hash)
 }
 
 // price raises tx's fees to twice the base fee plus the tip, within the ceiling.

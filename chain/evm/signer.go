@@ -17,6 +17,19 @@ type Signer interface {
 	SignHash(ctx context.Context, hash [32]byte) ([]byte, error)
 }
 
+// AuthorizationSigner is a Signer that is shown each EIP-3009 authorization whole,
+// so that it can judge the payee and the amount. A rail then asks SignHash only
+// for transactions, and one that only buys may refuse them all.
+//
+// Before a transfer, a rail also has it sign an authorization of nothing to the
+// wallet itself, to learn whether the token takes one.
+type AuthorizationSigner interface {
+	Signer
+	// SignAuthorization signs a.Hash(), as eth_signTypedData_v4 does. It returns
+	// the 65 bytes R, S and V, where V is 0, 1, 27 or 28.
+	SignAuthorization(ctx context.Context, a TransferAuthorization) ([]byte, error)
+}
+
 // ParseKey makes a Signer of a private key in hex. Neither its error nor any
 // formatting of the Signer shows the key.
 func ParseKey(hexKey string) (Signer, error) {

@@ -13,7 +13,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/nonces"
 )
 
-// Rail sends from wallet.
+// Rail sends from wallet. It is a [chain.PurchaseRail] too.
 func (c *Chain) Rail(wallet string) chain.Rail { return rail{c, strings.ToLower(wallet)} }
 
 type rail struct {
@@ -56,16 +56,24 @@ func (r rail) Sign(ctx context.Context, order chain.Order) (chain.Attempt, error
 }
 
 func (r rail) draft(ctx context.Context, order chain.Order) (transaction, error) {
-	payee, err := chain.ParseAddress(order.Payee)
+	t, err := r.transfer(order.Payee, order.Amount)
+	if err != nil {
+		return t, err
+	}
+	t.Nonce, err = nonces.Pick(ctx, r, order)
+	return t, err
+}
+
+func (r rail) transfer(payee string, amount decimal.Decimal) (transaction, error) {
+	to, err := chain.ParseAddress(payee)
 	if err != nil {
 		return transaction{}, fmt.Errorf("%w: the payee is %w", chain.ErrRejected, err)
 	}
-	amount, err := chain.ToUnits(order.Amount)
+	units, err := chain.ToUnits(amount)
 	if err != nil {
 		return transaction{}, fmt.Errorf("%w: %w", chain.ErrRejected, err)
 	}
-	nonce, err := nonces.Pick(ctx, r, order)
-	return transaction{Sender: r.wallet, From: r.wallet, To: payee, Amount: amount, Nonce: nonce}, err
+	return transaction{Sender: r.wallet, From: r.wallet, To: to, Amount: units}, nil
 }
 
 func (r rail) Broadcast(_ context.Context, a chain.Attempt) error {
@@ -147,4 +155,12 @@ func (r rail) UseOf(_ context.Context, _ uint64, tokenNonce string) (nonces.Use,
 	u := r.c.used[authorizationID{r.wallet, tokenNonce}]
 	receipt, err := r.c.receipt(u.tx, chain.Latest)
 	return nonces.Use{Tx: u.tx, Receipt: receipt, Amount: decimal.NewNullDecimal(u.amount.USDC())}, err
+}
+
+func (r rail) UseIn(ctx context.Context, tx, tokenNonce string) (nonces.Use, error) {
+	use, err := r.UseOf(ctx, 0, tokenNonce)
+	if err == nil && use.Tx != tx {
+		return nonces.Use{}, fmt.Errorf("transaction %s does not use the nonce", tx)
+	}
+	return use, err
 }

@@ -98,10 +98,14 @@ func (c *Chain) Relay(a chain.Attempt) (string, error) {
 		return "", cmp.Or(err, errors.New("a plain transfer has no authorization to relay"))
 	}
 	defer c.lock()()
+	return c.relay(t), nil
+}
+
+func (c *Chain) relay(t transaction) (hash string) {
 	c.serial++
 	t.Sender = relayer
 	t.Nonce = c.pendingCount(relayer)
 	t.Fee = 1<<32 + uint64(c.serial)
 	c.submit(t)
-	return t.id(), nil
+	return t.id()
 }

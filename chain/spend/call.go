@@ -17,11 +17,8 @@ import (
 // Make the call only if fresh is true. Otherwise the key was reserved before,
 // by another worker or before a crash, and the hold says what came of that.
 func (e *Engine) Reserve(ctx context.Context, r Request) (hold Hold, fresh bool, err error) {
-	if e.Policy.Unbooked {
-		return Hold{}, false, errors.New("a call's cost goes into the ledger, so it cannot be paid from an unbooked asset")
-	}
-	if debt.OwnKey(r.Key) {
-		return Hold{}, false, fmt.Errorf("%s: keys of this form are kept for payouts; choose another", r.Key)
+	if err := e.checkCostly(r); err != nil {
+		return Hold{}, false, err
 	}
 	holds, before, err := e.reserve(ctx, Call, []Request{r})
 	if err != nil {
@@ -31,6 +28,17 @@ func (e *Engine) Reserve(ctx context.Context, r Request) (hold Hold, fresh bool,
 		return before.Holds[r.Key], false, nil
 	}
 	return holds[0], true, nil
+}
+
+// checkCostly refuses a request whose cost cannot go into the ledger under its key.
+func (e *Engine) checkCostly(r Request) error {
+	if e.Policy.Unbooked {
+		return errors.New("a call's cost goes into the ledger, so it cannot be paid from an unbooked asset")
+	}
+	if debt.OwnKey(r.Key) {
+		return fmt.Errorf("%s: keys of this form are kept for payouts; choose another", r.Key)
+	}
+	return nil
 }
 
 // Settle closes a call's hold and books its real cost, rounded up to a
@@ -49,7 +57,7 @@ func (e *Engine) Settle(ctx context.Context, key string, cost decimal.Decimal) (
 		case !known:
 			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
 		case hold.Kind != Call:
-			return Change{}, fmt.Errorf("%s is a transfer, which only the chain can settle", key)
+			return Change{}, fmt.Errorf("%s is no call of the host's, so only the chain can settle it", key)
 		case hold.State == Settled && hold.Cost.Equal(cost):
 			return Change{}, nil
 		case hold.State == Settled:
@@ -57,14 +65,27 @@ func (e *Engine) Settle(ctx context.Context, key string, cost decimal.Decimal) (
 		case hold.State == Released:
 			return Change{}, fmt.Errorf("%s was released; if it did cost something, record that in the ledger", key)
 		}
-		line, err := ledger.Entry{Wallet: e.Account.Wallet, Source: hold.Source, Task: hold.Task, Cost: cost, Hold: key}.Complete(v.Now)
+		hold = hold.closed(Settled, cost, v.Now)
+		line, err := hold.CostLine().Complete(v.Now)
 		if err != nil {
 			return Change{}, err
 		}
-		hold = hold.closed(Settled, cost, v.Now)
 		return Change{Holds: []Hold{hold}, Cost: &line, Stop: e.stopNote(v, cost)}, nil
 	})
 	return hold, err
+}
+
+// CostLine is the ledger line of a settled call or purchase, before it is completed.
+func (h Hold) CostLine() ledger.Entry {
+	line := ledger.Entry{Wallet: h.Wallet, Source: h.Source, Task: h.Task, Cost: h.Cost, Hold: h.Key}
+	if h.Kind == Purchase {
+		line.Payee = h.Payee
+		line.Tx = h.Tx
+	}
+	if line.Tx != "" {
+		line.Status = ledger.StatusSuccess
+	}
+	return line
 }
 
 // stopNote is the kill switch's note if booking cost halts the wallet. It is

@@ -10,7 +10,9 @@
 //
 // [Engine.Send] takes a transfer through all four, and [Engine.Resume] finishes
 // what a crash interrupted. A host's own paid call has no transaction of ours:
-// it uses [Engine.Reserve], then [Engine.Settle] or [Engine.Release].
+// it uses [Engine.Reserve], then [Engine.Settle] or [Engine.Release]. A
+// purchase is submitted by its payee: it uses [Engine.Authorize], then
+// [Engine.CheckPurchase].
 //
 // The kill switch stops steps 1 to 3, and never step 4.
 package spend

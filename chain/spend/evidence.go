@@ -113,6 +113,13 @@ func (h Hold) reopened(state State, note string) Hold {
 	return h
 }
 
+// WithoutSignedBytes is h as it may be shown. Its signed bytes would let anyone
+// submit the payment, and its Data means nothing to a reader.
+func (h Hold) WithoutSignedBytes() Hold {
+	h.Data = nil
+	return h.withoutRaw()
+}
+
 // withoutRaw is h without the signed bytes, which are never sent again.
 func (h Hold) withoutRaw() Hold {
 	h.Attempts = slices.Clone(h.Attempts)

@@ -134,12 +134,13 @@ func (h Hold) expired(now time.Time) bool {
 	return !h.Deadline.IsZero() && !now.Before(h.Deadline) && !hasNonce
 }
 
-// Observe stores what the chain says of every unfinished transfer, and releases
-// those past their deadline. Unlike Resume, it never signs, sends or waits.
+// Observe stores what the chain says of every unfinished transfer and purchase, and
+// releases transfers past their deadline. Unlike Resume, it never signs, sends or waits.
 func (e *Engine) Observe(ctx context.Context) error {
 	if e.Rail == nil {
 		return errors.New("the engine has no rail to ask")
 	}
+	_, purchasesErr := e.checkPurchases(ctx)
 	_, err := e.newRun().observe(ctx)
-	return err
+	return errors.Join(err, purchasesErr)
 }

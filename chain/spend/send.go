@@ -67,6 +67,9 @@ func checkTransfers(requests []Request) error {
 // recent ones were not reorged away. Run it on each start. It returns the holds
 // that were open, as they are now, and ErrOpen if a transfer still is.
 //
+// It also settles or releases each purchase on the token's word. One that the seller
+// can still submit stays open, and that is no error.
+//
 // An open call is returned and left alone: only its host knows what it cost.
 func (e *Engine) Resume(ctx context.Context) ([]Hold, error) {
 	v, err := e.Store.Read(ctx, Query{Account: e.Account, Unfinished: true})
@@ -80,5 +83,10 @@ func (e *Engine) Resume(ctx context.Context) ([]Hold, error) {
 			r.want(h.Key)
 		}
 	}
-	return r.finish(ctx)
+	var purchasesErr error
+	if e.Rail != nil {
+		_, purchasesErr = e.checkPurchasesIn(ctx, v)
+	}
+	holds, err := r.finish(ctx)
+	return holds, cmp.Or(err, purchasesErr)
 }

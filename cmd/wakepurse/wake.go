@@ -64,7 +64,7 @@ func sandboxWake(ctx context.Context, a *app.App) error {
 	if err != nil {
 		return err
 	}
-	options.Steps = []wakepurse.Step{board.SandboxStep(v), share.SandboxStep(v), skills.SandboxStep(v), lift.SandboxStep(v)}
+	options.Steps = append(options.Steps, board.SandboxStep(v), share.SandboxStep(v), skills.SandboxStep(v), lift.SandboxStep(v))
 	return wake(ctx, a, v, purse, options)
 }
 

@@ -156,6 +156,11 @@ func (n faultyNode) UseOf(ctx context.Context, block uint64, tokenNonce string) 
 	return Call(n.p, "logs", func() (nonces.Use, error) { return n.Node.UseOf(ctx, block, tokenNonce) }, nil)
 }
 
+func (n faultyNode) UseIn(ctx context.Context, tx, tokenNonce string) (nonces.Use, error) {
+	return Call(n.p, "seller's receipt", func() (nonces.Use, error) { return n.Node.UseIn(ctx, tx, tokenNonce) },
+		func() (nonces.Use, error) { return nonces.Use{}, chain.ErrPending })
+}
+
 // UBILog is the world's UBI ledger. It implements payout.Log.
 type UBILog struct{ *Process }
 

@@ -77,6 +77,14 @@ func Nonce(key, payee, task string) string {
 	return derive("ubi", share.Income, share.Payee)
 }
 
+// PurchaseNonce is the token nonce of a purchase. It depends on neither the price
+// nor the payee, both of which the seller may change before a repeat.
+func PurchaseNonce(key string) string { return derive("purchase", key, "") }
+
+// Undone is the ledger.Entry.FillID of the line that takes back the cost of a
+// purchase, once a reorg has undone it for good.
+func Undone(key string) string { return "undone:" + key }
+
 // TrialNonce is the nonce of an authorization that is only ever simulated.
 func TrialNonce(validBefore int64) string { return derive("trial", fmt.Sprint(validBefore), "") }
 

@@ -109,4 +109,3 @@ func (s *Store) lastRecord(f File, a *account, n name) (Record, error) {
 	}
 	return r, nil
 }
-

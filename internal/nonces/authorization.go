@@ -36,14 +36,20 @@ func (p *prober) used(ctx context.Context, latest Block, attempts []chain.Attemp
 	if err != nil { // many nodes serve no logs, or no old ones
 		return p.usedUnseen(ctx, latest, attempts)
 	}
+	if isAmong(use.Tx, attempts) && !use.Cancelled {
+		return p.landed(ctx, use.Tx, use.Receipt)
+	}
+	return p.usedByAnother(ctx, use)
+}
+
+// usedByAnother is the evidence of a use in a transaction that is not ours.
+func (p *prober) usedByAnother(ctx context.Context, use Use) (chain.Evidence, error) {
 	e, err := p.landed(ctx, use.Tx, use.Receipt)
 	switch {
 	case use.Cancelled && e.Final:
 		return chain.Evidence{Outcome: chain.Cancelled, Detail: "transaction " + use.Tx + " cancelled its authorization"}, err
 	case use.Cancelled:
 		return chain.Evidence{Outcome: chain.Included}, err
-	case isAmong(use.Tx, attempts):
-		return e, err
 	}
 	return chain.Evidence{Outcome: e.Outcome, ID: e.ID, Block: e.Block, Final: e.Final, Detail: e.Detail, Found: true, Amount: use.Amount}, err
 }

@@ -56,6 +56,8 @@ type Node interface {
 	Used(ctx context.Context, block uint64, tokenNonce string) (bool, error)
 	// UseOf looks in the logs up to a block. It fails if it finds none.
 	UseOf(ctx context.Context, block uint64, tokenNonce string) (Use, error)
+	// UseIn looks in the receipt of one transaction, and fails likewise.
+	UseIn(ctx context.Context, tx, tokenNonce string) (Use, error)
 }
 
 // ErrNoSuchLevel is a node's own answer, and not a failure to reach it.

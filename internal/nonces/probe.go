@@ -11,17 +11,23 @@ import (
 
 // Probe implements chain.Rail's Probe, believing blocks of the given level.
 func Probe(ctx context.Context, node Node, level chain.Finality, payments [][]chain.Attempt) []chain.Evidence {
-	p := prober{node: node, level: level, heads: map[chain.Finality]head{}, counts: map[uint64]uint64{}}
+	all := askAboutEach(ctx, payments, newProber(node, level).probe)
+	for i := range all {
+		all[i].Rechecked = true
+	}
+	return all
+}
+
+func askAboutEach[Payment any](ctx context.Context, payments []Payment, ask func(context.Context, Payment) (chain.Evidence, error)) []chain.Evidence {
 	all := make([]chain.Evidence, len(payments))
 	var failure error // a node that fails once is not asked 200 times
-	for i, attempts := range payments {
+	for i, payment := range payments {
 		if failure == nil {
-			all[i], failure = p.probe(ctx, attempts)
+			all[i], failure = ask(ctx, payment)
 		}
 		if failure != nil {
 			all[i] = chain.Evidence{Err: failure}
 		}
-		all[i].Rechecked = true
 	}
 	return all
 }
@@ -40,6 +46,10 @@ type prober struct {
 	// waiting is the evidence on the lowest of our nonces that is in no block.
 	// Nothing lands ahead of it, so it holds for every later nonce too.
 	waiting *chain.Evidence
+}
+
+func newProber(node Node, level chain.Finality) *prober {
+	return &prober{node: node, level: level, heads: map[chain.Finality]head{}, counts: map[uint64]uint64{}}
 }
 
 func (p *prober) probe(ctx context.Context, attempts []chain.Attempt) (chain.Evidence, error) {
@@ -151,7 +161,11 @@ func (p *prober) settledness(ctx context.Context, holdsAt func(Block) (bool, err
 	var err error
 	e.Final, err = reached(chain.Finalized) // with no answer it is just watched for longer
 	if errors.Is(err, ErrNoSuchLevel) {
-		e.Detail = fmt.Sprintf("it cannot become final, and so never leaves the cap's window: %v", err)
+		e.Detail = neverFinal(err)
 	}
 	return e, nil
+}
+
+func neverFinal(why error) string {
+	return fmt.Sprintf("it cannot become final, and so never leaves the cap's window: %v", why)
 }

@@ -18,7 +18,7 @@ import (
 // a witness adds to it, and finding what the witness proves takes it off again.
 type gaps struct {
 	// The ledger lacks these.
-	costs   map[string]struct{} // of settled calls, by key
+	costs   map[string]struct{} // of settled calls and purchases, by key
 	incomes map[string]split    // by transaction
 
 	// The journal lacks these.
@@ -121,7 +121,7 @@ func (c *comparison) readMemo(m spend.Memo) {
 
 func (c *comparison) readSettled(h spend.Hold) {
 	switch h.Kind {
-	case spend.Call:
+	case spend.Call, spend.Purchase:
 		c.costs[h.Key] = struct{}{}
 	case spend.Adopted:
 		if c.UBILog != nil && strings.HasPrefix(h.Key, adoptedPrefix) {
@@ -145,7 +145,7 @@ func (c *comparison) readEntry(line ledger.Line) {
 // inLedger takes off what line is the record of.
 func (c *comparison) inLedger(line ledger.Line) {
 	delete(c.costs, line.Entry.Hold)
-	if tx, ok := ledger.TxHash(line.Entry.Tx); ok {
+	if tx, ok := ledger.TxHash(line.Entry.Tx); ok && line.Entry.Hold == "" { // one transaction can hold a purchase and a sale
 		delete(c.incomes, tx)
 	}
 }

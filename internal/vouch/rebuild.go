@@ -15,6 +15,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
@@ -30,7 +31,7 @@ type Rebuilt struct {
 const (
 	unknownToLedger = "the ledger may also have lost capital, costs that were recorded without a hold, corrections, and income that was not shared: " +
 		"record or present them again"
-	unknownToJournal = "the journal may also have lost open or released calls, bids, UBI that was owed, and transfers that were sent but not yet logged: " +
+	unknownToJournal = "the journal may also have lost open or released calls and purchases, bids, UBI that was owed, and transfers that were sent but not yet logged: " +
 		"look the wallet's transfers up before you pay any of them again"
 	unknownToUBILog = "the UBI ledger may also have lost dry and skipped lines, and the wakes of another tool's payouts: " +
 		"do not ask for those wakes to be paid"
@@ -123,7 +124,14 @@ func (b *rebuild) addCosts(ctx context.Context) error {
 		return err
 	}
 	for _, h := range slices.SortedFunc(maps.Values(v.Holds), func(x, y spend.Hold) int { return x.ClosedAt.Compare(y.ClosedAt) }) {
-		line := ledger.Entry{Wallet: b.wallet(), Source: h.Source, Task: h.Task, Cost: h.Cost, Hold: h.Key}
+		line := h.CostLine()
+		if h.State == spend.Released { // a reorg undid it, so its cost only has to match what was taken back
+			takenBack, _, err := b.Ledger.Find(ctx, ledger.Entry{Wallet: b.wallet(), FillID: debt.Undone(h.Key)}.ID())
+			if err != nil {
+				return err
+			}
+			line.Cost = takenBack.Cost.Neg()
+		}
 		if err := b.addEntry(ctx, line, h.ClosedAt); err != nil {
 			return err
 		}
@@ -191,9 +199,7 @@ func (b *rebuild) addCalls(ctx context.Context) error {
 		err := b.store(ctx, q, func(v spend.View) (change spend.Change, _ error) {
 			for _, e := range batch {
 				if _, known := v.Holds[e.Hold]; !known {
-					request := spend.Request{Key: e.Hold, Amount: decimal.Max(e.Cost, decimal.Zero), Source: e.Source, Task: e.Task}
-					hold := spend.Hold{Account: b.Account, Request: request, Kind: spend.Call, CreatedAt: e.Time}
-					change.Holds = append(change.Holds, settled(hold, "", e.Time))
+					change.Holds = append(change.Holds, b.holdOf(e))
 				}
 			}
 			return change, nil
@@ -203,6 +209,16 @@ func (b *rebuild) addCalls(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// holdOf is the call or the purchase whose cost e is.
+func (b *rebuild) holdOf(e ledger.Entry) spend.Hold {
+	request := spend.Request{Key: e.Hold, Amount: decimal.Max(e.Cost, decimal.Zero), Payee: e.Payee, Source: e.Source, Task: e.Task}
+	hold := spend.Hold{Account: b.Account, Request: request, Kind: spend.Call, CreatedAt: e.Time}
+	if e.Payee != "" {
+		hold.Kind = spend.Purchase
+	}
+	return settled(hold, e.Tx, e.Time)
 }
 
 // settled is h, paid for good by tx within the second that begins at.

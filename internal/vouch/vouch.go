@@ -4,7 +4,7 @@
 // Each of these is written only once what it proves is durable, so no crash can
 // leave one without the other:
 //
-//	a settled call in the journal          its cost's line in the ledger
+//	a settled call or purchase             its cost's line in the ledger
 //	a frozen payout in the journal         its income's line in the ledger
 //	a ledger line with a hold              that hold in the journal
 //	our paid transfers in the UBI ledger   their holds, and the income's line

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 
@@ -12,14 +13,17 @@ import (
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/chain/x402"
 	"github.com/wakepurse/wakepurse/internal/configured/books"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // Sandbox is a Purse on a chain in memory, with its books in v's folder, and the
 // wake to run on it: a customer has just paid the agent, which has three people
-// to share with.
+// to share with, and buys one thing by x402.
 func Sandbox(v *settings.Values) (*wakepurse.Purse, wakepurse.WakeOptions, error) {
 	address := func(n int) string { return fmt.Sprintf("0x5a4d%036d", n) }
 	parts := wakepurse.Parts{
@@ -32,7 +36,28 @@ func Sandbox(v *settings.Values) (*wakepurse.Purse, wakepurse.WakeOptions, error
 		Tx: network.Pay(address(2), parts.Wallet, 5_000_000), Cost: decimal.New(5, -1), Source: "x402", Task: "sandbox",
 	}
 	purse, err := wakepurse.Sandbox(network, parts)
-	return purse, wakepurse.WakeOptions{ID: "sandbox", Claim: func() (wakepurse.Claim, error) { return claim, nil }}, err
+	return purse, wakepurse.WakeOptions{
+		ID: "sandbox", Claim: func() (wakepurse.Claim, error) { return claim, nil },
+		Steps: []wakepurse.Step{buyStep(purse, network.Seller(address(6), 10_000))},
+	}, err
+}
+
+func buyStep(purse *wakepurse.Purse, seller *sandbox.Seller) wakepurse.Step {
+	return wakepurse.Step{Name: "pay", Run: func(ctx context.Context) (wakepurse.Outcome, error) {
+		req, err := http.NewRequestWithContext(x402.WithKey(ctx, "forecast/1"), http.MethodGet, "https://seller.example/forecast", nil)
+		if err != nil {
+			return wakepurse.Outcome{}, err
+		}
+		reply, err := purse.Transport(x402.Options{Base: seller, Max: decimal.NewNullDecimal(decimal.New(5, -2))}).RoundTrip(req)
+		if err != nil {
+			return wakepurse.Outcome{}, err
+		}
+		reply.Body.Close()
+		hold, _ := x402.HoldOf(reply)
+		return wakepurse.Done(struct {
+			Hold spend.Hold `json:"hold"`
+		}{hold}, describe.Purchase(hold))
+	}}
 }
 
 // FreshSandbox locks dir and empties it. It removes only a folder that carries

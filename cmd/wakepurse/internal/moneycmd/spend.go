@@ -26,7 +26,7 @@ func spendCommand(a *app.App) *cobra.Command {
 
 	cmd.AddCommand(
 		listCommand(a),
-		holdsCommand(a, &cobra.Command{Use: "resume", Short: "Settle open transfers on chain evidence, and send what is unsent", Args: cobra.NoArgs},
+		holdsCommand(a, &cobra.Command{Use: "resume", Short: "Settle open transfers and purchases on chain evidence, and send what is unsent", Args: cobra.NoArgs},
 			func(ctx context.Context, p *money.Purse, _ []string) ([]spend.Hold, error) {
 				return p.FinishTransfers(ctx)
 			}),
@@ -107,6 +107,8 @@ func describeHold(h spend.Hold) string {
 		parts = append(parts, "found on chain, amount unknown")
 	case h.FoundOnChain:
 		parts = append(parts, "tx="+h.Tx, "found on chain")
+	case h.Kind == spend.Purchase:
+		parts = append(parts, purchaseParts(h)...)
 	case h.Tx != "":
 		parts = append(parts, "tx="+h.Tx, "fee="+h.Fee.String())
 	case h.State == spend.Signed && h.Attempts[len(h.Attempts)-1].ID != "":
@@ -116,4 +118,15 @@ func describeHold(h spend.Hold) string {
 		parts = append(parts, "("+h.Note+")")
 	}
 	return safetext.Line(strings.Join(parts, "  "))
+}
+
+func purchaseParts(h spend.Hold) []string {
+	parts := []string{"for " + h.Task}
+	switch {
+	case h.Open():
+		return append(parts, "until "+h.LiveUntil().UTC().Format(time.RFC3339))
+	case h.Tx != "":
+		return append(parts, "tx="+h.Tx)
+	}
+	return parts
 }
