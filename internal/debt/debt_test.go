@@ -20,6 +20,7 @@ const (
 	ubiNonce     = "0x776b70730110e77c116b4a0b9d39c9f437005361d5aacc0dcd9af354540b4de4"
 	creatorNonce = "0x776b707301af6a28aefb381a853db545f4d18984bd7c98de06d3ce730c3c1135"
 	invoiceNonce = "0x776b707301af89f94e249adfaaa7f98459a3a354f079e4b249551bc6218719e5"
+	boughtNonce  = "0x776b7073012e2e31904ec27603499598f595bc5ea0633335206915434af41d2a"
 )
 
 func TestNoncesAreAStoredFormat(t *testing.T) {
@@ -28,6 +29,7 @@ func TestNoncesAreAStoredFormat(t *testing.T) {
 		require.Equal(t, creatorNonce, debt.Nonce(debt.Share{Income: income, Payee: payee, Creator: true}.Key(try), payee, debt.Task))
 	}
 	require.Equal(t, invoiceNonce, debt.Nonce("invoice/17", payee, ""))
+	require.Equal(t, boughtNonce, debt.PurchaseNonce("invoice/17"))
 	require.Equal(t, "ubi/"+income+"/"+payee+"/creator/2", debt.Share{Income: income, Payee: payee, Creator: true}.Key(2))
 }
 
