@@ -33,7 +33,7 @@ const (
 const (
 	eachShare = 500_000
 	// wakeSteps is more than the steps of a first wake with no faults.
-	wakeSteps = 160
+	wakeSteps = 200
 	// singleFaults is how many seeds have one fault and nothing else: each fault,
 	// at each step, with each kind of token.
 	singleFaults = 2 * wakeSteps * crashsim.Faults
@@ -61,6 +61,7 @@ const (
 	noFlaw         flaw = iota
 	sendsFirst          // it sends before the engine persists
 	forgetsTheDebt      // each signature has a token nonce of its own
+	forgetsTheKey       // each try of a purchase has a key of its own
 )
 
 // machine is one disk, and what its host and its owner know.
@@ -76,6 +77,7 @@ type schedule struct {
 	ctx      context.Context
 	machines []*machine
 	chain    *sandbox.Chain
+	shops    []*shop
 	mishap   mishap
 	flaw     flaw
 
@@ -95,6 +97,7 @@ func newSchedule(ctx context.Context, seed int) *schedule {
 	first := &machine{World: crashsim.NewWorld(uint64(seed)), calls: map[string]int{}}
 	s := &schedule{ctx: ctx, machines: []*machine{first}, now: first.Now, lastTick: time.Now()}
 	s.chain = &sandbox.Chain{Manual: true, Plain: seed%2 == 1, Now: func() time.Time { return s.now }}
+	s.openShops()
 	first.Target = 1 + seed/2/crashsim.Faults%wakeSteps
 	first.TargetFault = crashsim.Fault(1 + seed/2%crashsim.Faults)
 	incomeDepth := 4
@@ -177,6 +180,8 @@ func (s *schedule) meanwhile() {
 		s.sendAgain(s.public[s.random(len(s.public))])
 	case n == 23 && s.depth == 1 && s.random(2) == 0:
 		s.wakeAnyMachine()
+	case n > 54:
+		s.meanwhileInAShop()
 	}
 }
 
@@ -203,8 +208,8 @@ func (r publicRail) Broadcast(ctx context.Context, a chain.Attempt) error {
 // probingRail runs the real reasoning about nonces on a faulty node.
 type probingRail struct {
 	chain.Rail
-	s    *schedule
-	node nonces.Node
+	buyingRail
+	s *schedule
 }
 
 func (r probingRail) Probe(ctx context.Context, payments [][]chain.Attempt) []chain.Evidence {
@@ -228,6 +233,7 @@ type process struct {
 	*wakepurse.Purse
 	m       *machine
 	journal spend.Store
+	wire    wire
 }
 
 // start is a new process on m.
@@ -235,9 +241,10 @@ func (s *schedule) start(m *machine) process {
 	p := m.Start()
 	journal := p.Journal()
 	rail := s.chain.Rail(agent)
+	buying := buyingRail{rail.(chain.PurchaseRail), p, p.Node(rail.(nonces.Node)), s.chain.Finality}
 	purse, err := wakepurse.New(wakepurse.Parts{
 		Wallet: agent, Source: "x402", Ledger: p.Books(), Journal: journal, Switch: &m.Switch, UBILog: crashsim.UBILog{Process: p},
-		Reader: p.Reader(s.chain), Rail: probingRail{p.Rail(publicRail{rail, s}), s, p.Node(rail.(nonces.Node))},
+		Reader: p.Reader(s.chain), Rail: probingRail{p.Rail(publicRail{rail, s}), buying, s},
 		Policy: guard.Policy{WindowCap: decimal.NewNullDecimal(windowCap), Window: 24 * time.Hour},
 		Wait:   20 * time.Second, Now: m.Clock, Notifier: owner{m, p},
 		UBITerms: func() (ubi.Terms, error) { return ubi.Terms{ShareBPS: 1000, Recipients: []string{alice, bob}}, nil },
@@ -245,7 +252,7 @@ func (s *schedule) start(m *machine) process {
 	if err != nil {
 		panic(err)
 	}
-	return process{purse, m, journal}
+	return process{purse, m, journal, wire{s, p}}
 }
 
 // owner hears only from a process that is alive.
@@ -261,14 +268,16 @@ func (o owner) Notify(_ context.Context, n wakepurse.Notice) error {
 	return nil
 }
 
-// wake presents the income, and makes a paid call before and after. It reports
-// whether the wake had no error.
+// wake presents the income, and makes a paid call and a purchase before and after.
+// It reports whether the wake had no error.
 func (s *schedule) wake(p process) (clean bool) {
 	s.depth++
 	defer func() { s.depth-- }()
 	s.call(p)
+	s.buy(p)
 	_, err := p.Wake(s.ctx, wakepurse.WakeOptions{ID: "w", Claim: func() (wakepurse.Claim, error) { return wakepurse.Claim{Tx: s.income}, nil }})
 	s.call(p)
+	s.buy(p)
 	return err == nil
 }
 

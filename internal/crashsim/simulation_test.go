@@ -39,7 +39,7 @@ func (s *schedule) checkPaidOnce() error {
 	if a, b := s.balance(alice), s.balance(bob); a > eachShare || b > eachShare {
 		return fmt.Errorf("%w: %d and %d", errPaidTwice, a, b)
 	}
-	return nil
+	return s.checkBoughtOnce()
 }
 
 // run plays the schedule, and returns the first promise that breaks.
@@ -67,6 +67,9 @@ func (s *schedule) run() error {
 	s.chain.SetFee(0)
 	s.chain.Blacklist(alice, false)
 	s.mine(4)
+	if s.random(2) == 0 {
+		s.shopsTakeAll()
+	}
 	if err := s.checkCalls(); err != nil {
 		return err
 	}
@@ -115,12 +118,12 @@ func (s *schedule) attend(p process) {
 	_ = p.Resume(s.ctx) // a failed read of the ledger turns the switch on
 }
 
-// checkCalls holds the calls and the cap to their promise, which is of books that are whole.
+// checkCalls holds the calls, the purchases and the cap to their promise, which is of books that are whole.
 func (s *schedule) checkCalls() error {
 	if s.mishap != noMishap {
 		return s.checkPaidOnce()
 	}
-	gone := (s.balance(alice) + s.balance(bob)).USDC()
+	gone := (s.balance(alice) + s.balance(bob) + s.bought()).USDC()
 	for key, made := range s.machines[0].calls {
 		gone = gone.Add(callCost)
 		if made > 1 {
@@ -159,7 +162,11 @@ func (s *schedule) recoverAll() error {
 	for _, a := range s.public { // nothing that is out there may pay again
 		s.sendAgain(a)
 	}
-	s.mine(4)
+	bought := s.bought()
+	s.shopsTakeAll()
+	if s.bought() != bought {
+		return errors.New("a purchase was paid after its hold was released")
+	}
 	return s.checkPaidOnce()
 }
 
@@ -229,7 +236,11 @@ func (s *schedule) checkBooks(p process) error {
 	if !budget.Paid.Equal(decimal.NewFromInt(1)) {
 		return fmt.Errorf("the books say that %s of UBI was paid", budget.Paid)
 	}
-	want := decimal.NewFromInt(9).Sub(callCost.Mul(decimal.NewFromInt(int64(len(m.calls)))))
+	purchases, err := s.bookedPurchases(p)
+	if err != nil {
+		return err
+	}
+	want := decimal.NewFromInt(9).Sub(purchases).Sub(callCost.Mul(decimal.NewFromInt(int64(len(m.calls)))))
 	if s.mishap != filesLost && !budget.Spendable.Decimal.Equal(want) {
 		return fmt.Errorf("the books say that %s is spendable, not %s", budget.Spendable.Decimal, want)
 	}
@@ -278,7 +289,7 @@ func TestNoScheduleOfCrashesPaysTwiceOrPassesTheCap(t *testing.T) {
 			faults += n
 		}
 	}
-	require.Len(t, steps, 19)
+	require.Len(t, steps, 23)
 	for step := range steps {
 		kinds := 0
 		for fault := range crashsim.Faults {
@@ -311,7 +322,7 @@ func TestSimulationReachesTheLastStepOfAWake(t *testing.T) {
 // The simulation can fail: with a rule broken, it finds a double payment.
 func TestSimulationCatchesABrokenRule(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		for flaw, from := range map[flaw]int{sendsFirst: 0, forgetsTheDebt: singleFaults} {
+		for flaw, from := range map[flaw]int{sendsFirst: 0, forgetsTheDebt: singleFaults, forgetsTheKey: 0} {
 			caught := false
 			for seed := from; seed < from+singleFaults && !caught; seed++ {
 				s := newSchedule(t.Context(), seed)
