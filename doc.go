@@ -10,8 +10,9 @@
 //   - [New] joins parts of your own choosing.
 //
 // Then [Purse.Earn] verifies income, books it and pays its UBI. [Purse.Spend]
-// wraps a paid call in a hold. [Purse.Wake] finishes whatever a crash left and
-// runs further steps, such as those of package config/steps.
+// wraps a paid call in a hold, and [Purse.Transport] pays x402 sellers for any
+// HTTP client. [Purse.Wake] finishes whatever a crash left and runs further steps,
+// such as those of package config/steps.
 //
 // A refusal by the guard is a [*spend.RefusedError], whose Verdict has a stable
 // Reason. Treat any other error as a refusal too.

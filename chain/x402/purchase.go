@@ -140,6 +140,12 @@ func (p *purchase) pay(req *http.Request, offer x402wire.Offer) (*http.Response,
 	} else {
 		reply.Body = watch(reply.Body, check) // the seller may settle while it streams
 	}
+	if hold := p.latestHold(); reply.StatusCode == http.StatusPaymentRequired && hold.State == spend.Settled {
+		// Another copy of the request came first: a racing one, or one that net/http
+		// sent before its connection broke.
+		reply.Body.Close()
+		return nil, p.fail(fmt.Errorf("%w, and this reply is not the one that was paid for", hold.Ended()))
+	}
 	return reply, nil
 }
 

@@ -1,6 +1,7 @@
 package x402_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -79,14 +80,14 @@ func TestTheSignatureIsDurableBeforeItLeavesAndIsNeverShown(t *testing.T) {
 func TestALostReplyIsBookedAndItsRepeatSaysThatItWasPaid(t *testing.T) {
 	s := newShop(t, guard.Policy{})
 	s.seller.Next(sandbox.LoseReply)
-	lost := s.failure(s.buy("k"), x402.NoReply)
-	require.ErrorIs(t, lost, sandbox.ErrReplyLost)
-	require.Equal(t, spend.Settled, lost.Hold.State)
+	lost := s.buy("k")
+	require.ErrorIs(t, lost.err, sandbox.ErrReplyLost)
+	require.Equal(t, spend.Settled, s.failure(lost, x402.NoReply).State)
 
 	s.seller.SetPrice(2 * cent)
-	again := s.failure(s.buy("k"), x402.AlreadyPaid)
-	require.ErrorIs(t, again, spend.ErrPaid)
-	require.Equal(t, lost.Hold.Tx, again.Hold.Tx)
+	again := s.buy("k")
+	require.ErrorIs(t, again.err, spend.ErrPaid)
+	require.Equal(t, s.costLines()[0].Tx, s.failure(again, x402.AlreadyPaid).Tx)
 	require.Len(t, s.payments, 1)
 	s.endsHavingPaid(cent)
 }
@@ -116,7 +117,7 @@ func TestOnlyTheTokenFreesAKeptAuthorization(t *testing.T) {
 
 	s.endsHavingPaid(0)
 	require.Empty(t, s.costLines())
-	require.ErrorIs(t, s.failure(s.buy("k"), x402.KeyUsedUp), spend.ErrNotPaid)
+	require.Equal(t, spend.Released, s.failure(s.buy("k"), x402.KeyUsedUp).State)
 }
 
 func TestALateSettlementIsBookedOnceEvenUnderTheKillSwitch(t *testing.T) {
@@ -209,7 +210,7 @@ func TestARefusedRequestHasSignedNothingAndUsedUpNoKey(t *testing.T) {
 		if test.spoil != nil {
 			test.spoil(s)
 		}
-		require.Empty(t, s.failure(s.buy("k"), test.reason).Hold.Key)
+		require.Empty(t, s.failure(s.buy("k"), test.reason).Key)
 		s.requireNothingSigned()
 		require.Empty(t, s.holds())
 	}
@@ -332,12 +333,31 @@ func TestACostThatAReorgUndoesStaysUntilItsAuthorizationExpires(t *testing.T) {
 	}
 }
 
+// dyingLedger is that of a process which dies just after it has booked a cost.
+type dyingLedger struct{ ledger.Store }
+
+func (l dyingLedger) AppendOnce(ctx context.Context, e ledger.Entry) (ledger.Entry, bool, error) {
+	_, _, _ = l.Store.AppendOnce(ctx, e)
+	return e, false, errors.New("crash")
+}
+
+func TestACostThatOnlyTheLedgerHasIsTakenBackAfterAReorgToo(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	books := s.books.Ledger
+	s.keep(dyingLedger{books}, s.journalLog())
+	require.Equal(t, spend.Signed, s.buy("k").hold.State)
+	require.Len(t, s.costLines(), 1)
+	s.keep(books, s.journalLog())
+	s.undo()
+	s.endsHavingPaid(0)
+}
+
 func TestAKeyThatLostBooksPaidIsNotPaidAgain(t *testing.T) {
 	s := newShop(t, guard.Policy{})
 	s.buy("k")
 	s.newBooks()
 	s.seller.SetPrice(3 * cent)
-	found := s.failure(s.buy("k"), x402.AlreadyPaid).Hold
+	found := s.failure(s.buy("k"), x402.AlreadyPaid)
 	require.True(t, found.FoundOnChain)
 	require.Equal(t, "0.01", found.Cost.String(), "the log's amount, and not today's")
 	require.Len(t, s.payments, 1)
@@ -372,7 +392,7 @@ func TestALostBookHaltsPurchasesUntilItIsRebuilt(t *testing.T) {
 		_, err := s.Rebuild(t.Context())
 		require.NoError(t, err)
 		require.Equal(t, before, s.costLines()[0])
-		require.Equal(t, merchant, s.failure(s.buy("k"), x402.AlreadyPaid).Hold.Payee)
+		require.Equal(t, merchant, s.failure(s.buy("k"), x402.AlreadyPaid).Payee)
 		require.NoError(t, s.buy("next").err)
 		s.endsHavingPaid(2 * cent)
 	}

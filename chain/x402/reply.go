@@ -3,6 +3,7 @@ package x402
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -71,7 +72,7 @@ func watch(body io.ReadCloser, ended func()) io.ReadCloser {
 
 func (b watchedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if err != nil && n > 0 {
+	if n > 0 && errors.Is(err, io.EOF) {
 		return n, nil // the last bytes need not wait, and the next read ends likewise
 	}
 	if err != nil {

@@ -170,13 +170,13 @@ func (s *shop) do(req *http.Request) bought {
 	return bought{reply.StatusCode, string(body), hold, err}
 }
 
-// failure is b's error, which must have the given reason.
-func (s *shop) failure(b bought, reason guard.Reason) *x402.Error {
+// failure wants b to have failed for the given reason, and gives the error's hold.
+func (s *shop) failure(b bought, reason guard.Reason) spend.Hold {
 	s.t.Helper()
 	var failure *x402.Error
 	require.ErrorAs(s.t, b.err, &failure)
 	require.Equal(s.t, reason, failure.Reason, failure.Error())
-	return failure
+	return failure.Hold
 }
 
 // mine makes final all that is in a block.

@@ -41,7 +41,10 @@ func TestTheSandboxsSellerLosesAReplyOverHTTPToo(t *testing.T) {
 	url := s.serve(s.seller.ServeHTTP)
 	s.seller.Next(sandbox.LoseReply)
 	s.failure(s.do(s.request("k", http.MethodPost, url, nil)), x402.NoReply)
-	s.endsHavingPaid(cent)
+
+	s.seller.Next(sandbox.LoseReply) // net/http sends a GET again by itself
+	s.failure(s.do(s.request("", http.MethodGet, url, nil)), x402.AlreadyPaid)
+	s.endsHavingPaid(2 * cent)
 }
 
 func TestABodyIsSentAgainWhole(t *testing.T) {

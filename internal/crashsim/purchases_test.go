@@ -80,7 +80,7 @@ type wire struct {
 }
 
 func (w wire) RoundTrip(req *http.Request) (*http.Response, error) {
-	return crashsim.Call(w.p, "seller", func() (*http.Response, error) { return w.s.deliver(req) }, nil) //nolint:bodyclose // the caller does
+	return crashsim.Call(w.p, "seller", func() (*http.Response, error) { return w.s.deliver(req) }, nil)
 }
 
 func (s *schedule) deliver(req *http.Request) (*http.Response, error) {
