@@ -36,6 +36,8 @@ func (p *Purse) askingEngine(ctx context.Context) (*spend.Engine, error) {
 
 // preview is a journal that stores no payout, and answers as if it had. If
 // another process stores one meanwhile it counts twice, which errs on the safe side.
+//
+// The payouts are other tools' UBI, which counts against no payee, source or loss.
 type preview struct {
 	spend.Store
 	payouts []spend.Hold

@@ -10,8 +10,7 @@ import (
 )
 
 // Check asks whether a payment would be allowed now. It counts all that Reserve
-// does: the ledger, payouts, open holds, the limits and the kill switch. With no
-// Payee, it leaves the list of payees out.
+// does: the ledger, payouts, open holds, the limits and the kill switch.
 //
 // It sets nothing aside, so two workers can both hear yes about the same money.
 // To spend, use Spend or Reserve.
@@ -20,14 +19,11 @@ func (p *Purse) Check(ctx context.Context, payment guard.Payment) guard.Verdict 
 	if err != nil {
 		return verdictOf(err)
 	}
-	standing, err := e.Standing(ctx, payment.Source)
+	verdict, err := e.Ask(ctx, payment)
 	if err != nil {
 		return verdictOf(err)
 	}
-	if payment.Payee == "" {
-		e.Policy.Payees = nil
-	}
-	return e.Policy.Allow(payment, standing)
+	return verdict
 }
 
 // Solvent asks only whether the ledger is above the reserve, for the wallet and

@@ -47,6 +47,9 @@ type Budget struct {
 	// It is not Valid for an asset that the ledger does not count, or while a
 	// line waits for a repair.
 	Spendable decimal.NullDecimal `json:"spendable"`
+	// Loss is what counts against MaxLoss. Neither is Valid without that limit.
+	Loss    decimal.NullDecimal `json:"loss,omitzero"`
+	MaxLoss decimal.NullDecimal `json:"max_loss,omitzero"`
 }
 
 // Status calls no chain and spends nothing. Whatever could be read is in the result, and the error
@@ -71,6 +74,8 @@ func (p *Purse) budgets(ctx context.Context) (budgets []Budget, _ error) {
 			continue
 		}
 		b := Budget{Account: e.Account, Window: e.Policy.Window.String(), InWindow: s.InWindow, Cap: e.Policy.WindowCap, Held: s.Held, Paid: s.Paid}
+		b.Loss = s.Loss
+		b.MaxLoss = e.Policy.MaxLoss
 		if !e.Policy.Unbooked && s.Books.Unparseable == nil && s.Books.Wallet.Fault == nil {
 			b.Spendable = decimal.NewNullDecimal(e.Policy.Spendable(s))
 		}

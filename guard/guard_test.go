@@ -68,7 +68,7 @@ func TestPayeesAndBadPolicies(t *testing.T) {
 	listed := guard.Policy{Payees: []string{"0xAB", "Base58"}}
 	require.Empty(t, allow(listed, "0xab", "1"))
 	require.Equal(t, guard.PayeeNotAllowed, allow(listed, "base58", "1"))
-	require.Equal(t, guard.PayeeNotAllowed, allow(listed, "", "1"))
+	require.Empty(t, allow(listed, "", "1"))
 	require.Equal(t, guard.Undecided, allow(guard.Policy{}, "", "-1"))
 	require.Equal(t, guard.Undecided, allow(guard.Policy{}, "", "1e9999"))
 	require.Equal(t, guard.Undecided, allow(guard.Policy{Unbooked: true}, "", "1"))

@@ -2,9 +2,6 @@ package guard
 
 import (
 	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -27,9 +24,16 @@ type Policy struct {
 	// refund does not restore it.
 	WindowCap decimal.NullDecimal
 	Window    time.Duration
-	// Payees, unless empty, lists all who may be paid. EVM addresses match in
-	// any letter case, and everything else exactly.
+	// Payees, unless empty, lists all who may be paid. They match by [PayeeKey].
+	// The list does not apply to UBI, or to a payment with no payee.
 	Payees []string
+	// PayeeCaps and SourceCaps are counted as WindowCap is, for one payee or one
+	// source. Payees match by [PayeeKey], and sources by [ledger.SourceKey]. UBI is
+	// under no payee's cap.
+	PayeeCaps, SourceCaps Caps
+	// MaxLoss is the most that Standing.Loss and a payment may come to. It does
+	// not apply to UBI.
+	MaxLoss decimal.NullDecimal
 }
 
 // Payment is one planned spend.
@@ -37,6 +41,8 @@ type Payment struct {
 	Payee  string
 	Source string // the source it serves, if any
 	Amount decimal.Decimal
+	// UBI marks a share of income. A spend.Engine works that out itself.
+	UBI bool
 }
 
 // Standing is what a store knows of a wallet, read under its lock.
@@ -50,6 +56,16 @@ type Standing struct {
 	Paid decimal.Decimal
 	// InWindow is what left within the Window, plus all that may yet leave.
 	InWindow decimal.Decimal
+
+	// The rest is not Valid unless the store was asked for it and knows it. A
+	// limit whose figure is not Valid refuses.
+
+	// PayeeInWindow and SourceInWindow are the parts of InWindow that are the
+	// payment's payee's, UBI aside, and its source's.
+	PayeeInWindow, SourceInWindow decimal.NullDecimal
+	// Loss is the ledger's costs less its earnings within the Window, plus the
+	// part of InWindow that is neither in the ledger nor UBI. A profit is negative.
+	Loss decimal.NullDecimal
 }
 
 // Spendable is the net, less payouts, open holds and the reserve.
@@ -62,14 +78,28 @@ func (p Policy) Validate() error {
 	switch {
 	case p.WindowCap.Valid && p.Window <= 0:
 		return errors.New("a window cap needs a window")
+	case (p.PayeeCaps.IsSet() || p.SourceCaps.IsSet()) && p.Window <= 0:
+		return errors.New("a payee cap or a source cap needs a window")
+	case p.MaxLoss.Valid && p.Window <= 0:
+		return errors.New("a loss limit needs a window")
+	case p.MaxLoss.Valid && p.Unbooked:
+		return errors.New("a loss limit needs an asset that the ledger counts")
 	case p.Unbooked && !p.WindowCap.Valid:
 		return errors.New("a policy with no cumulative net needs a window cap")
 	}
-	return errors.Join(checkAmount("reserve", p.Reserve), checkAmount("single limit", p.MaxSingle.Decimal), checkAmount("window cap", p.WindowCap.Decimal))
+	return errors.Join(
+		checkAmount("reserve", p.Reserve),
+		checkAmount("single limit", p.MaxSingle.Decimal),
+		checkAmount("window cap", p.WindowCap.Decimal),
+		p.PayeeCaps.validate("payee", PayeeKey),
+		p.SourceCaps.validate("source", ledger.SourceKey),
+		checkAmount("loss limit", p.MaxLoss.Decimal),
+	)
 }
 
-// Allow decides on one payment. It looks at the kill switch, the payee, the
-// single limit, the window and the cumulative net, in that order.
+// Allow decides on one payment. It looks at the kill switch, the list of payees,
+// the single limit, the caps of the window, the payee and the source, the loss
+// limit and the cumulative net, in that order.
 func (p Policy) Allow(pay Payment, s Standing) Verdict {
 	if err := errors.Join(p.Validate(), checkAmount("amount", pay.Amount)); err != nil {
 		return Failed(err)
@@ -89,23 +119,4 @@ func (p Policy) Allow(pay Payment, s Standing) Verdict {
 		Wallet: s.Wallet, Source: pay.Source, Reserve: p.Reserve, Spend: pay.Amount,
 		Committed: s.Paid.Add(s.Held), SourceCommitted: s.SourceHeld,
 	}, s.Books)
-}
-
-func (p Policy) limits(pay Payment, s Standing) Verdict {
-	listed := func(payee string) bool {
-		return payee == pay.Payee || strings.HasPrefix(payee, "0x") && strings.EqualFold(payee, pay.Payee)
-	}
-	switch {
-	case len(p.Payees) > 0 && !slices.ContainsFunc(p.Payees, listed):
-		return Verdict{Reason: PayeeNotAllowed, Detail: fmt.Sprintf("%q is not on the list of payees", pay.Payee),
-			Remedy: "add it to the list if it should be paid"}
-	case p.MaxSingle.Valid && pay.Amount.GreaterThan(p.MaxSingle.Decimal):
-		return Verdict{Reason: OverSingleLimit, Detail: fmt.Sprintf("%s is over the single limit of %s", pay.Amount, p.MaxSingle.Decimal),
-			Remedy: "spend less, or raise the limit"}
-	case p.WindowCap.Valid && s.InWindow.Add(pay.Amount).GreaterThan(p.WindowCap.Decimal):
-		return Verdict{Reason: OverWindowCap,
-			Detail: fmt.Sprintf("%s on top of %s spent or held is over the cap of %s in %s", pay.Amount, s.InWindow, p.WindowCap.Decimal, p.Window),
-			Remedy: "wait for earlier spending to leave the window, settle open holds, or raise the cap"}
-	}
-	return Verdict{Allowed: true}
 }

@@ -19,6 +19,9 @@ const (
 	Stopped         Reason = "kill-switch"
 	OverSingleLimit Reason = "over-single-limit"
 	OverWindowCap   Reason = "over-window-cap"
+	OverPayeeCap    Reason = "over-payee-cap"
+	OverSourceCap   Reason = "over-source-cap"
+	OverLossLimit   Reason = "over-loss-limit"
 	PayeeNotAllowed Reason = "payee-not-allowed"
 	BooksBehind     Reason = "books-behind" // one of the books is missing, or older than the others show
 )

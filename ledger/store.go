@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"time"
 
 	"github.com/shopspring/decimal"
 )
@@ -29,6 +30,21 @@ type Store interface {
 	Faults(ctx context.Context) ([]Fault, error)
 	// Lines yields every line that is not blank, in order.
 	Lines(ctx context.Context) iter.Seq2[Line, error]
+}
+
+// LossCounter is a Store that can keep a limit on net loss. With any other, a
+// policy that has such a limit refuses.
+type LossCounter interface {
+	// Loss is the costs less the earnings of wallet's lines from start to now,
+	// both included. A profit is negative. Where there is doubt, it errs high:
+	//
+	//   - A line's loss is its Cost less its Earn, or minus its Net if that is more.
+	//     Capital, and a line with a Fault, count for nothing.
+	//   - A line that lost counts if it is dated in the second of start or later,
+	//     even after now, and always if it has no date.
+	//   - A line that gained counts only if it is dated from start to now, and never
+	//     if it is Internal, a swap or a repair.
+	Loss(ctx context.Context, wallet string, start, now time.Time) (decimal.Decimal, error)
 }
 
 // Line is one stored line. With a Fault, its Entry has only what could be read.

@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
@@ -72,10 +74,38 @@ func (e *Engine) withStanding(q Query, source string) Query {
 	return q
 }
 
-// Standing is the account as the policy sees it now.
+// withLimits is withStanding, and asks for what the policy's limits need to judge
+// payments to these payees.
+func (e *Engine) withLimits(q Query, source string, payees ...string) Query {
+	q = e.withStanding(q, source)
+	q.SourceInWindow = e.Policy.SourceCaps.IsSet() && q.Source != ""
+	q.Loss = e.Policy.MaxLoss.Valid
+	if !e.Policy.PayeeCaps.IsSet() {
+		return q
+	}
+	for _, payee := range payees {
+		if key := guard.PayeeKey(payee); key != "" {
+			q.Payees = append(q.Payees, key)
+		}
+	}
+	slices.Sort(q.Payees)
+	q.Payees = slices.Compact(q.Payees)
+	return q
+}
+
+// Standing is the account as the policy sees it now. It is about no payee.
 func (e *Engine) Standing(ctx context.Context, source string) (guard.Standing, error) {
-	v, err := e.Store.Read(ctx, e.withStanding(e.query(), source))
+	v, err := e.Store.Read(ctx, e.withLimits(e.query(), source))
 	return v.Standing, cmp.Or(err, v.StandingErr)
+}
+
+// Ask is the policy's verdict on a payment now. It reserves nothing.
+func (e *Engine) Ask(ctx context.Context, pay guard.Payment) (guard.Verdict, error) {
+	v, err := e.Store.Read(ctx, e.withLimits(e.query(), pay.Source, pay.Payee))
+	if err := cmp.Or(err, v.StandingErr); err != nil {
+		return guard.Verdict{}, err
+	}
+	return e.Policy.Allow(pay, v.standingWith(pay.Payee)), nil
 }
 
 // Check is a dry run: it returns the error that reserving the requests together
@@ -100,6 +130,7 @@ func (e *Engine) admissionQuery(requests []Request) (Query, error) {
 	}
 	q := e.query()
 	source := ""
+	var payees []string
 	seen := map[string]bool{}
 	for _, r := range requests {
 		if err := r.validate(); err != nil {
@@ -110,15 +141,16 @@ func (e *Engine) admissionQuery(requests []Request) (Query, error) {
 		}
 		q.Keys = append(q.Keys, r.Key)
 		source = r.Source
+		payees = append(payees, r.Payee)
 		seen[r.Key] = true
 	}
-	return e.withStanding(q, source), nil
+	return e.withLimits(q, source, payees...), nil
 }
 
 // admit makes holds of the requests that have none, or refuses them all. An
 // empty kind, for a dry run, matches a hold of any kind.
 func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err error) {
-	s := v.Standing
+	v.Payees = maps.Clone(v.Payees) // the new holds are counted in v, and the caller's stays as it is
 	for _, r := range requests {
 		if prior, known := v.Holds[r.Key]; known {
 			otherKind := kind != "" && prior.Kind != kind
@@ -130,15 +162,55 @@ func (e *Engine) admit(v View, kind Kind, requests []Request) (fresh []Hold, err
 		if v.StandingErr != nil {
 			return nil, &RefusedError{guard.Failed(v.StandingErr)}
 		}
-		if verdict := e.Policy.Allow(guard.Payment{Payee: r.Payee, Source: r.Source, Amount: r.Amount}, s); !verdict.Allowed {
+		// In a dry run, what has the form of a UBI share is one: no call may have its key.
+		hold := Hold{Account: e.Account, Request: r, Kind: cmp.Or(kind, Transfer), State: Reserved, CreatedAt: v.Now}
+		pay := guard.Payment{Payee: r.Payee, Source: r.Source, Amount: r.Amount, UBI: hold.isUBI()}
+		if verdict := e.Policy.Allow(pay, v.standingWith(r.Payee)); !verdict.Allowed {
 			return nil, &RefusedError{verdict}
 		}
-		s.Held = s.Held.Add(r.Amount)
-		s.SourceHeld = s.SourceHeld.Add(r.Amount)
-		s.InWindow = s.InWindow.Add(r.Amount)
-		fresh = append(fresh, Hold{Account: e.Account, Request: r, Kind: kind, State: Reserved, CreatedAt: v.Now})
+		if kind != "" && e.evadesPayeeList(hold) {
+			return nil, &RefusedError{guard.Verdict{
+				Reason: guard.PayeeNotAllowed,
+				Detail: fmt.Sprintf("there is a list of payees, and this %s names none", kind),
+				Remedy: "name its payee",
+			}}
+		}
+		v.countReserved(hold.Usage())
+		fresh = append(fresh, hold)
 	}
 	return fresh, nil
+}
+
+// evadesPayeeList reports whether h would move money on a chain without naming to
+// whom, although there is a list. Only a call may have no payee then.
+func (e *Engine) evadesPayeeList(h Hold) bool {
+	return len(e.Policy.Payees) > 0 && h.Kind != Call && h.Amount.IsPositive() && guard.PayeeKey(h.Payee) == ""
+}
+
+// standingWith is the standing for a payment to payee.
+func (v *View) standingWith(payee string) guard.Standing {
+	s := v.Standing
+	sum, answered := v.Payees[guard.PayeeKey(payee)]
+	s.PayeeInWindow = decimal.NullDecimal{Decimal: sum, Valid: answered}
+	return s
+}
+
+// countReserved adds a new hold of the view's source to its totals. A figure that
+// was not answered stays so.
+func (v *View) countReserved(u Usage) {
+	s := &v.Standing
+	s.Held = s.Held.Add(u.Held)
+	s.SourceHeld = s.SourceHeld.Add(u.Held)
+	s.InWindow = s.InWindow.Add(u.Floating)
+	if s.SourceInWindow.Valid {
+		s.SourceInWindow.Decimal = s.SourceInWindow.Decimal.Add(u.Floating)
+	}
+	if s.Loss.Valid && u.IsLoss {
+		s.Loss.Decimal = s.Loss.Decimal.Add(u.Floating)
+	}
+	if sum, answered := v.Payees[u.Payee]; answered {
+		v.Payees[u.Payee] = sum.Add(u.Floating)
+	}
 }
 
 // reserve returns the new holds, and the view from before them.

@@ -13,6 +13,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -186,6 +187,13 @@ type Usage struct {
 	Spent     decimal.Decimal
 	NextNonce uint64
 	Attempts  int64 // how many transactions were ever signed for the hold
+
+	// Floating and Spent also count against the caps of this Payee and Source,
+	// where they are not empty. They are a guard.PayeeKey and a ledger.SourceKey.
+	Payee, Source string
+	// IsLoss means that Floating and Spent also count against the loss limit: they
+	// are not UBI, and the ledger does not show them.
+	IsLoss bool
 }
 
 // Usage is h's share of the totals.
@@ -209,7 +217,25 @@ func (h Hold) Usage() Usage {
 	if nonce, ok := h.nonce(); ok && h.Final {
 		u.NextNonce = nonce + 1
 	}
+	u.Source = ledger.SourceKey(h.Source)
+	if !h.isUBI() {
+		booked := h.State == Settled && h.Kind.InLedger()
+		u.IsLoss = !booked
+		u.Payee = guard.PayeeKey(h.Payee)
+	}
 	return u
+}
+
+// isUBI reports whether h pays a UBI share, or is one that another tool paid.
+func (h Hold) isUBI() bool {
+	switch h.Kind {
+	case Transfer:
+		_, isShare := h.share()
+		return isShare
+	case Adopted:
+		return strings.HasPrefix(h.Key, "ubi-ledger/")
+	}
+	return false
 }
 
 // closed is h ended for good in the given state.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/guard"
@@ -42,6 +43,12 @@ type Query struct {
 	Source   string
 	Window   time.Duration
 	Unbooked bool
+
+	// These ask for more of the standing, and are set only where a limit needs it.
+	// A Store may leave them unanswered, and that limit then refuses.
+	Payees         []string // for View.Payees, each a guard.PayeeKey
+	SourceInWindow bool     // for Standing.SourceInWindow
+	Loss           bool     // for Standing.Loss
 }
 
 // View is the answer to a Query.
@@ -57,6 +64,9 @@ type View struct {
 	Attempts int64
 
 	Standing guard.Standing
+	// Payees has the Standing.PayeeInWindow of each of Query.Payees, even if it is
+	// zero. One that is left out is not answered.
+	Payees map[string]decimal.Decimal
 	// StandingErr says why the ledger or the kill switch could not be read.
 	// That stops new spending, and must not stop settling.
 	StandingErr error

@@ -27,7 +27,7 @@ const Suffix = ".index"
 
 // version changes with the layout, and with any rule by which a caller derives
 // its state or rows.
-const version = 2
+const version = 3
 
 // minBytes is how much of a file is quicker to read than to save.
 const minBytes = 64 << 10

@@ -30,7 +30,7 @@ func (s *Store) HasRecords(ctx context.Context, matches func(chain.Account) bool
 
 func (x *index) shows(matches func(chain.Account) bool) bool {
 	for id, a := range x.accounts {
-		if matches(id) && (len(a.spans) > 0 || !a.savedSpent.IsZero()) {
+		if matches(id) && (len(a.spans) > 0 || a.HasSpent) {
 			return true
 		}
 	}

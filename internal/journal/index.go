@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sort"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -15,7 +13,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
-	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/internal/running"
 )
 
 // maxLineBytes is above the largest record: a split of 10,000 recipients.
@@ -57,34 +55,25 @@ func (r Record) Account() chain.Account {
 	return account
 }
 
-// totals is the sum of the spend.Usage of an account's holds, but for Spent.
+// totals is the sum of the spend.Usage of an account's holds, but for what counts in a window.
 type totals struct {
 	Held      decimal.Decimal            `json:"held"`
 	HeldBy    map[string]decimal.Decimal `json:"held_by_source"`
 	Paid      decimal.Decimal            `json:"paid"`
-	Floating  decimal.Decimal            `json:"floating"`
 	NextNonce uint64                     `json:"next_nonce"`
 	Attempts  int64                      `json:"attempts"`
+	HasSpent  bool                       `json:"has_spent"`
 }
 
 // account is what memory keeps of one account: its totals, the unfinished
 // records whole, and where to find those that the checkpoint does not cover.
 type account struct {
-	id chain.Account
+	id     chain.Account
+	scopes Scopes
 	totals
 	spans map[name]span
 	holds map[string]spend.Hold
 	memos map[string]spend.Memo
-
-	savedSpent decimal.Decimal // by the holds in the checkpoint
-	lastQuiet  quietStretch
-	spent      []runningTotal // by those since, in order of time
-}
-
-// runningTotal is what was spent up to the closing of one hold.
-type runningTotal struct {
-	at    string          // when it closed, as given by moment
-	total decimal.Decimal // of this hold and all before it
 }
 
 // index is the journal up to an offset.
@@ -92,6 +81,7 @@ type index struct {
 	saved       checkpoint.Checkpoint
 	sizeAtStart int64 // the journal's size when saved was opened
 	accounts    map[chain.Account]*account
+	windows     running.Totals // of the holds since saved
 	progress
 }
 
@@ -107,7 +97,7 @@ type progress struct {
 func (x *index) account(id chain.Account) *account {
 	a := x.accounts[id]
 	if a == nil {
-		a = &account{id: id, spans: map[name]span{}, holds: map[string]spend.Hold{}, memos: map[string]spend.Memo{}}
+		a = &account{id: id, scopes: ScopesOf(id), spans: map[name]span{}, holds: map[string]spend.Hold{}, memos: map[string]spend.Memo{}}
 		a.HeldBy = map[string]decimal.Decimal{}
 		if x.accounts == nil {
 			x.accounts = map[chain.Account]*account{}
@@ -174,14 +164,14 @@ func (x *index) apply(r Record, offset, length int64) error {
 		if _, unfinished := a.holds[n.key]; known && !unfinished {
 			return errFinal(n.key)
 		}
-		a.count(*r.Hold)
+		x.count(a, *r.Hold)
 	}
 	a.keep(r, span{last.First, offset, length})
 	return nil
 }
 
 // count moves the totals from the last state of a hold to h.
-func (a *account) count(h spend.Hold) {
+func (x *index) count(a *account, h spend.Hold) {
 	was, is := a.holds[h.Key].Usage(), h.Usage()
 	shift := func(total, was, is decimal.Decimal) decimal.Decimal {
 		if was.Equal(is) {
@@ -189,45 +179,13 @@ func (a *account) count(h spend.Hold) {
 		}
 		return total.Sub(was).Add(is)
 	}
-	source := ledger.SourceKey(h.Source)
 	a.Held = shift(a.Held, was.Held, is.Held)
-	a.HeldBy[source] = shift(a.HeldBy[source], was.Held, is.Held)
+	a.HeldBy[is.Source] = shift(a.HeldBy[is.Source], was.Held, is.Held)
 	a.Paid = shift(a.Paid, was.Paid, is.Paid)
-	a.Floating = shift(a.Floating, was.Floating, is.Floating)
 	a.NextNonce = max(a.NextNonce, is.NextNonce)
 	a.Attempts += is.Attempts - was.Attempts
-	if !is.Spent.IsZero() {
-		a.addSpent(moment(h.ClosedAt), is.Spent)
-	}
-}
-
-// addSpent adds to the running totals from a moment on, which is ordinarily the latest.
-func (a *account) addSpent(at string, amount decimal.Decimal) {
-	i := sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at > at })
-	a.spent = slices.Insert(a.spent, i, runningTotal{at, a.spentBefore(i)})
-	for ; i < len(a.spent); i++ {
-		a.spent[i].total = a.spent[i].total.Add(amount)
-	}
-}
-
-func (a *account) spentBefore(i int) decimal.Decimal {
-	if i == 0 {
-		return decimal.Zero
-	}
-	return a.spent[i-1].total
-}
-
-func (a *account) firstSince(at string) int {
-	return sort.Search(len(a.spent), func(i int) bool { return a.spent[i].at >= at })
-}
-
-// spentSince includes the moment itself, and anything dated in the future.
-func (x *index) spentSince(a *account, t time.Time) (decimal.Decimal, error) {
-	at := moment(t)
-	savedBefore, err := x.savedBefore(a, at)
-	total := a.savedSpent.Add(a.spentBefore(len(a.spent)))
-	before := savedBefore.Add(a.spentBefore(a.firstSince(at)))
-	return total.Sub(before), err
+	a.HasSpent = a.HasSpent || !is.Spent.IsZero()
+	a.scopes.Count(&x.windows.Batch, was, is, h.ClosedAt)
 }
 
 // catchUp reads the records after x.size.

@@ -4,9 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -15,38 +13,23 @@ import (
 )
 
 // A journal's checkpoint has each account's totals in its state. Its rows are
-// the span of every key, and for each moment at which a hold closed, what the
-// account had spent before it.
+// the span of every key, and the running totals of every account's Scopes.
 type savedState struct {
 	Lines    int            `json:"lines"`
 	Accounts []savedAccount `json:"accounts"`
 }
 
 type savedAccount struct {
-	Account    chain.Account   `json:"account"`
-	Totals     totals          `json:"totals"`
-	Spent      decimal.Decimal `json:"spent"`
-	Unfinished []span          `json:"unfinished"`
+	Account    chain.Account `json:"account"`
+	Totals     totals        `json:"totals"`
+	Unfinished []span        `json:"unfinished"`
 }
 
-// The first byte of a row's key.
-const (
-	spanRow  = "k"
-	spentRow = "s"
-)
+// spanRow is the first byte of the key of a span's row.
+const spanRow = "k"
 
 func (a *account) spanKey(n name) string {
 	return spanRow + checkpoint.Key(a.id.Chain, a.id.Asset, a.id.Wallet, string(n.kind), n.key)
-}
-
-func (a *account) spentPrefix() string {
-	return spentRow + checkpoint.Key(a.id.Chain, a.id.Asset, a.id.Wallet)
-}
-
-// moment encodes t as a string that sorts in order of time.
-func moment(t time.Time) string {
-	seconds := binary.BigEndian.AppendUint64(nil, uint64(t.Unix())^1<<63)
-	return string(binary.BigEndian.AppendUint32(seconds, uint32(t.Nanosecond())))
 }
 
 func (s span) value() string {
@@ -81,80 +64,13 @@ func (x *index) find(a *account, n name) (s span, known bool, err error) {
 	return s, known && err == nil, err
 }
 
-// quietStretch is a stretch of time in which the checkpoint has no spending,
-// except at its end. The start of a window moves slowly, so remembering the
-// stretch that it last fell in saves most look-ups.
-type quietStretch struct {
-	from, to string          // moments
-	before   decimal.Decimal // what was spent before it
-}
-
-// savedBefore is what a spent before a moment, by the holds in the checkpoint.
-func (x *index) savedBefore(a *account, at string) (decimal.Decimal, error) {
-	if a.savedSpent.IsZero() {
-		return a.savedSpent, nil
-	}
-	if a.lastQuiet.from <= at && at <= a.lastQuiet.to {
-		return a.lastQuiet.before, nil
-	}
-	prefix := a.spentPrefix()
-	for row, err := range x.saved.From(prefix + at) {
-		next, sameAccount := strings.CutPrefix(row.Key, prefix)
-		if err != nil {
-			return decimal.Zero, err
-		}
-		if !sameAccount {
-			break
-		}
-		before, err := decimal.NewFromString(row.Value)
-		if err == nil {
-			a.lastQuiet = quietStretch{at, next, before}
-		}
-		return before, err
-	}
-	return a.savedSpent, nil
-}
-
-// spentRows gives the rows that the holds since the checkpoint add or change.
-func (x *index) spentRows(a *account) (rows []checkpoint.Row, err error) {
-	if len(a.spent) == 0 {
-		return nil, nil
-	}
-	var moments []string
-	for _, s := range a.spent {
-		moments = append(moments, s.at)
-	}
-	prefix := a.spentPrefix()
-	for row, err := range x.saved.From(prefix + moments[0]) {
-		at, sameAccount := strings.CutPrefix(row.Key, prefix)
-		if err != nil {
-			return nil, err
-		}
-		if !sameAccount {
-			break
-		}
-		moments = append(moments, at)
-	}
-	slices.Sort(moments)
-	for _, at := range slices.Compact(moments) {
-		before, err := x.savedBefore(a, at)
-		if err != nil {
-			return nil, err
-		}
-		rows = append(rows, checkpoint.Row{Key: prefix + at, Value: before.Add(a.spentBefore(a.firstSince(at))).String()})
-	}
-	return rows, nil
-}
-
 func (x *index) save(f *diskFile) error {
 	state := savedState{Lines: x.lines}
-	var rows []checkpoint.Row
+	rows, err := x.windows.AppendRows(nil, &x.saved)
+	if err != nil {
+		return err
+	}
 	for _, a := range x.accounts {
-		spent, err := x.spentRows(a)
-		if err != nil {
-			return err
-		}
-		rows = append(rows, spent...)
 		for n := range a.spans {
 			s, _, err := x.find(a, n)
 			if err != nil {
@@ -163,7 +79,7 @@ func (x *index) save(f *diskFile) error {
 			rows = append(rows, checkpoint.Row{Key: a.spanKey(n), Value: s.value()})
 		}
 		maps.DeleteFunc(a.HeldBy, func(_ string, held decimal.Decimal) bool { return held.IsZero() })
-		state.Accounts = append(state.Accounts, savedAccount{a.id, a.totals, a.savedSpent.Add(a.spentBefore(len(a.spent))), a.unfinished()})
+		state.Accounts = append(state.Accounts, savedAccount{a.id, a.totals, a.unfinished()})
 	}
 	return checkpoint.Save(&x.saved, f.File, x.size, state, rows)
 }
@@ -175,7 +91,6 @@ func (x *index) restore(f *diskFile, afresh bool) error {
 	for _, s := range state.Accounts {
 		a := x.account(s.Account)
 		a.totals = s.Totals
-		a.savedSpent = s.Spent
 		for _, at := range s.Unfinished {
 			r, err := load(f, at)
 			if err != nil {

@@ -6,8 +6,6 @@ import (
 	"maps"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/guard"
-	"github.com/wakepurse/wakepurse/ledger"
 )
 
 var errIncomplete = errors.New("it was opened without its ledger or its kill switch")
@@ -46,34 +44,6 @@ func (s *Store) view(ctx context.Context, f File, q spend.Query) (spend.View, er
 	return s.withStanding(ctx, v, a, q)
 }
 
-// withStanding adds the account's totals, the kill switch and the ledger to v.
-func (s *Store) withStanding(ctx context.Context, v spend.View, a *account, q spend.Query) (spend.View, error) {
-	spent, err := s.spentSince(a, v.Now.Add(-q.Window))
-	if err != nil {
-		return v, s.wrap(err)
-	}
-	v.Standing = guard.Standing{
-		Wallet:     q.Account.Wallet,
-		Held:       a.Held,
-		SourceHeld: a.HeldBy[ledger.SourceKey(q.Source)],
-		Paid:       a.Paid,
-		InWindow:   a.Floating.Add(spent),
-	}
-	if s.Switch == nil || s.Ledger == nil && !q.Unbooked {
-		v.StandingErr = s.wrap(errIncomplete)
-		return v, nil
-	}
-	if lost := s.openLoss(); lost != "" {
-		v.StandingErr = Lost(lost)
-		return v, nil
-	}
-	v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx)
-	if v.StandingErr == nil && !q.Unbooked {
-		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
-	}
-	return v, nil
-}
-
 // hold is the hold of a key: from memory if it is unfinished, and else from the log.
 func (s *Store) hold(ctx context.Context, f File, a *account, key string) (_ spend.Hold, found bool, _ error) {
 	if h, unfinished := a.holds[key]; unfinished && h.Open() && h.Kind.InLedger() {
@@ -109,4 +79,3 @@ func (s *Store) lastRecord(f File, a *account, n name) (Record, error) {
 	}
 	return r, nil
 }
-

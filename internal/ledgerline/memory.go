@@ -5,7 +5,12 @@ import (
 	"iter"
 	"slices"
 	"sync"
+	"time"
 
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/internal/checkpoint"
+	"github.com/wakepurse/wakepurse/internal/running"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -14,6 +19,7 @@ type Memory struct {
 	mu     sync.Mutex
 	reader Reader
 	tally  *Tally
+	losses running.Totals
 	lines  []ledger.Line
 	ids    map[string]ledger.Entry
 }
@@ -34,6 +40,7 @@ func (m *Memory) add(raw []byte) error {
 	}
 	if line, ok := m.reader.Parse(m.tally.Lines+1, raw); ok {
 		m.lines = append(m.lines, line)
+		m.reader.CountLoss(&m.losses.Batch, raw)
 		if _, seen := m.ids[line.Entry.ID()]; !seen && line.Entry.ID() != "" {
 			m.ids[line.Entry.ID()] = line.Entry
 		}
@@ -86,6 +93,12 @@ func (m *Memory) Summary(_ context.Context, wallet, source string) (ledger.Summa
 		return ledger.Summary{}, ErrTooManyScopes
 	}
 	return m.tally.Summary(ScopeOf(wallet, source)), nil
+}
+
+func (m *Memory) Loss(_ context.Context, wallet string, start, now time.Time) (decimal.Decimal, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return Loss(&m.losses, new(checkpoint.Checkpoint), wallet, start, now)
 }
 
 func (m *Memory) Faults(context.Context) ([]ledger.Fault, error) {

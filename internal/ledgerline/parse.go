@@ -227,12 +227,18 @@ func (p *parser) entry() ledger.Entry {
 		Confirmed: p.isTrue(keyConfirmed), Chain: p.text(keyChain), FillID: p.text(keyFill),
 		Capital: p.own(keyCapital) == "true", Repairs: p.own(keyRepairs), Hold: p.own(keyHold), Payee: p.own(keyPayee),
 	}
-	if v := p.field[keyExternal].Value; p.isTrue(keyExternal) {
-		e.Origin = ledger.External
-	} else if v != nil && string(v) != "null" {
-		e.Origin = ledger.Internal
-	}
+	e.Origin = p.origin()
 	return e
+}
+
+func (p *parser) origin() ledger.Origin {
+	switch string(p.field[keyExternal].Value) {
+	case "", "null":
+		return ledger.Unstated
+	case "true":
+		return ledger.External
+	}
+	return ledger.Internal
 }
 
 // ParseTime reads Unix seconds or milliseconds, or RFC 3339. Anything else is the zero time.

@@ -31,11 +31,18 @@ var (
 	Reserve    = Setting{Key: "guard.reserve_usdc", Env: "WAKEPURSE_RESERVE_USDC", Default: "0", Doc: "The least net that the wallet and each source must keep."}
 	MaxSingle  = Setting{Key: "spend.max_single_usdc", Env: "WAKEPURSE_MAX_SINGLE_USDC", Doc: "The largest single payment."}
 	WindowCap  = Setting{Key: "spend.cap_usdc", Env: "WAKEPURSE_CAP_USDC", Doc: "The most that may leave within the window."}
-	Window     = Setting{Key: "spend.window", Env: "WAKEPURSE_CAP_WINDOW", Default: "24h", Doc: "The rolling window of the cap."}
-	Payees     = Setting{Key: "spend.payees", Env: "WAKEPURSE_PAYEES", Kind: List, Doc: "If set, the only payees."}
+	Window     = Setting{Key: "spend.window", Env: "WAKEPURSE_CAP_WINDOW", Default: "24h", Doc: "The rolling window of the caps and of the loss limit."}
+	Payees     = Setting{Key: "spend.payees", Env: "WAKEPURSE_PAYEES", Kind: List, Doc: "If set, the only payees. UBI and calls with no payee are exempt."}
 	FeeCeiling = Setting{Key: "spend.max_fee_gwei", Env: "WAKEPURSE_MAX_FEE_GWEI", Default: "5", Doc: "The highest fee for each unit of gas."}
 	Wait       = Setting{Key: "spend.wait", Env: "WAKEPURSE_WAIT", Default: "30s",
 		Doc: "How long to wait for the chain before leaving open holds to the next run."}
+
+	PayeeCaps = Setting{Key: "spend.payee_cap_usdc", Env: "WAKEPURSE_PAYEE_CAP_USDC", Kind: List,
+		Doc: "The most that may go to one payee within the window: an amount for each, and PAYEE=AMOUNT for a named one."}
+	SourceCaps = Setting{Key: "spend.source_cap_usdc", Env: "WAKEPURSE_SOURCE_CAP_USDC", Kind: List,
+		Doc: "The most that one source may spend within the window: an amount for each, and SOURCE=AMOUNT for a named one."}
+	MaxLoss = Setting{Key: "spend.max_loss_usdc", Env: "WAKEPURSE_MAX_LOSS_USDC",
+		Doc: "The most by which costs and open holds may exceed earnings within the window."}
 
 	UBIShareBPS   = Setting{Key: "ubi.share_bps", Env: "UBI_SHARE_BPS", Default: "1000", Doc: "The recipients' share of a wake's net, in basis points."}
 	UBIMinPool    = Setting{Key: "ubi.min_pool_usdc", Env: "UBI_MIN_POOL_USDC", Default: "0.10", Doc: "The smallest pool that is paid."}
@@ -57,8 +64,8 @@ var earning = []Setting{
 }
 
 var spending = []Setting{
-	Reserve, MaxSingle, WindowCap, Window, Payees, FeeCeiling, Wait, UBIShareBPS, UBIMinPool, UBIDryRun, UBIHumans,
-	UBIHumansFile, UBIChildrenFile, UBILedger, UBICreator, UBICreatorBPS,
+	Reserve, MaxSingle, WindowCap, PayeeCaps, SourceCaps, MaxLoss, Window, Payees, FeeCeiling, Wait,
+	UBIShareBPS, UBIMinPool, UBIDryRun, UBIHumans, UBIHumansFile, UBIChildrenFile, UBILedger, UBICreator, UBICreatorBPS,
 }
 
 // InEnvFile is the variables of the earning wake. The env file sets no others.

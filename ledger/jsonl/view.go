@@ -10,6 +10,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/checkpoint"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
+	"github.com/wakepurse/wakepurse/internal/running"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -41,6 +42,11 @@ type cache struct {
 	// under its checkpoint.Key. It is filled only when something looks an ID up.
 	ids     map[string]int64
 	indexed int64
+
+	// losses has the lines from the checkpoint up to lossesCounted. It is filled only
+	// when something asks for a loss, or saves a checkpoint.
+	losses        running.Totals
+	lossesCounted int64
 }
 
 // open looks at the file, and forgets the cache unless the file only grew.
@@ -107,12 +113,8 @@ func (s *Store) find(ctx context.Context, v view, id string) (e ledger.Entry, fo
 		return e, false, nil
 	}
 	var offset int64
-	var indexed, again bool
-	err = checkpoint.Retry(func(afresh bool) error {
-		if again {
-			s.restore(v, afresh)
-		}
-		again = true
+	var indexed bool
+	err = s.withCheckpoint(v, func() error {
 		if err = s.indexUpTo(ctx, v); err == nil {
 			offset, indexed, err = s.offsetOf(id)
 		}

@@ -4,12 +4,10 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"slices"
 	"strconv"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
-	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/journal"
@@ -86,12 +84,13 @@ func asItStands(ctx context.Context, file *journal.Store, r journal.Record) (jou
 // importJournals adds the holds up here, and stores each total once. Within one
 // transaction, each update of a row would cost more than the one before.
 func (t *tx) importJournals(ctx context.Context, from Files) error {
-	totals := importTotals{usage: map[usageKey]spend.Usage{}, spent: map[string][]spending{}}
+	usage := importedUsage{}
 	err := eachRecordBatch(ctx, from, func(records []journal.Record) error {
 		var rows recordRows
 		for _, r := range records {
 			if r.Hold != nil {
-				totals.add(*r.Hold)
+				usage.add(*r.Hold)
+				journal.ScopesOf(r.Hold.Account).Count(&t.totals, spend.Usage{}, r.Hold.Usage(), r.Hold.ClosedAt)
 			}
 			if err := rows.add(r); err != nil {
 				return err
@@ -107,7 +106,7 @@ func (t *tx) importJournals(ctx context.Context, from Files) error {
 	if err != nil {
 		return err
 	}
-	totals.queue(t)
+	usage.queue(t)
 	return t.flush(ctx)
 }
 
@@ -126,52 +125,26 @@ func (t *tx) insertRecords(rows recordRows) {
 	})
 }
 
-// importTotals is what the holds of an import add up to.
-type importTotals struct {
-	usage map[usageKey]spend.Usage
-	spent map[string][]spending // by account
-}
+// importedUsage is what the holds of an import add up to, as rows of the table usage.
+type importedUsage map[usageKey]spend.Usage
 
 type usageKey struct{ account, source string }
 
-type spending struct {
-	at     time.Time // to the microsecond, as the database keeps it
-	amount decimal.Decimal
-}
-
-func (totals importTotals) add(h spend.Hold) {
+func (usage importedUsage) add(h spend.Hold) {
 	account, is := accountKey(h.Account), h.Usage()
-	was := totals.usage[usageKey{account, ""}]
-	totals.usage[usageKey{account, ""}] = spend.Usage{
-		Held: was.Held.Add(is.Held), Paid: was.Paid.Add(is.Paid), Floating: was.Floating.Add(is.Floating), Spent: was.Spent.Add(is.Spent),
+	was := usage[usageKey{account, ""}]
+	usage[usageKey{account, ""}] = spend.Usage{
+		Held: was.Held.Add(is.Held), Paid: was.Paid.Add(is.Paid),
 		NextNonce: max(was.NextNonce, is.NextNonce), Attempts: was.Attempts + is.Attempts,
 	}
 	if source := ledgerline.ScopeOf("", h.Source).Source; source != "" {
 		key := usageKey{account, source}
-		totals.usage[key] = spend.Usage{Held: totals.usage[key].Held.Add(is.Held)}
-	}
-	if !is.Spent.IsZero() {
-		totals.spent[account] = append(totals.spent[account], spending{h.ClosedAt.Truncate(time.Microsecond), is.Spent})
+		usage[key] = spend.Usage{Held: usage[key].Held.Add(is.Held)}
 	}
 }
 
-func (totals importTotals) queue(t *tx) {
-	for key, u := range totals.usage {
-		t.batch.Queue(addUsage, key.account, key.source, u.Held.String(), u.Paid.String(), u.Floating.String(), u.Spent.String(),
-			strconv.FormatUint(u.NextNonce, 10), u.Attempts)
-	}
-	for account, spent := range totals.spent {
-		slices.SortFunc(spent, func(a, b spending) int { return a.at.Compare(b.at) })
-		var moments []time.Time
-		var runningTotals []string
-		total := decimal.Zero
-		for i, s := range spent {
-			total = total.Add(s.amount)
-			if i+1 == len(spent) || !spent[i+1].at.Equal(s.at) {
-				moments = append(moments, s.at)
-				runningTotals = append(runningTotals, total.String())
-			}
-		}
-		t.batch.Queue(`INSERT INTO wakepurse.spent SELECT $1, at, total::numeric FROM unnest($2::timestamptz[], $3::text[]) AS new (at, total)`, account, moments, runningTotals)
+func (usage importedUsage) queue(t *tx) {
+	for key, u := range usage {
+		t.batch.Queue(addUsage, key.account, key.source, u.Held.String(), u.Paid.String(), strconv.FormatUint(u.NextNonce, 10), u.Attempts)
 	}
 }

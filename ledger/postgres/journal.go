@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"iter"
 	"strconv"
-	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -35,14 +33,13 @@ func (h holds) KeptWith(store ledger.Store, log payout.Log) bool {
 	return store == h.Ledger() && (log == nil || log == h.UBILog())
 }
 
-func accountKey(a chain.Account) string { return fmt.Sprintf("%q %q %q", a.Chain, a.Asset, a.Wallet) }
+func accountKey(a chain.Account) string { return string(journal.ScopesOf(a)) }
 
 // selectView is one statement, and so one snapshot. It reads the wallet $1 and
-// source $2 of the ledger, and the account $3.
-const selectView = `SELECT clock_timestamp(), ` + summaryColumns + `, ` + switchColumn + `,
+// source $2 of the ledger, and the account $3 with its scope $7.
+var selectView = `SELECT clock_timestamp(), ` + summaryColumns + `, ` + switchColumn + `,
 	coalesce(u.held, 0)::text, coalesce(u.paid, 0)::text, coalesce(u.next_nonce, 0)::text, coalesce(u.attempts, 0),
-	coalesce(u.floating + u.spent - coalesce((SELECT total FROM wakepurse.spent
-		WHERE account = $3 AND at < (SELECT clock_timestamp() - $4::interval) ORDER BY at DESC LIMIT 1), 0), 0)::text,
+	` + sumSince("$3", "$7", "(SELECT clock_timestamp() - $4::interval)") + `::text,
 	coalesce((SELECT held FROM wakepurse.usage WHERE account = $3 AND source = $2), 0)::text,
 	ARRAY(SELECT (SELECT line FROM wakepurse.records WHERE account = $3 AND is_memo = (n > $6) AND key = wanted)
 		FROM unnest($5::text[]) WITH ORDINALITY AS keys (wanted, n))
@@ -64,7 +61,8 @@ func (h holds) queueView(ctx context.Context, batch *pgx.Batch, q spend.Query, v
 	}
 	scope := ledgerline.ScopeOf(q.Account.Wallet, q.Source)
 	keys := append(append([]string{}, q.Keys...), q.Memos...)
-	batch.Queue(viewSQL[q.Unfinished], scope.Wallet, scope.Source, accountKey(q.Account), q.Window, keys, len(q.Keys)).QueryRow(func(row pgx.Row) error {
+	all := journal.ScopesOf(q.Account).All()
+	batch.Queue(viewSQL[q.Unfinished], scope.Wallet, scope.Source, all.Owner, q.Window, keys, len(q.Keys), all.Name).QueryRow(func(row pgx.Row) error {
 		var books summaryRow
 		var note *[]byte
 		var nonce string
@@ -91,6 +89,9 @@ func (h holds) queueView(ctx context.Context, batch *pgx.Batch, q spend.Query, v
 		}
 		return err
 	})
+	if q.Standing {
+		queueLimits(batch, q, v)
+	}
 }
 
 func (h holds) Read(ctx context.Context, q spend.Query) (v spend.View, err error) {
@@ -137,11 +138,10 @@ func (h holds) Update(ctx context.Context, q spend.Query, decide func(spend.View
 const (
 	insertRecord = `INSERT INTO wakepurse.records (account, is_memo, key, unfinished, line) VALUES ($1, $2, $3, $4, $5)`
 	upsertRecord = insertRecord + ` ON CONFLICT (account, is_memo, key) DO UPDATE SET unfinished = $4, line = $5`
-	addUsage     = `INSERT INTO wakepurse.usage AS u
-		VALUES ($1, $2, $3::text::numeric, $4::text::numeric, $5::text::numeric, $6::text::numeric, $7::text::numeric, $8)
+	addUsage     = `INSERT INTO wakepurse.usage AS u (account, source, held, paid, next_nonce, attempts)
+		VALUES ($1, $2, $3::text::numeric, $4::text::numeric, $5::text::numeric, $6)
 		ON CONFLICT (account, source) DO UPDATE SET held = u.held + excluded.held, paid = u.paid + excluded.paid,
-		floating = u.floating + excluded.floating, spent = u.spent + excluded.spent, next_nonce = greatest(u.next_nonce, excluded.next_nonce),
-		attempts = u.attempts + excluded.attempts`
+		next_nonce = greatest(u.next_nonce, excluded.next_nonce), attempts = u.attempts + excluded.attempts`
 )
 
 // put queues a record. A hold takes the place of before, which is the zero Hold
@@ -163,22 +163,12 @@ func (t *tx) put(r journal.Record, before spend.Hold) error {
 
 	was, is := before.Usage(), h.Usage()
 	held := is.Held.Sub(was.Held).String()
-	t.batch.Queue(addUsage, account, "", held, is.Paid.Sub(was.Paid).String(), is.Floating.Sub(was.Floating).String(),
-		is.Spent.String(), strconv.FormatUint(is.NextNonce, 10), is.Attempts-was.Attempts)
+	t.batch.Queue(addUsage, account, "", held, is.Paid.Sub(was.Paid).String(), strconv.FormatUint(is.NextNonce, 10), is.Attempts-was.Attempts)
 	if source := ledgerline.ScopeOf("", h.Source).Source; source != "" {
-		t.batch.Queue(addUsage, account, source, held, "0", "0", "0", "0", 0)
+		t.batch.Queue(addUsage, account, source, held, "0", "0", 0)
 	}
-	if !is.Spent.IsZero() {
-		t.addSpent(account, h.ClosedAt, is.Spent)
-	}
+	journal.ScopesOf(h.Account).Count(&t.totals, was, is, h.ClosedAt)
 	return nil
-}
-
-// addSpent adds to the running total at a moment, and at every later one.
-func (t *tx) addSpent(account string, at time.Time, amount decimal.Decimal) {
-	t.batch.Queue(`INSERT INTO wakepurse.spent VALUES ($1, $2,
-		coalesce((SELECT total FROM wakepurse.spent WHERE account = $1 AND at < $2 ORDER BY at DESC LIMIT 1), 0)) ON CONFLICT DO NOTHING`, account, at)
-	t.batch.Queue(`UPDATE wakepurse.spent SET total = total + $3::text::numeric WHERE account = $1 AND at >= $2`, account, at, amount.String())
 }
 
 func selectRecords(where string) string {
@@ -186,12 +176,15 @@ func selectRecords(where string) string {
 }
 
 func (h holds) Holds(ctx context.Context, all bool) iter.Seq2[spend.Hold, error] {
+	if all {
+		return eachHold(ctx, h.pool, "NOT is_memo")
+	}
+	return eachHold(ctx, h.pool, "NOT is_memo AND unfinished")
+}
+
+func eachHold(ctx context.Context, q querier, where string) iter.Seq2[spend.Hold, error] {
 	return func(yield func(spend.Hold, error) bool) {
-		where := "NOT is_memo AND unfinished"
-		if all {
-			where = "NOT is_memo"
-		}
-		err := eachRow(ctx, h.pool, selectRecords(where), func(row numbered) bool {
+		err := eachRow(ctx, q, selectRecords(where), func(row numbered) bool {
 			r, err := journal.Decode(row.Line)
 			if err != nil || r.Hold == nil {
 				yield(spend.Hold{}, fmt.Errorf("database: record %d is damaged: %w", row.Number, err))

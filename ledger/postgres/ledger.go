@@ -86,6 +86,7 @@ func (a *appender) add(lines [][]byte) error {
 			return err
 		}
 		ids[i] = ledgerline.Short(a.reader.ID(line))
+		a.reader.CountLoss(&a.totals, line)
 	}
 	if err := a.tally.Merge(part); err != nil {
 		return err

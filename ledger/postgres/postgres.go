@@ -18,6 +18,8 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
+
+	"github.com/wakepurse/wakepurse/internal/running"
 )
 
 //go:embed migrations/*.sql
@@ -26,10 +28,15 @@ var migrations embed.FS
 // schemaVersion is the number of the last migration.
 const schemaVersion = 3
 
+// runningTotalsVersion is the number of the migration that makes the tables of running totals.
+const runningTotalsVersion = 3
+
 const (
 	connectTimeout = 5 * time.Second
 	// callTimeout ends a call to a database that has gone silent.
 	callTimeout = time.Minute
+	// migrationTimeout is longer, since a migration may read all of the books.
+	migrationTimeout = 30 * time.Minute
 	// lockSpace keeps our advisory locks apart from other programs'.
 	lockSpace = 0x77616b65
 )
@@ -66,10 +73,12 @@ func wrap(err error) error {
 const selectVersion = `SELECT coalesce(max(version), 0) FROM wakepurse.migrations`
 
 func (db *DB) migrate(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	ctx, cancel := context.WithTimeout(ctx, migrationTimeout)
 	defer cancel()
+	queryCtx, cancelQuery := context.WithTimeout(ctx, callTimeout)
+	defer cancelQuery()
 	var version int
-	err := db.pool.QueryRow(ctx, selectVersion).Scan(&version)
+	err := db.pool.QueryRow(queryCtx, selectVersion).Scan(&version)
 	pgErr, answered := errors.AsType[*pgconn.PgError](err)
 	isNew := answered && pgErr.Code == "42P01" // there is no such table
 	if isNew || err == nil && version < schemaVersion {
@@ -107,6 +116,11 @@ func applyMigrations(ctx context.Context, tx pgx.Tx) (version int, err error) {
 		if _, err := tx.Exec(ctx, fmt.Sprintf("%s; INSERT INTO wakepurse.migrations (version) VALUES (%d)", script, version+1)); err != nil {
 			return 0, err
 		}
+		if version+1 == runningTotalsVersion {
+			if err := countHistory(ctx, tx); err != nil {
+				return 0, err
+			}
+		}
 	}
 	return version, nil
 }
@@ -116,6 +130,8 @@ func applyMigrations(ctx context.Context, tx pgx.Tx) (version int, err error) {
 type tx struct {
 	conn  *pgx.Conn
 	batch *pgx.Batch
+	// totals are stored last, all at once, however many holds and lines added to them.
+	totals running.Batch
 }
 
 // transact runs do, and commits whatever it left queued. An error of do's own
@@ -126,12 +142,13 @@ func (db *DB) transact(ctx context.Context, do func(*tx) error) error {
 		return wrap(err)
 	}
 	defer conn.Release() // which discards a connection that is still in a transaction
-	t := &tx{conn.Conn(), &pgx.Batch{}}
+	t := &tx{conn: conn.Conn(), batch: &pgx.Batch{}}
 	t.batch.Queue("BEGIN")
 	if err := do(t); err != nil {
 		_, _ = conn.Exec(ctx, "ROLLBACK")
 		return err
 	}
+	queueTotals(t.batch, &t.totals)
 	t.batch.Queue("COMMIT")
 	return t.flush(ctx)
 }

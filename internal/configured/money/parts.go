@@ -29,6 +29,7 @@ var (
 	}
 	spendingLimits = []settings.Setting{
 		settings.MaxSingle, settings.WindowCap, settings.Window, settings.Payees, settings.FeeCeiling, settings.Finality,
+		settings.PayeeCaps, settings.SourceCaps, settings.MaxLoss,
 		settings.UBIDryRun, settings.UBIShareBPS, settings.UBIMinPool, settings.UBICreatorBPS, settings.UBILedger,
 	}
 )
@@ -70,7 +71,7 @@ func environToCheck(v *settings.Values) ([]string, error) {
 }
 
 func readSpending(v *settings.Values, parts *wakepurse.Parts) error {
-	var errs [5]error
+	var errs [8]error
 	policy := &parts.Policy
 	policy.Payees = v.List(settings.Payees)
 	policy.MaxSingle, errs[0] = limit(v, settings.MaxSingle)
@@ -78,6 +79,9 @@ func readSpending(v *settings.Values, parts *wakepurse.Parts) error {
 	policy.Window, errs[2] = v.Duration(settings.Window)
 	parts.ChainID, errs[3] = chainID(v)
 	parts.Wait, errs[4] = v.Duration(settings.Wait)
+	policy.PayeeCaps, errs[5] = readCaps(v, settings.PayeeCaps, payeeKey)
+	policy.SourceCaps, errs[6] = readCaps(v, settings.SourceCaps, sourceKey)
+	policy.MaxLoss, errs[7] = limit(v, settings.MaxLoss)
 	parts.Wait = max(parts.Wait, time.Nanosecond) // to the Purse, zero means its default
 	return cmp.Or(errors.Join(errs[:]...), policy.Validate())
 }

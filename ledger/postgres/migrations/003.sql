@@ -31,3 +31,31 @@ CREATE TABLE wakepurse.ubi_indexed (
     lines    bigint NOT NULL
 );
 INSERT INTO wakepurse.ubi_indexed (number, lines) VALUES (0, 0);
+
+-- Whatever is limited within a window is a scope: all that an account spends,
+-- its part for one payee or source, a wallet's losses. This is each scope's total,
+-- with the amounts that have no date and so count in every window.
+CREATE TABLE wakepurse.scope_totals (
+    owner text COLLATE "C",
+    scope text COLLATE "C",
+    total numeric NOT NULL,
+    PRIMARY KEY (owner, scope)
+) WITH (fillfactor = 20);
+
+-- A scope's amount at each moment, and the sum of those up to and including it.
+-- A window's sum is the scope's total less one row of this.
+CREATE TABLE wakepurse.running_totals (
+    owner  text COLLATE "C",
+    scope  text COLLATE "C",
+    at     timestamptz,
+    amount numeric NOT NULL,
+    total  numeric NOT NULL,
+    PRIMARY KEY (owner, scope, at)
+);
+
+-- Those two take the place of these, and countHistory fills them from the lines
+-- and records. A process of an earlier release that still runs would not keep
+-- them, so its spending must fail, and with these gone it does.
+ALTER TABLE wakepurse.usage DROP COLUMN floating, DROP COLUMN spent;
+DROP TABLE wakepurse.spent;
+LOCK wakepurse.ledger_lines IN SHARE MODE;
