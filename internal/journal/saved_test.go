@@ -59,6 +59,7 @@ func (m model) step(rng *rand.Rand, account chain.Account) (change spend.Change)
 		h.Key = key
 		h.Amount = decimal.New(int64(n), -3)
 		h.Source = []string{"", "x402"}[n%2]
+		h.Payee = fmt.Sprint("payee", n%7)
 		if rng.IntN(8) > 0 {
 			h.State = spend.Settled
 			h.Cost = h.Amount
@@ -78,6 +79,7 @@ func (m model) step(rng *rand.Rand, account chain.Account) (change spend.Change)
 func describe(v spend.View) string {
 	var text strings.Builder
 	fmt.Fprintln(&text, v.Standing.Held, v.Standing.SourceHeld, v.Standing.Paid, v.Standing.InWindow, v.NextNonce, v.Attempts)
+	fmt.Fprintln(&text, v.Standing.SourceInWindow.Decimal, v.Standing.Loss.Decimal, v.Payees)
 	for _, key := range slices.Sorted(maps.Keys(v.Holds)) {
 		fmt.Fprintln(&text, key, v.Holds[key].State, v.Holds[key].Final, v.Holds[key].ClosedAt.Unix())
 	}
@@ -88,7 +90,7 @@ func describe(v spend.View) string {
 }
 
 func (m model) answer(q spend.Query) spend.View {
-	v := spend.View{Holds: maps.Clone(m.holds), Memos: maps.Clone(m.memos)}
+	v := spend.View{Holds: maps.Clone(m.holds), Memos: maps.Clone(m.memos), Payees: map[string]decimal.Decimal{q.Payees[0]: decimal.Zero}}
 	maps.DeleteFunc(v.Holds, func(key string, h spend.Hold) bool { return h.Final && !slices.Contains(q.Keys, key) })
 	maps.DeleteFunc(v.Memos, func(key string, m spend.Memo) bool { return !m.Open && !slices.Contains(q.Memos, key) })
 	for _, h := range m.holds {
@@ -96,14 +98,20 @@ func (m model) answer(q spend.Query) spend.View {
 		s := &v.Standing
 		s.Held = s.Held.Add(u.Held)
 		s.Paid = s.Paid.Add(u.Paid)
-		s.InWindow = s.InWindow.Add(u.Floating)
 		v.NextNonce = max(v.NextNonce, u.NextNonce)
 		v.Attempts += u.Attempts
+		inWindow := u.Floating
+		if !h.ClosedAt.Before(now.Add(-q.Window)) {
+			inWindow = inWindow.Add(u.Spent)
+		}
+		s.InWindow = s.InWindow.Add(inWindow)
+		s.Loss.Decimal = s.InWindow // every hold is a transfer
 		if h.Source == q.Source {
 			s.SourceHeld = s.SourceHeld.Add(u.Held)
+			s.SourceInWindow.Decimal = s.SourceInWindow.Decimal.Add(inWindow)
 		}
-		if !h.ClosedAt.Before(now.Add(-q.Window)) {
-			s.InWindow = s.InWindow.Add(u.Spent)
+		if sum, asked := v.Payees[h.Payee]; asked {
+			v.Payees[h.Payee] = sum.Add(inWindow)
 		}
 	}
 	return v
@@ -128,6 +136,9 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 			spoiler.Strike(t, rng)
 
 			q := spend.Query{Account: account, Unfinished: true, Standing: true, Source: "x402", Window: time.Duration(rng.IntN(520)) * time.Minute}
+			q.Payees = []string{fmt.Sprint("payee", rng.IntN(8))}
+			q.SourceInWindow = true
+			q.Loss = true
 			for range 20 {
 				q.Keys = append(q.Keys, fmt.Sprint(rng.IntN(1500)))
 				q.Memos = append(q.Memos, fmt.Sprint(rng.IntN(100)))

@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
@@ -29,12 +30,14 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 	ctx := t.Context()
 	for seed := range uint64(2) {
 		rng, path, model := rand.New(rand.NewPCG(seed, 2)), write(t, ""), ledgerline.NewMemory()
-		stores := []ledger.Store{jsonl.New(path), jsonl.New(path), jsonl.New(path)}
+		stores := []*jsonl.Store{jsonl.New(path), jsonl.New(path), jsonl.New(path)}
 		spoiler := testpeer.Spoiler{Path: path + checkpoint.Suffix, Odds: 20}
 		for step := range 120 {
 			var foreign []byte // another tool's lines: some repeat an ID, and some cannot be read
 			for range 80 {
-				line, err := cost(rng.IntN(8000), rng.Int64N(100)).MarshalJSON()
+				e := cost(rng.IntN(8000), rng.Int64N(200)-100)
+				e.Time = time.Unix(rng.Int64N(5000)-10, 0) // before 1970, it cannot be read
+				line, err := e.MarshalJSON()
 				require.NoError(t, err)
 				if rng.IntN(500) == 0 {
 					line = fmt.Appendf(nil, "damaged %d", rng.Int())
@@ -70,6 +73,8 @@ func TestWhateverBefallsTheIndexTheAnswersAreTheSame(t *testing.T) {
 			got, err := s.Summary(ctx, wallet, "source1")
 			require.NoError(t, err)
 			require.Equal(t, fmt.Sprint(want.Wallet.Net, want.Source.Net), fmt.Sprint(got.Wallet.Net, got.Source.Net))
+			start := rng.Int64N(4000)
+			require.Equal(t, lossBetween(t, model, start, 4000), lossBetween(t, stores[rng.IntN(3)], start, 4000))
 		}
 		require.Greater(t, spoiler.Seen(), 100)
 	}

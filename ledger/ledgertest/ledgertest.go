@@ -71,6 +71,9 @@ func Run(t *testing.T, create func(*testing.T) Subject) {
 		"loses no concurrent append":      losesNothing,
 		"halts on a fault until repaired": repairs,
 		"books a repaired income once":    repairsOnce,
+		"errs high on a window's loss":    countsLoss,
+		"counts other tools' losses":      countsForeignLoss,
+		"counts losses in any order":      countsLossInAnyOrder,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, create(t)) })
 	}

@@ -83,6 +83,11 @@ func Run(t *testing.T, create func(*testing.T) Subject) {
 		"a halt stops spending, not records": halts,
 		"racing transfers are paid once":     transfers,
 		"a failed decision stores nothing":   keepsMemos,
+		"each payee has its cap":             capsPayees,
+		"each source has its cap":            capsSources,
+		"the net loss is limited":            limitsLoss,
+		"racing workers share a loss limit":  sharesLossLimit,
+		"any history adds up by scope":       sumsAnyHistory,
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := create(t)
