@@ -71,12 +71,16 @@ type Receipt struct {
 	Transfers []Transfer
 	// Fee is all that the sender paid for gas, in wei, the L1 fee included.
 	Fee decimal.Decimal
+	// Sender submitted the transaction. It is in lower case, or empty if unknown.
+	Sender string
 }
 
 // Transfer is one movement of USDC, between addresses in lower case.
 type Transfer struct {
 	From, To string
 	Amount   Units
+	// Nonce is that of the EIP-3009 authorization that made it, if one did.
+	Nonce string
 }
 
 // Change is what r did to a wallet's USDC: all that came in, less all that

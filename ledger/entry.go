@@ -61,6 +61,20 @@ type Entry struct {
 	Hold string
 	// Payee is whom that cost was paid to, if the chain proves it.
 	Payee string
+
+	// The rest is set only on a line that was verified on chain.
+
+	// Payer is who sent the money that came in.
+	Payer string
+	// Transfer is 0 if the line books all that Tx brought. If that was several
+	// transfers, each has a line, and this is its place among them, from 1.
+	Transfer int
+	// Moved is the change in the wallet's USDC that the line accounts for, and Block
+	// is where that was. It differs from Net by any cost that was paid elsewhere.
+	Moved decimal.Decimal
+	Block uint64
+	// Found means that reconciling booked it, with no claim.
+	Found bool
 }
 
 // Profitable is the GATE-0 rule: a positive net, from someone else, with proof.
@@ -119,7 +133,7 @@ func (e Entry) Validate() error {
 		return fmt.Errorf("net %s is more than earn %s less cost %s", e.Net, e.Earn, e.Cost)
 	}
 	size := 0
-	for _, text := range []string{e.Wallet, e.Source, e.Task, e.Wake, e.Tx, e.Status, e.Sig, e.Chain, e.FillID, e.Repairs, e.Hold, e.Payee} {
+	for _, text := range []string{e.Wallet, e.Source, e.Task, e.Wake, e.Tx, e.Status, e.Sig, e.Chain, e.FillID, e.Repairs, e.Hold, e.Payee, e.Payer} {
 		size += len(text)
 	}
 	if size > maxTextBytes {
@@ -129,9 +143,9 @@ func (e Entry) Validate() error {
 }
 
 func (e Entry) checkRange() error {
-	for i, amount := range []decimal.Decimal{e.Earn, e.Cost, e.Net} {
+	for i, amount := range []decimal.Decimal{e.Earn, e.Cost, e.Net, e.Moved} {
 		if err := CheckAmount(amount); err != nil {
-			return fmt.Errorf("%s is %w", []string{"earn_usdc", "cost_usdc", "net_usdc"}[i], err)
+			return fmt.Errorf("%s is %w", []string{"earn_usdc", "cost_usdc", "net_usdc", "moved_usdc"}[i], err)
 		}
 	}
 	return nil

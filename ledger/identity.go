@@ -1,6 +1,9 @@
 package ledger
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // WalletKey is the form in which wallets are compared: trimmed and in lower
 // case. It is empty for what a failed look-up leaves in place of a wallet.
@@ -39,7 +42,7 @@ func isHex(s string) bool {
 }
 
 // ID names the event that e books for its wallet: a reservation's cost, a
-// transaction, a signature or a fill. It is empty if e names none.
+// transaction or one of its later transfers, a signature or a fill. It is empty if e names none.
 func (e Entry) ID() string {
 	wallet := WalletKey(e.Wallet)
 	if e.Hold != "" {
@@ -49,6 +52,9 @@ func (e Entry) ID() string {
 		return wallet + " fill " + e.FillID
 	}
 	if hash, ok := TxHash(e.Tx); ok {
+		if e.Transfer > 1 {
+			hash += "/" + strconv.Itoa(e.Transfer)
+		}
 		return wallet + " tx " + hash
 	}
 	if sig := strings.TrimSpace(e.Sig); sig != "" {

@@ -47,14 +47,40 @@ func (e Entry) MarshalJSON() ([]byte, error) {
 	} else {
 		optional("fill_tid", e.FillID)
 	}
-	if e.Capital || e.Repairs != "" || e.Hold != "" || e.Payee != "" {
-		raw("wakepurse", "1")
-		if e.Capital {
-			raw("capital", "true")
-		}
-		optional("repairs", e.Repairs)
-		optional("payee", e.Payee)
-		optional("hold", e.Hold)
+
+	shared := len(b)
+	raw("wakepurse", e.version())
+	versioned := len(b)
+	if e.Transfer > 0 {
+		raw("transfer", strconv.Itoa(e.Transfer))
+	}
+	if e.Capital {
+		raw("capital", "true")
+	}
+	optional("repairs", e.Repairs)
+	optional("payer", e.Payer)
+	if e.Block > 0 {
+		raw("block", strconv.FormatUint(e.Block, 10))
+	}
+	if !e.Moved.IsZero() {
+		raw("moved_usdc", e.Moved.String())
+	}
+	if e.Found {
+		raw("found", "true")
+	}
+	optional("payee", e.Payee)
+	optional("hold", e.Hold)
+	if len(b) == versioned { // it has no key of ours
+		b = b[:shared]
 	}
 	return append(b, '}'), nil
+}
+
+// version is 2 for a later transfer of a transaction. A program that knows only
+// version 1 would take that line for a repeat of the first, and so halts on it.
+func (e Entry) version() string {
+	if e.Transfer > 1 {
+		return "2"
+	}
+	return "1"
 }

@@ -32,6 +32,13 @@ type Store interface {
 	Lines(ctx context.Context) iter.Seq2[Line, error]
 }
 
+// Follower is a Store that can skip the lines which a reader has had. Any other is
+// read from the start.
+type Follower interface {
+	// LinesAfter is Lines, from the line after the one with that Number.
+	LinesAfter(ctx context.Context, number int64) iter.Seq2[Line, error]
+}
+
 // LossCounter is a Store that can keep a limit on net loss. With any other, a
 // policy that has such a limit refuses.
 type LossCounter interface {

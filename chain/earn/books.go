@@ -44,6 +44,11 @@ type Books struct {
 	// caller vouches that it is not booked in another way.
 	UnprovenRepairs bool
 
+	// OwnWallets are the owner's. What they send is capital, even if it is claimed.
+	OwnWallets []string
+	// Reconciler, if set, keeps a claim from counting what reconciling has.
+	Reconciler Reconciler
+
 	// Now defaults to the system clock.
 	Now func() time.Time
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -17,7 +18,7 @@ type Claim struct {
 	Wallet, Source, Task, Wake string
 	Tx                         string          // in any spelling
 	Amount, Cost               decimal.Decimal // in USDC
-	// BeforeBooking, if set, gets the verified line just before it is appended,
+	// BeforeBooking, if set, gets each verified line just before it is appended,
 	// to note durably what must follow from it. The line may still lose a race
 	// to another process. A failure here is a note, and the line is booked. A
 	// crash loses the note, so report in here what someone must hear of.
@@ -26,42 +27,107 @@ type Claim struct {
 	AnyAmount bool
 }
 
-// Claim verifies c on chain and books it: at the wallet's change in USDC, or at
-// zero if there was none, and with its cost either way.
+// Claim verifies c on chain and books it: at what arrived, or at zero if nothing
+// did, and with its cost either way. What came from [Books.OwnWallets] is capital.
+//
+// Each transfer is booked once. If a transaction has several, and one has the
+// claimed amount, only that one is booked, and the others are left for claims of
+// their own. Otherwise each gets a line, and the Result has their sum.
 //
 // A transaction that is not mined yet gives [chain.ErrPending]. After that or
 // any other error, present the claim again.
 func (b Books) Claim(ctx context.Context, reader chain.Reader, c Claim) (Result, error) {
-	hash, ok := ledger.TxHash(c.Tx)
-	if !ok {
-		return Result{}, errors.New("the transaction is not a hash of 64 hex digits")
+	return claiming{Books: b, claim: c}.run(ctx, reader)
+}
+
+// Deposit is Claim for money that the owner put in, from any wallet. It is booked as
+// capital, unless that amount was recorded by hand and has met no deposit yet.
+func (b Books) Deposit(ctx context.Context, reader chain.Reader, c Claim) (Result, error) {
+	return claiming{Books: b, claim: c, allCapital: true}.run(ctx, reader)
+}
+
+// claiming is one call of Claim or Deposit.
+type claiming struct {
+	Books
+	claim      Claim
+	allCapital bool
+	line       ledger.Entry // as claimed
+}
+
+func (c claiming) run(ctx context.Context, reader chain.Reader) (_ Result, err error) {
+	c.line, err = c.claimedLine()
+	if err != nil {
+		return Result{}, err
 	}
-	e := ledger.Entry{Wallet: c.Wallet, Source: c.Source, Task: c.Task, Wake: c.Wake, Tx: hash, Earn: c.Amount, Cost: c.Cost}
-	e, err := e.Complete(b.now())
-	if err == nil && (c.Amount.IsNegative() || c.Cost.IsNegative()) {
+	r, err := c.verifyAndBook(ctx, reader)
+	if err != nil {
+		return Result{}, err
+	}
+	return c.conclude(ctx, r), nil
+}
+
+func (c claiming) claimedLine() (ledger.Entry, error) {
+	claim := c.claim
+	hash, ok := ledger.TxHash(claim.Tx)
+	if !ok {
+		return ledger.Entry{}, errors.New("the transaction is not a hash of 64 hex digits")
+	}
+	e := ledger.Entry{Wallet: claim.Wallet, Source: claim.Source, Task: claim.Task, Wake: claim.Wake, Tx: hash, Earn: claim.Amount, Cost: claim.Cost}
+	e, err := e.Complete(c.now())
+	if err == nil && (claim.Amount.IsNegative() || claim.Cost.IsNegative()) {
 		err = errors.New("a claim's amount and cost must not be negative")
 	}
-	if err == nil {
-		err = b.admit(e)
+	if err == nil && !c.allCapital {
+		err = c.admit(e)
 	}
+	e.Earn = decimal.Zero
+	return e, err
+}
+
+func (c claiming) verifyAndBook(ctx context.Context, reader chain.Reader) (Result, error) {
+	first, err := inflow.Find(ctx, c.Ledger, c.line.Wallet, c.line.Tx, 0)
 	if err != nil {
 		return Result{}, err
 	}
-	prior, found, err := b.Ledger.Find(ctx, e.ID())
+	if first.Booked && first.Line.Transfer == 0 { // all of it is, so the chain need not be asked
+		return c.claimAgain(ctx, first.Line)
+	}
+	earlier := Result{Line: first.Earlier, Duplicate: true}
+	wasBookedAtZero := !first.Booked && first.Earlier.Status != ""
+	if wasBookedAtZero && first.Earlier.Status != ledger.StatusSuccess {
+		return earlier, nil
+	}
+
+	receipt, err := reader.Receipt(ctx, c.line.Tx)
+	wallet := ledger.WalletKey(c.line.Wallet)
+	inflows := inflow.Of(receipt, c.line.Tx, wallet, c.ownWallets())
+	switch {
+	case wasBookedAtZero && err != nil:
+		earlier.Notes = []string{"it was booked at 0, and could not be looked at again: " + err.Error()}
+		return earlier, nil
+	case err == nil && inflows == nil && first.Earlier.Tx != "":
+		return earlier, nil
+	case err == nil && receipt.Success && len(receipt.Transfers) == 0:
+		err = checkToken(ctx, reader, wallet)
+	}
 	if err != nil {
-		return Result{}, err
+		return Result{}, fmt.Errorf("%s is not booked: %w", c.line.Tx, err)
 	}
-	if found {
-		return b.claimAgain(ctx, reader, c, e, prior)
+	if inflows == nil {
+		return c.bookNothing(ctx, receipt)
 	}
-	receipt, err := reader.Receipt(ctx, hash)
-	if err == nil && receipt.Success && receipt.Change(e.Wallet).IsZero() {
-		err = checkToken(ctx, reader, e.Wallet)
+	if wasBookedAtZero { // under the wrong token's address. What that booked of the cost is not booked again.
+		c.line.Cost = decimal.Max(c.line.Cost.Sub(first.Earlier.Cost), decimal.Zero)
 	}
-	if err != nil {
-		return Result{}, fmt.Errorf("%s is not booked: %w", hash, err)
+	return c.bookInflows(ctx, inflows)
+}
+
+func (b Books) ownWallets() []string {
+	keys := make([]string, len(b.OwnWallets))
+	for i, wallet := range b.OwnWallets {
+		keys[i] = ledger.WalletKey(wallet)
 	}
-	return b.bookVerified(ctx, c, e, receipt)
+	return keys
 }
 
 // checkToken fails if the reader's token is none. Every income would look like zero.
@@ -73,50 +139,53 @@ func checkToken(ctx context.Context, reader chain.Reader, wallet string) error {
 	return nil
 }
 
-// claimAgain is Claim for a transaction that is booked already, as prior. That is
-// a duplicate, unless it was booked at zero and the chain now shows income: the
-// token's address was wrong then. What prior has of the cost is not booked again.
-func (b Books) claimAgain(ctx context.Context, reader chain.Reader, c Claim, e, prior ledger.Entry) (Result, error) {
-	duplicate := Result{Line: prior, Duplicate: true}
-	if bringsMoney(prior) || prior.Status != ledger.StatusSuccess {
-		return b.conclude(ctx, duplicate), nil
+// bookNothing books the cost of a claim whose transaction brought nothing.
+func (c claiming) bookNothing(ctx context.Context, receipt chain.Receipt) (Result, error) {
+	e := c.line
+	e.Status = ledger.StatusSuccess
+	var found string
+	switch change := receipt.Change(e.Wallet); {
+	case c.allCapital:
+		return Result{}, fmt.Errorf("%s brought no USDC into the wallet, so it is no deposit", e.Tx)
+	case !receipt.Success:
+		e.Status = ledger.StatusReverted
+		found = "the transaction reverted, so it earns 0 and keeps its cost"
+	case change.IsNegative():
+		found = fmt.Sprintf("the transaction took %s USDC out of the wallet, so it earns 0; if that was a cost, record it", change.Neg())
+	default:
+		found = "the transaction moved no USDC into the wallet, so it earns 0"
 	}
-	receipt, err := reader.Receipt(ctx, e.Tx)
-	if err != nil {
-		duplicate.Notes = []string{"it was booked at 0, and could not be looked at again: " + err.Error()}
+	r, err := c.append(ctx, e)
+	if !r.Duplicate {
+		r.Notes = append([]string{c.against(found)}, r.Notes...)
 	}
-	if !receipt.Change(e.Wallet).IsPositive() {
-		return b.conclude(ctx, duplicate), nil
-	}
-	other, found, err := b.otherLineOf(ctx, e)
-	if err != nil {
-		return Result{}, err
-	}
-	if found {
-		duplicate.Line = other
-		return b.conclude(ctx, duplicate), nil
-	}
-	e.FillID = debt.SecondLook(e.Tx)
-	e.Cost = decimal.Max(e.Cost.Sub(prior.Cost), decimal.Zero)
-	return b.bookVerified(ctx, c, e, receipt)
+	return r, err
 }
 
-// bringsMoney reports whether e books what its transaction brought, as income or as capital.
-func bringsMoney(e ledger.Entry) bool { return !e.Earn.IsZero() || e.Capital || e.Net.IsPositive() }
-
-// otherLineOf finds a line that books income of e's transaction, or may: one that
-// cannot be read.
-func (b Books) otherLineOf(ctx context.Context, e ledger.Entry) (_ ledger.Entry, found bool, _ error) {
-	for line, err := range b.Ledger.Lines(ctx) {
-		if err != nil {
-			return ledger.Entry{}, false, err
-		}
-		counts := bringsMoney(line.Entry) || line.Fault != nil
-		if counts && withoutFill(line.Entry) == e.ID() {
-			return line.Entry, true, nil
-		}
+// against sets what was found beside what was claimed.
+func (c claiming) against(found string) string {
+	if c.claim.AnyAmount {
+		return found
 	}
-	return ledger.Entry{}, false, nil
+	return fmt.Sprintf("claimed %s USDC, but %s", c.claim.Amount, found)
+}
+
+// append books a verified line, unless another process just has.
+func (c claiming) append(ctx context.Context, e ledger.Entry) (r Result, _ error) {
+	e, err := e.Complete(e.Time)
+	if err != nil {
+		return r, err
+	}
+	var hookErr error
+	if c.claim.BeforeBooking != nil {
+		hookErr = c.claim.BeforeBooking(ctx, e)
+	}
+	booked, added, err := c.Ledger.AppendOnce(ctx, e)
+	r = Result{Line: booked, Duplicate: !added}
+	if hookErr != nil && added {
+		r.Notes = []string{hookErr.Error()}
+	}
+	return r, err
 }
 
 // withSecondLook is first, a line that earned nothing, together with the line of a
@@ -131,59 +200,4 @@ func (b Books) withSecondLook(ctx context.Context, first ledger.Entry) (ledger.E
 		return first, err
 	}
 	return debt.Joined(first, second), nil
-}
-
-// bookVerified books e at what the receipt shows.
-func (b Books) bookVerified(ctx context.Context, c Claim, e ledger.Entry, receipt chain.Receipt) (Result, error) {
-	change := receipt.Change(e.Wallet)
-	notes := compare(e.Earn, c.AnyAmount, change, receipt)
-	e.Earn, e.Status = decimal.Max(change, decimal.Zero), ledger.StatusReverted
-	if receipt.Success {
-		e.Status = ledger.StatusSuccess
-	}
-	if e.Earn.IsPositive() && !ledger.IsSwap(e.Source) {
-		e.Origin = ledger.External
-	}
-	e, err := e.Complete(e.Time)
-	if err != nil {
-		return Result{}, err
-	}
-	if c.BeforeBooking != nil {
-		if err := c.BeforeBooking(ctx, e); err != nil {
-			notes = append(notes, err.Error())
-		}
-	}
-	booked, added, err := b.Ledger.AppendOnce(ctx, e)
-	if err != nil {
-		return Result{}, err
-	}
-	if !added {
-		notes = nil
-	}
-	return b.conclude(ctx, Result{Line: booked, Duplicate: !added, Notes: notes}), nil
-}
-
-// compare says how the chain differs from the claim.
-func compare(claimed decimal.Decimal, anyAmount bool, change decimal.Decimal, r chain.Receipt) []string {
-	var found string
-	switch {
-	case !r.Success:
-		found = "the transaction reverted, so it earns 0 and keeps its cost"
-	case change.IsNegative():
-		found = fmt.Sprintf("the transaction took %s USDC out of the wallet, so it earns 0; if that was a cost, record it", change.Neg())
-	case change.IsZero():
-		found = "the transaction moved no USDC into the wallet, so it earns 0"
-	case anyAmount:
-		return nil
-	case change.LessThan(claimed):
-		found = fmt.Sprintf("the claim was higher than what arrived: only %s is booked", change)
-	case change.GreaterThan(claimed):
-		found = fmt.Sprintf("%s arrived, and that is booked", change)
-	default:
-		return nil
-	}
-	if anyAmount {
-		return []string{found}
-	}
-	return []string{fmt.Sprintf("claimed %s USDC, but %s", claimed, found)}
 }

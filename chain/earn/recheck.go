@@ -5,11 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -89,7 +93,7 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 			pruned = !since.IsZero() && e.Time.Add(-bookingDelay).Before(since)
 			err = cmp.Or(horizonErr, err)
 		}
-		switch arrived := receipt.Change(ledger.WalletKey(e.Wallet)); {
+		switch arrived := brought(receipt, e); {
 		case pruned:
 			flag(Pruned, "this node does not know: it keeps no receipts that old, so ask an archive node before you take anything back")
 			continue
@@ -107,6 +111,16 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 		audit.Checked++
 	}
 	return audit, nil
+}
+
+// brought is what a transaction has for the line e: one transfer, or all of them.
+func brought(r chain.Receipt, e ledger.Entry) decimal.Decimal {
+	wallet := ledger.WalletKey(e.Wallet)
+	inflows := inflow.Of(r, e.Tx, wallet, nil)
+	if inflows == nil {
+		return r.Change(wallet)
+	}
+	return inflow.Total(slices.DeleteFunc(inflows, func(in inflow.Inflow) bool { return e.Transfer > 0 && in.Transfer != e.Transfer })).USDC()
 }
 
 // bookingDelay is how long before its line a transaction is taken to be mined.

@@ -38,6 +38,7 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 	if id, s := shownID(repair), unreadable[repair.Repairs].Shown; id != "" {
 		repair.Tx, repair.Sig, repair.FillID = cmp.Or(repair.Tx, s.Tx), cmp.Or(repair.Sig, s.Sig), cmp.Or(repair.FillID, s.FillID)
 		repair.Chain, repair.Wake = cmp.Or(repair.Chain, s.Chain), cmp.Or(repair.Wake, s.Wake)
+		repair.Transfer = s.Transfer
 		if repair.ID() != id {
 			return repair, fmt.Errorf("the line shows %q, which another proof would leave free to be booked again; name no proof, or repair it with amounts of 0 and record its income anew", id)
 		}

@@ -25,6 +25,7 @@ var (
 // own type drops the L1 fee and demands fields that some nodes leave out.
 type rawReceipt struct {
 	Tx          *common.Hash    `json:"transactionHash"`
+	From        *common.Address `json:"from"`
 	Status      *hexutil.Uint64 `json:"status"`
 	BlockNumber *hexutil.Uint64 `json:"blockNumber"`
 	BlockHash   *common.Hash    `json:"blockHash"`
@@ -43,6 +44,8 @@ type rawLog struct {
 	Data    hexutil.Bytes  `json:"data"`
 	Removed bool           `json:"removed"`
 	Tx      common.Hash    `json:"transactionHash"`
+	Block   hexutil.Uint64 `json:"blockNumber"`
+	Time    hexutil.Uint64 `json:"blockTimestamp"` // which only newer nodes give
 }
 
 func (l rawLog) isTransferOf(token common.Address) bool {
@@ -109,21 +112,43 @@ func (c *Client) decode(raw *rawReceipt) (chain.Receipt, error) {
 	if !r.Success {
 		return r, nil
 	}
+	if raw.From != nil {
+		r.Sender = lower(*raw.From)
+	}
+	var previous rawLog
 	for _, log := range *raw.Logs {
-		if !log.isTransferOf(c.token) {
-			continue
+		if log.isTransferOf(c.token) {
+			t, err := log.transfer()
+			if err != nil {
+				return chain.Receipt{}, err
+			}
+			if previous.isUseOf(c.token) && previous.Topics[1] == log.Topics[1] { // the token logs the use, and then its transfer
+				t.Nonce = previous.Topics[2].Hex()
+			}
+			r.Transfers = append(r.Transfers, t)
 		}
-		if log.Removed {
-			return chain.Receipt{}, fmt.Errorf("%w: a reorg removed its logs", chain.ErrPending)
-		}
-		amount, err := units(log.Data)
-		if err != nil {
-			return chain.Receipt{}, fmt.Errorf("a Transfer log: %w", err)
-		}
-		from, to := common.BytesToAddress(log.Topics[1][:]), common.BytesToAddress(log.Topics[2][:])
-		r.Transfers = append(r.Transfers, chain.Transfer{From: lower(from), To: lower(to), Amount: amount})
+		previous = log
 	}
 	return r, nil
+}
+
+var usedTopic = keccak(usedEvent)
+
+func (l rawLog) isUseOf(token common.Address) bool {
+	return l.Address == token && len(l.Topics) == 3 && l.Topics[0] == usedTopic
+}
+
+// transfer reads a log that isTransferOf the token.
+func (l rawLog) transfer() (chain.Transfer, error) {
+	if l.Removed {
+		return chain.Transfer{}, fmt.Errorf("%w: a reorg removed its logs", chain.ErrPending)
+	}
+	amount, err := units(l.Data)
+	if err != nil {
+		return chain.Transfer{}, fmt.Errorf("a Transfer log: %w", err)
+	}
+	from, to := common.BytesToAddress(l.Topics[1][:]), common.BytesToAddress(l.Topics[2][:])
+	return chain.Transfer{From: lower(from), To: lower(to), Amount: amount}, nil
 }
 
 func (c *Client) canonical(ctx context.Context, r chain.Receipt) (bool, error) {

@@ -244,6 +244,8 @@ func (e *Engine) Release(ctx context.Context, key string) (hold Hold, err error)
 			return Change{}, fmt.Errorf("%s: %w", key, ErrNoHold)
 		case hold.State == Released:
 			return Change{}, nil
+		case hold.Kind == Missing:
+			return Change{}, fmt.Errorf("%s stands for money that left the wallet, and ends only when the owner explains that", key)
 		case hold.State == Signed:
 			return Change{}, fmt.Errorf("%s: %w: %s, and only the chain can close it", key, ErrOpen, hold.stillLive())
 		case hold.State != Reserved:

@@ -77,6 +77,9 @@ const (
 	Transfer Kind = "transfer" // the engine does, as a payout that the ledger does not show
 	Adopted  Kind = "adopted"  // another tool did, and it counts like a Transfer
 	Purchase Kind = "purchase" // the payee does, with our authorization, and the cost goes into the ledger
+	// Missing stands for money that the wallet lacks, and that the books cannot
+	// explain. It stays Reserved until they can, and only reconciling changes it.
+	Missing Kind = "missing"
 )
 
 // InLedger reports whether a settled hold of this kind has its cost in the ledger.
@@ -199,6 +202,10 @@ type Usage struct {
 // Usage is h's share of the totals.
 func (h Hold) Usage() Usage {
 	var u Usage
+	if h.Kind == Missing { // it is off what may be spent, and under no cap
+		u.Held = h.Amount
+		return u
+	}
 	if h.Kind != Purchase { // which takes no nonce of the wallet, so no transfer need know of it
 		u.Attempts = int64(len(h.Attempts))
 	}

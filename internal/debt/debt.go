@@ -57,10 +57,13 @@ func ShareOf(key, payee, task string) (Share, bool) {
 	return Share{Income: parts[1], Payee: payee, Creator: parts[3] != ""}, true
 }
 
-// OwnKey reports whether key has the form of those under which payouts are
-// kept: a Share's, or that of a payout in another tool's UBI ledger.
+// MissingPrefix starts the key of a hold for money that left unexplained.
+const MissingPrefix = "unexplained-outflow/"
+
+// OwnKey reports whether key has the form of those that wakepurse gives its own
+// holds: a Share's, that of a payout in another tool's UBI ledger, or of missing money.
 func OwnKey(key string) bool {
-	return strings.HasPrefix(key, "ubi-ledger/0x") || strings.HasPrefix(key, "ubi/0x") && shareKey().MatchString(key)
+	return strings.HasPrefix(key, MissingPrefix) || strings.HasPrefix(key, "ubi-ledger/0x") || strings.HasPrefix(key, "ubi/0x") && shareKey().MatchString(key)
 }
 
 // Nonce is the token nonce of a transfer. That of a Share depends on neither its
@@ -84,6 +87,9 @@ func PurchaseNonce(key string) string { return derive("purchase", key, "") }
 // Undone is the ledger.Entry.FillID of the line that takes back the cost of a
 // purchase, once a reorg has undone it for good.
 func Undone(key string) string { return "undone:" + key }
+
+// IsDerived reports whether a token nonce has the marker of those derived here.
+func IsDerived(nonce string) bool { return strings.HasPrefix(nonce, fmt.Sprintf("0x%x", marker)) }
 
 // TrialNonce is the nonce of an authorization that is only ever simulated.
 func TrialNonce(validBefore int64) string { return derive("trial", fmt.Sprint(validBefore), "") }

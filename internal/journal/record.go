@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,13 +15,28 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 )
 
-// The formats of a record. A purchase, and any hold with an authorization, has the
-// second, so that a program which knows only plain transfers halts on it, and
-// neither signs it anew nor counts it as a payout.
+// The formats of a record. A program that knows only the first halts on the second.
 const (
-	plainVersion      = 1
-	authorizedVersion = 2
+	firstVersion  = 1
+	secondVersion = 2
 )
+
+// needsSecondVersion is the prefixes of the memos that limit what may be paid.
+var needsSecondVersion = []string{"reconcile"}
+
+// version is the second for whatever an older program would misread: it would sign
+// an authorization anew, count a purchase as a payout, or pass over a limit.
+func (r Record) version() int {
+	authorizes := func(a chain.Attempt) bool { return a.Authorization != nil }
+	limits := func(prefix string) bool { return strings.HasPrefix(r.Memo.Key, prefix) }
+	switch h := r.Hold; {
+	case h != nil && (h.Kind == spend.Purchase || h.Kind == spend.Missing || slices.ContainsFunc(h.Attempts, authorizes)):
+		return secondVersion
+	case r.Memo != nil && slices.ContainsFunc(needsSecondVersion, limits):
+		return secondVersion
+	}
+	return firstVersion
+}
 
 // Record is one line: the whole of a hold or a memo as it then was. The last
 // record of a key is its present state.
@@ -48,11 +64,7 @@ const seal = " <torn>\n"
 
 // Encode appends r's line to b.
 func Encode(b []byte, r Record) ([]byte, error) {
-	r.Version = plainVersion
-	authorizes := func(a chain.Attempt) bool { return a.Authorization != nil }
-	if r.Hold != nil && (r.Hold.Kind == spend.Purchase || slices.ContainsFunc(r.Hold.Attempts, authorizes)) {
-		r.Version = authorizedVersion
-	}
+	r.Version = r.version()
 	line, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
 	if err != nil {
 		return nil, err

@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -107,12 +108,17 @@ func (m *Memory) Faults(context.Context) ([]ledger.Fault, error) {
 	return slices.Clone(m.tally.Faults), nil
 }
 
-func (m *Memory) Lines(context.Context) iter.Seq2[ledger.Line, error] {
+func (m *Memory) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+	return m.LinesAfter(ctx, 0)
+}
+
+func (m *Memory) LinesAfter(_ context.Context, number int64) iter.Seq2[ledger.Line, error] {
 	return func(yield func(ledger.Line, error) bool) {
 		m.mu.Lock()
 		lines := m.lines
 		m.mu.Unlock()
-		for _, line := range lines {
+		first := sort.Search(len(lines), func(i int) bool { return lines[i].Number > number })
+		for _, line := range lines[first:] {
 			if !yield(line, nil) {
 				return
 			}

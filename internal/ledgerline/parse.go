@@ -42,8 +42,13 @@ const (
 	keyExternal
 	keyFill
 	keyVersion
+	keyTransfer
 	keyCapital
 	keyRepairs
+	keyPayer
+	keyBlock
+	keyMoved
+	keyFound
 	keyPayee
 	keyHold
 	keyOther
@@ -51,7 +56,8 @@ const (
 
 var keyNames = [keyOther]string{
 	"wallet", "source", "earn_usdc", "cost_usdc", "net_usdc", "ts", "task", "wake", "tx", "status",
-	"sig", "confirmed", "chain", "external", "fill_tid", "wakepurse", "capital", "repairs", "payee", "hold",
+	"sig", "confirmed", "chain", "external", "fill_tid", "wakepurse", "transfer", "capital", "repairs",
+	"payer", "block", "moved_usdc", "found", "payee", "hold",
 }
 
 // keyOf looks first at guess, since lines repeat their predecessor's order.
@@ -163,7 +169,7 @@ func (p *parser) parse(line []byte) {
 	if v := p.field[keyWallet].Value; v != nil && (v[0] == '{' || v[0] == '[') {
 		p.fail(true, "its wallet is not a string")
 	}
-	if v := p.field[keyVersion].Value; v != nil && string(v) != "1" {
+	if v := p.field[keyVersion].Value; v != nil && string(v) != "1" && (string(v) != "2" || p.transfer() < 2) {
 		p.fail(true, "a later wakepurse wrote it; upgrade")
 	}
 	for k := keyEarn; k <= keyNet; k++ {
@@ -190,8 +196,16 @@ func (p *parser) own(k key) string {
 	return p.text(k)
 }
 
+func (p *parser) transfer() int {
+	if p.field[keyTransfer].Value == nil {
+		return 0
+	}
+	place, _ := strconv.Atoi(p.own(keyTransfer))
+	return max(place, 0)
+}
+
 func (p *parser) id() string {
-	return ledger.Entry{Wallet: p.text(keyWallet), Tx: p.text(keyTx), Sig: p.text(keySig), FillID: p.text(keyFill), Hold: p.own(keyHold)}.ID()
+	return ledger.Entry{Wallet: p.text(keyWallet), Tx: p.text(keyTx), Transfer: p.transfer(), Sig: p.text(keySig), FillID: p.text(keyFill), Hold: p.own(keyHold)}.ID()
 }
 
 // fault is the line's problem, if it has one and some wallet could own the line.
@@ -228,6 +242,15 @@ func (p *parser) entry() ledger.Entry {
 		Capital: p.own(keyCapital) == "true", Repairs: p.own(keyRepairs), Hold: p.own(keyHold), Payee: p.own(keyPayee),
 	}
 	e.Origin = p.origin()
+	e.Transfer = p.transfer()
+	e.Payer = p.own(keyPayer)
+	e.Found = p.own(keyFound) == "true"
+	if moved := p.own(keyMoved); moved != "" { // with one that cannot be read, the line is like another tool's
+		e.Moved, _ = ledger.ParseAmount(moved)
+	}
+	if block := p.own(keyBlock); block != "" {
+		e.Block, _ = strconv.ParseUint(block, 10, 64)
+	}
 	return e
 }
 

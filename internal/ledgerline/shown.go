@@ -2,6 +2,7 @@ package ledgerline
 
 import (
 	"bytes"
+	"strconv"
 
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -9,7 +10,7 @@ import (
 // shown is the ledger.Line.Shown of an unreadable line, of which e could be read.
 func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 	if !noJSON {
-		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID, Hold: e.Hold}
+		return ledger.Entry{Wallet: e.Wallet, Source: e.Source, Wake: e.Wake, Tx: e.Tx, Sig: e.Sig, Chain: e.Chain, FillID: e.FillID, Hold: e.Hold, Transfer: e.Transfer}
 	}
 	// Another line starts at a brace, or after the NUL bytes of a power cut.
 	lines := 1 + bytes.Count(line[1:], []byte(`{"`))
@@ -23,6 +24,7 @@ func shown(e ledger.Entry, line []byte, noJSON bool) ledger.Entry {
 	}
 	if value(keyVersion) != "" { // the key means something only on a line of ours
 		e.Hold = value(keyHold)
+		e.Transfer, _ = strconv.Atoi(value(keyTransfer))
 	}
 	return e
 }

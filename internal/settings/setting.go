@@ -32,8 +32,11 @@ type Setting struct {
 	Key     string // "section.name"; empty if it has no place in wakepurse.toml
 	Env     string
 	Default string
-	Kind    Kind
-	Doc     string // one sentence
+	// Init, if set, is what `wakepurse init` chooses for a new set-up. Default stays
+	// as it was released, so that no existing set-up changes.
+	Init string
+	Kind Kind
+	Doc  string // one sentence
 }
 
 // String names the setting in an error.

@@ -140,7 +140,10 @@ func (s *Store) Summary(ctx context.Context, wallet, source string) (ledger.Summ
 }
 
 // Lines implements [ledger.Store]. It yields the file as it was at the start.
-func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] { return s.LinesAfter(ctx, 0) }
+
+// LinesAfter implements [ledger.Follower]. It only counts the lines that it skips.
+func (s *Store) LinesAfter(ctx context.Context, skipped int64) iter.Seq2[ledger.Line, error] {
 	return func(yield func(ledger.Line, error) bool) {
 		v, err := s.lockSteadyView(ctx)
 		if err != nil {
@@ -153,6 +156,9 @@ func (s *Store) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
 		var number int64
 		err = scan(ctx, v.f, 0, v.size, func(raw rawLine) error {
 			number++
+			if number <= skipped {
+				return nil
+			}
 			line, ok := reader.Parse(number, raw.bytes)
 			if raw.tooLong != "" {
 				line, ok = ledger.Line{Number: number, Fault: ledgerline.TooLong(number, raw.tooLong)}, true

@@ -204,10 +204,12 @@ func (b books) Faults(ctx context.Context) ([]ledger.Fault, error) {
 	return decodeFaults(rows)
 }
 
-func (b books) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+func (b books) Lines(ctx context.Context) iter.Seq2[ledger.Line, error] { return b.LinesAfter(ctx, 0) }
+
+func (b books) LinesAfter(ctx context.Context, number int64) iter.Seq2[ledger.Line, error] {
 	return func(yield func(ledger.Line, error) bool) {
 		var reader ledgerline.Reader
-		err := eachRow(ctx, b.pool, selectLines, func(row numbered) bool {
+		err := eachRowAfter(ctx, b.pool, selectLines, number, func(row numbered) bool {
 			line, ok := reader.Parse(row.Number, row.Line)
 			return !ok || yield(line, nil)
 		})

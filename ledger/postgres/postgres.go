@@ -185,7 +185,11 @@ type numbered struct {
 
 // eachRow visits the rows of a query that takes the last number seen and a limit.
 func eachRow(ctx context.Context, q querier, sql string, visit func(numbered) bool) error {
-	for after := int64(0); ; {
+	return eachRowAfter(ctx, q, sql, 0, visit)
+}
+
+func eachRowAfter(ctx context.Context, q querier, sql string, after int64, visit func(numbered) bool) error {
+	for {
 		pageCtx, cancel := context.WithTimeout(ctx, callTimeout)
 		rows, _ := q.Query(pageCtx, sql, after, page) // CollectRows returns its error
 		found, err := pgx.CollectRows(rows, pgx.RowToStructByPos[numbered])

@@ -38,7 +38,7 @@ func Init(a *app.App) *cobra.Command {
 	}
 }
 
-// Template is a config with every key commented out.
+// Template is a config with every key commented out, but for the choices of a new set-up.
 func Template() string {
 	var b strings.Builder
 	b.WriteString(`# wakepurse. Every key is optional: remove the # before those that you need.
@@ -62,20 +62,24 @@ version = ` + settings.ConfigVersion + "\n")
 			if s.Env != "" {
 				fmt.Fprintf(&b, " (%s)", s.Env)
 			}
-			fmt.Fprintf(&b, "\n# %s = %s\n", name, literal(s))
+			if s.Init != "" {
+				fmt.Fprintf(&b, "\n%s = %s\n", name, literal(s.Kind, s.Init))
+			} else {
+				fmt.Fprintf(&b, "\n# %s = %s\n", name, literal(s.Kind, s.Default))
+			}
 		}
 	}
 	return b.String()
 }
 
-// literal is a setting's default as a person would write it in TOML.
-func literal(s settings.Setting) string {
-	_, notWhole := strconv.Atoi(s.Default)
+// literal is a value as a person would write it in TOML.
+func literal(kind settings.Kind, value string) string {
+	_, notWhole := strconv.Atoi(value)
 	switch {
-	case s.Kind == settings.List && s.Default == "":
+	case kind == settings.List && value == "":
 		return "[]"
-	case s.Default == "true" || s.Default == "false" || notWhole == nil:
-		return s.Default
+	case value == "true" || value == "false" || notWhole == nil:
+		return value
 	}
-	return strconv.Quote(s.Default)
+	return strconv.Quote(value)
 }
