@@ -37,9 +37,10 @@ type Claim struct {
 func (c Claim) expectsMoney() bool { return !c.Amount.Valid || c.Amount.Decimal.IsPositive() }
 
 // Earn verifies a payment on the chain, books what arrived, and pays its UBI and
-// any that is still owed. One transaction is booked and shared once, however
-// often it is presented, so after any error present it again. One that is not
-// mined yet gives [chain.ErrPending].
+// any that is still owed. One transfer is booked and shared once, however
+// often it is presented, so after any error present it again. A transaction that
+// is not mined yet gives [chain.ErrPending], and a later Wake or NoteWake books it.
+// Money from Parts.OwnWallets is booked as capital.
 //
 // A HALT never keeps income out of the books. It is in the Earning's Verdict.
 func (p *Purse) Earn(ctx context.Context, claim Claim) (Earning, error) {
@@ -51,7 +52,9 @@ func (p *Purse) Earn(ctx context.Context, claim Claim) (Earning, error) {
 // wake in the ledger, and pays any UBI that is still owed. An empty wake is named
 // by the time.
 func (p *Purse) NoteWake(ctx context.Context, wake string) (Earning, error) {
+	late := p.bookPending(ctx)
 	e, err := p.note(ctx, wake)
+	e.Lines = append(late, e.Lines...)
 	return p.thenShare(ctx, e, err)
 }
 
@@ -67,27 +70,34 @@ func (p *Purse) thenShare(ctx context.Context, e Earning, earnErr error) (Earnin
 // book is Earn without the payout.
 func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 	return p.earning(ctx, "execute", func(books earn.Books, e *Earning) error {
-		reader, err := p.reader()
+		reader, err := p.prepareToVerify(&books)
 		if err != nil {
 			return err
 		}
+		claim.Source = cmp.Or(claim.Source, p.parts.Source)
+		claim.Task = cmp.Or(claim.Task, "earn")
+		claim.Wake = p.wakeName(claim.Wake)
 		// The UBI is noted first. Once the income is in the ledger, no later run
 		// could tell it from another tool's, which is not shared unasked.
-		scheduled := true
+		var unscheduled []ledger.Entry
 		schedule := func(ctx context.Context, income ledger.Entry) error {
 			if err := p.scheduleUBI(ctx, income); err != nil {
-				scheduled = false
+				unscheduled = append(unscheduled, income)
 				p.tellOfUnscheduled(ctx, income, err)
 			}
 			return nil
 		}
 		e.Result, err = books.Claim(ctx, reader, earn.Claim{
-			Wallet: p.Wallet(), Source: cmp.Or(claim.Source, p.parts.Source), Task: cmp.Or(claim.Task, "earn"), Wake: p.wakeName(claim.Wake),
+			Wallet: p.Wallet(), Source: claim.Source, Task: claim.Task, Wake: claim.Wake,
 			Tx: claim.Tx, Amount: claim.Amount.Decimal, AnyAmount: !claim.Amount.Valid, Cost: claim.Cost, BeforeBooking: schedule,
 		})
 		if errors.Is(err, chain.ErrPending) {
 			e.Status = Pending
-			e.say("the transaction is pending, so nothing was booked; present it again on a later wake")
+			if notKept := p.keepPending(ctx, claim); notKept != nil {
+				e.say("the transaction is pending, so nothing was booked; present it again on a later wake, since it could not be remembered: %v", notKept)
+			} else {
+				e.say("the transaction is pending, so nothing was booked; a later wake books it once it is mined")
+			}
 		}
 		if err != nil {
 			return err
@@ -109,17 +119,28 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		switch {
 		case e.Profitable:
 			e.say("GATE-0 MET: %s USDC net from someone else, verified on chain", e.Line.Net)
+		case e.Line.Capital:
+			e.say("recorded as capital, which is never profit")
 		case claim.expectsMoney() && e.Line.Earn.IsZero():
 			return ErrNothingArrived
 		default:
 			e.say("recorded, but not profitable")
 		}
-		if !scheduled { // the fault may have passed
-			err = p.scheduleUBI(ctx, e.Line)
-			e.unscheduled = err != nil
+		for _, income := range unscheduled { // the fault may have passed
+			err = errors.Join(err, p.scheduleUBI(ctx, income))
 		}
+		e.unscheduled = err != nil
 		return err
 	})
+}
+
+// prepareToVerify gives books what tells income from capital, and from money that
+// is counted already.
+func (p *Purse) prepareToVerify(books *earn.Books) (chain.Reader, error) {
+	books.OwnWallets = p.parts.OwnWallets
+	books.Reconciler = p.reconcilerOfBooks()
+	reader, err := p.reader()
+	return reader, cmp.Or(err, p.parts.Broken.OwnWallets)
 }
 
 // note is NoteWake without the payout.

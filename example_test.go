@@ -83,6 +83,7 @@ func ExamplePurse_Wake() {
 	// guard ok
 	// spend skipped
 	// earn ok
+	// reconcile skipped
 	// ubi skipped
 	// inbox ok
 	// notify skipped

@@ -118,7 +118,7 @@ func (p *Purse) FinishTransfers(ctx context.Context) ([]spend.Hold, error) {
 	}
 	strays, err := holdsIn(ctx, p.journal, true, func(a chain.Account) bool { return !covered[a] })
 	for _, h := range strays {
-		if h.Kind != spend.Call {
+		if h.Kind == spend.Transfer || h.Kind == spend.Purchase {
 			holds = append(holds, h)
 			err = fmt.Errorf("wallet %s on %s has open transfers or purchases, and is not the one that is configured", h.Wallet, h.Chain)
 		}

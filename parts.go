@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -56,6 +57,11 @@ type Parts struct {
 	// Sources and Environ limit what may be recorded, as in [earn.Books].
 	Sources, Environ []string
 
+	// OwnWallets are the owner's. What they send is capital, and never income.
+	OwnWallets []string
+	// Reconciling needs a Reader that is a chain.History too, as evm's and the sandbox's are.
+	Reconciling reconcile.Options
+
 	// Reader verifies income, and Rail sends transfers from Wallet.
 	Reader chain.Reader
 	Rail   chain.Rail
@@ -98,15 +104,17 @@ type Parts struct {
 // call that needs such a part fails with its error, and all others work: a bad
 // cap must not keep income out of the books.
 type Broken struct {
-	Books     error // Ledger, Journal or a switch; only Stop is still tried
-	Wallet    error
-	Reserve   error // Policy.Reserve
-	Recording error // Sources or Environ
-	Spending  error // ChainID, Wait, or the rest of Policy
-	Reader    error
-	Rail      error
-	UBI       error // UBIDryRun
-	Notifier  error
+	Books       error // Ledger, Journal or a switch; only Stop is still tried
+	Wallet      error
+	Reserve     error // Policy.Reserve
+	Recording   error // Sources or Environ
+	OwnWallets  error
+	Reconciling error
+	Spending    error // ChainID, Wait, or the rest of Policy
+	Reader      error
+	Rail        error
+	UBI         error // UBIDryRun
+	Notifier    error
 }
 
 // missing names what New cannot do without.

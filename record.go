@@ -1,8 +1,10 @@
 package wakepurse
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/shopspring/decimal"
 
@@ -36,6 +38,31 @@ func (p *Purse) AddCapital(ctx context.Context, amount decimal.Decimal, source s
 		return earn.Result{}, errors.New("capital must not be negative")
 	}
 	return p.Record(ctx, ledger.Entry{Source: source, Task: "capital", Capital: true, Net: amount})
+}
+
+// AddDeposit is AddCapital for money that a transaction brought, which is verified on
+// the chain and booked once. If the same amount was recorded by AddCapital and has
+// met no deposit yet, it is taken for this one, and nothing is added.
+func (p *Purse) AddDeposit(ctx context.Context, tx string, amount decimal.NullDecimal, source string) (earn.Result, error) {
+	books, err := p.books()
+	if err := cmp.Or(p.needWallet(), err); err != nil {
+		return earn.Result{}, err
+	}
+	reader, err := p.prepareToVerify(&books)
+	if err != nil {
+		return earn.Result{}, err
+	}
+	r, err := books.Deposit(ctx, reader, earn.Claim{Wallet: p.Wallet(), Source: source, Tx: tx, Amount: amount.Decimal, AnyAmount: !amount.Valid})
+	switch {
+	case err != nil:
+	case r.Duplicate && r.Line.Earn.IsPositive():
+		err = fmt.Errorf("%s is booked as income; if it was the owner's money, take that back with a negative earn_usdc, and record the capital by hand", r.Line.Tx)
+	case r.Duplicate:
+		r.Notes = append(r.Notes, "that deposit is booked already; nothing was added")
+	default:
+		p.logLine(ctx, r.Line)
+	}
+	return r, err
 }
 
 func (p *Purse) recordIn(ctx context.Context, books earn.Books, line ledger.Entry) (earn.Result, error) {

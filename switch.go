@@ -29,8 +29,12 @@ func (p *Purse) Stop(ctx context.Context, reason string) error {
 	if err := p.made(); err != nil {
 		return err
 	}
-	reason = safetext.Line(cmp.Or(reason, "no reason given"))
-	note := fmt.Sprintf("stopped by the operator (%s): %s", p.parts.Now().UTC().Format(time.RFC3339), reason)
+	return p.stop(ctx, "the operator", cmp.Or(reason, "no reason given"))
+}
+
+func (p *Purse) stop(ctx context.Context, by, reason string) error {
+	reason = safetext.Line(reason)
+	note := fmt.Sprintf("stopped by %s (%s): %s", by, p.parts.Now().UTC().Format(time.RFC3339), reason)
 	err := p.killSwitch.Stop(ctx, note)
 	if err == nil {
 		p.parts.Logger.InfoContext(ctx, "stopped", "reason", p.parts.Redact(reason))

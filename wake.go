@@ -33,10 +33,11 @@ type WakeOptions struct {
 //
 //  1. guard: is the wallet solvent, and the kill switch off?
 //  2. spend: finish open transfers and purchases.
-//  3. earn: book the claim, or else note the wake.
-//  4. ubi: pay what is owed.
-//  5. those of the options.
-//  6. notify: deliver the notices that are waiting.
+//  3. earn: book the claim, or else note the wake. Claims that were pending come first.
+//  4. reconcile: compare the books with the chain, once that has been started.
+//  5. ubi: pay what is owed.
+//  6. those of the options.
+//  7. notify: deliver the notices that are waiting.
 //
 // A step that fails, as guard does on a HALT, does not stop the others. So a step
 // of your own that spends must do so through Spend or Reserve. The error joins
@@ -46,7 +47,7 @@ func (p *Purse) Wake(ctx context.Context, options WakeOptions) (reports []StepRe
 		return nil, err
 	}
 	w := &wake{Purse: p, options: options}
-	own := []Step{{"guard", w.guardStep}, {"spend", w.spendStep}, {"earn", w.earnStep}, {"ubi", w.ubiStep}}
+	own := []Step{{"guard", w.guardStep}, {"spend", w.spendStep}, {"earn", w.earnStep}, {"reconcile", w.reconcileStep}, {"ubi", w.ubiStep}}
 	for _, step := range slices.Concat(own, options.Steps, []Step{{"notify", p.deliverWaiting}}) {
 		report := p.run(ctx, step)
 		if options.Progress != nil {
@@ -144,12 +145,16 @@ func (w *wake) tellOfSettled(ctx context.Context) {
 }
 
 func (w *wake) earnStep(ctx context.Context) (Outcome, error) {
-	if hasWallet := w.needWallet() == nil; !hasWallet || w.halted && w.options.Claim == nil {
+	if hasWallet := w.needWallet() == nil; !hasWallet {
 		return Outcome{}, nil
+	}
+	late := w.bookPending(ctx)
+	if w.halted && w.options.Claim == nil {
+		return Outcome{Lines: late}, nil
 	}
 	e, err := w.present(ctx)
 	w.newIncome = e.newIncome()
-	outcome, doneErr := Done(e, e.Lines...)
+	outcome, doneErr := Done(e, append(late, e.Lines...)...)
 	return outcome, cmp.Or(err, doneErr)
 }
 
@@ -163,6 +168,25 @@ func (w *wake) present(ctx context.Context) (Earning, error) {
 	}
 	claim.Wake = cmp.Or(claim.Wake, w.options.ID)
 	return w.book(ctx, claim)
+}
+
+func (w *wake) reconcileStep(ctx context.Context) (Outcome, error) {
+	if hasWallet := w.needWallet() == nil; !hasWallet {
+		return Outcome{}, nil
+	}
+	// Books that cannot be read have failed the steps before.
+	if _, err := w.Reconciled(ctx); err != nil && !w.parts.Reconciling.StartUnasked {
+		return Outcome{}, nil
+	}
+	report, err := w.reconcile(ctx)
+	if report.Time.IsZero() {
+		return Outcome{}, err
+	}
+	if missing := report.Missing(); missing.IsPositive() {
+		err = errors.Join(err, fmt.Errorf("%s USDC %w", missing, ErrMissing))
+	}
+	outcome, doneErr := Done(report, describe.Reconciled(report)...)
+	return outcome, cmp.Or(err, doneErr)
 }
 
 func (w *wake) ubiStep(ctx context.Context) (Outcome, error) {

@@ -59,7 +59,7 @@ type Entry struct {
 	Repairs string
 	// Hold names the reservation whose cost this is.
 	Hold string
-	// Payee is whom that cost was paid to, if the chain proves it.
+	// Payee is whom the line's money went to, if the chain proves it.
 	Payee string
 
 	// The rest is set only on a line that was verified on chain.

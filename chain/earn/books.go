@@ -16,6 +16,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/grace"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -145,7 +146,7 @@ func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	}
 	if !added && (!booked.Earn.Equal(e.Earn) || !booked.Cost.Equal(e.Cost)) {
 		remedy := "record the difference as a line with no proof"
-		if booked.Earn.IsZero() && booked.Status == ledger.StatusSuccess && onBase(booked) {
+		if booked.Earn.IsZero() && booked.Status == ledger.StatusSuccess && inflow.OnBase(booked) {
 			remedy = "claim the transaction again, which books what the chain shows"
 		}
 		return Result{}, fmt.Errorf("%s: %w (earn %s, cost %s); %s", e.ID(), ErrBookedDifferently, booked.Earn, booked.Cost, remedy)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -82,7 +81,7 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 		}
 		hash, isHash := ledger.TxHash(e.Tx)
 		// A repair may leave out the source that tells its line's chain.
-		if !isHash || !onBase(e) || e.Chain == "" && !onBase(shown[e.Repairs]) {
+		if !isHash || !inflow.OnBase(e) || e.Chain == "" && !inflow.OnBase(shown[e.Repairs]) {
 			audit.Elsewhere++
 			continue
 		}
@@ -134,22 +133,4 @@ func receiptsSince(ctx context.Context, reader chain.Reader) (time.Time, error) 
 		return node.ReceiptsSince(ctx)
 	}
 	return time.Time{}, nil
-}
-
-// onBase reports whether e's transaction, if it has one, is on Base. Polymarket
-// lines hold Polygon hashes, and do not always say so.
-func onBase(e ledger.Entry) bool {
-	name := strings.ToLower(strings.TrimSpace(e.Chain))
-	if name == "" {
-		return !strings.HasPrefix(ledger.SourceKey(e.Source), "polymarket") && !onHyperliquid(e)
-	}
-	return name == "base" || strings.HasPrefix(name, "base-") || strings.HasPrefix(name, "eip155:8453")
-}
-
-func onHyperliquid(e ledger.Entry) bool {
-	if name := strings.TrimSpace(e.Chain); name != "" {
-		return strings.EqualFold(name, "hyperliquid")
-	}
-	source := ledger.SourceKey(e.Source)
-	return source == "hl" || strings.HasPrefix(source, "hl-")
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -78,7 +79,7 @@ func (b Books) prepareRepair(ctx context.Context, repair ledger.Entry) (ledger.E
 // then tell that income from the same one, presented before or after.
 func provable(line ledger.Line) error {
 	s := line.Shown
-	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !onHyperliquid(s) {
+	if line.Fault == nil || line.Fault.Wallet != "" || s.FillID != "" || s.ID() != "" && !inflow.OnHyperliquid(s) {
 		return nil
 	}
 	return fmt.Errorf("line %d does not show one whole proof, so %w; %s", line.Number, ErrUnproven, waysOut(line))

@@ -75,17 +75,26 @@ func lagging(err error) bool {
 
 // call makes a request on the right chain. Its arguments are those of JSON-RPC.
 func call[T any](ctx context.Context, c *Client, method string, args ...any) (result T, err error) {
-	if !c.checked.Load() {
-		id, err := request[*hexutil.Uint64](ctx, c, "eth_chainId")
-		if err != nil {
-			return result, err
-		}
-		if id == nil || uint64(*id) != c.config.ChainID {
-			return result, fmt.Errorf("wrong chain: %s has chain id %d, not %d", web.Host(c.config.URL), *cmp.Or(id, new(hexutil.Uint64)), c.config.ChainID)
-		}
-		c.checked.Store(true)
+	if err := c.checkChain(ctx); err != nil {
+		return result, err
 	}
 	return request[T](ctx, c, method, args...)
+}
+
+// checkChain asks for the chain id, once.
+func (c *Client) checkChain(ctx context.Context) error {
+	if c.checked.Load() {
+		return nil
+	}
+	id, err := request[*hexutil.Uint64](ctx, c, "eth_chainId")
+	if err != nil {
+		return err
+	}
+	if id == nil || uint64(*id) != c.config.ChainID {
+		return fmt.Errorf("wrong chain: %s has chain id %d, not %d", web.Host(c.config.URL), *cmp.Or(id, new(hexutil.Uint64)), c.config.ChainID)
+	}
+	c.checked.Store(true)
+	return nil
 }
 
 // must is call for a method whose null result is a failure, and not a zero.

@@ -32,7 +32,10 @@ var knownUSDC = map[uint64]string{
 	84532:      "0x036CbD53842c5426634e7929541eC2318f3dCF7e",
 }
 
-const maxReplyBytes = 64 << 20 // a full block is a few MiB
+const (
+	maxReplyBytes = 64 << 20 // a full block is a few MiB
+	maxLogsBytes  = 8 << 20  // about 12,000 logs; a range with more is asked for in parts
+)
 
 // Config says which node and token to use. Only URL is required.
 type Config struct {
@@ -42,11 +45,14 @@ type Config struct {
 	Finality chain.Finality // default latest
 }
 
-// Client is one node. It implements [chain.Reader], and is safe for concurrent use.
+// Client is one node. It implements [chain.Reader] and [chain.History], and is safe for concurrent use.
 type Client struct {
 	config Config
 	token  common.Address
 	rpc    *rpc.Client
+	// logsRPC is for ranges of a wallet's logs. It tries once, since some nodes refuse
+	// a range as if they were throttling.
+	logsRPC *rpc.Client
 	// The chain id matched, and the token answered as one.
 	checked, tokenChecked atomic.Bool
 	// The token's EIP-712 domain and its hash, once it has given them.
@@ -71,13 +77,20 @@ func New(c Config) (*Client, error) {
 	if err := web.CheckURL(c.URL); err != nil {
 		return nil, fmt.Errorf("the RPC URL is %w", err)
 	}
+	client := &Client{config: c, token: common.HexToAddress(token)}
 	// Every call is safe to repeat: sending the same signed bytes is too.
-	http := web.NewClient(web.Options{Timeout: callLimit, Retries: 3, Idempotent: true})
-	client, err := rpc.DialOptions(context.Background(), c.URL, rpc.WithHTTPClient(web.Limit(http, maxReplyBytes)))
+	client.rpc, err = dial(c.URL, web.Options{Timeout: callLimit, Retries: 3, Idempotent: true}, maxReplyBytes)
+	if err == nil {
+		client.logsRPC, err = dial(c.URL, web.Options{Timeout: callLimit}, maxLogsBytes)
+	}
 	if err != nil {
 		return nil, errors.New(web.Scrub(web.Redact(err).Error(), c.URL))
 	}
-	return &Client{config: c, token: common.HexToAddress(token), rpc: client}, nil
+	return client, nil
+}
+
+func dial(url string, options web.Options, limit int64) (*rpc.Client, error) {
+	return rpc.DialOptions(context.Background(), url, rpc.WithHTTPClient(web.Limit(web.NewClient(options), limit)))
 }
 
 // header is the part of a block that is needed.
@@ -101,15 +114,8 @@ func (h header) block() nonces.Block {
 }
 
 func (c *Client) head(ctx context.Context, level chain.Finality) (nonces.Block, error) {
-	h, err := c.header(ctx, string(level))
-	_, refused := errors.AsType[nodeError](err)
-	if level != chain.Latest && (refused || errors.Is(err, errNoResult)) {
-		err = fmt.Errorf("%w: %s gives no %s block (%w)", nonces.ErrNoSuchLevel, web.Host(c.config.URL), level, err)
-	}
-	if err != nil {
-		return nonces.Block{}, err
-	}
-	return h.block(), nil
+	head, err := c.Head(ctx, level)
+	return nonces.Block{Number: head.Number, Time: head.Time}, err
 }
 
 // Finalized is the number of the newest block that no reorg can undo. Without a

@@ -31,8 +31,6 @@ func (n node) PendingCount(ctx context.Context) (uint64, error) {
 	return uint64(count), err
 }
 
-func (n node) Mined(ctx context.Context, tx string) (chain.Receipt, error) { return n.mined(ctx, tx) }
-
 func (n node) Canonical(ctx context.Context, r chain.Receipt) (bool, error) {
 	return n.canonical(ctx, r)
 }

@@ -76,15 +76,6 @@ func units(word []byte) (chain.Units, error) {
 	return chain.Units(n.Uint64()), nil
 }
 
-// mined is the receipt in whatever block the node has it.
-func (c *Client) mined(ctx context.Context, tx string) (chain.Receipt, error) {
-	raw, err := c.rawReceipt(ctx, tx)
-	if err != nil {
-		return chain.Receipt{}, err
-	}
-	return c.decode(raw)
-}
-
 func (c *Client) rawReceipt(ctx context.Context, tx string) (*rawReceipt, error) {
 	hash, ok := ledger.TxHash(tx)
 	if !ok {
@@ -158,7 +149,7 @@ func (c *Client) canonical(ctx context.Context, r chain.Receipt) (bool, error) {
 
 // Receipt implements [chain.Reader], at the configured finality.
 func (c *Client) Receipt(ctx context.Context, tx string) (chain.Receipt, error) {
-	r, err := c.mined(ctx, tx)
+	r, err := c.Mined(ctx, tx)
 	if err != nil || c.config.Finality == chain.Latest {
 		return r, err
 	}
@@ -194,10 +185,6 @@ func calldata(selector []byte, words ...[]byte) []byte {
 
 // Balance implements [chain.Reader].
 func (c *Client) Balance(ctx context.Context, wallet string, notBefore uint64) (chain.Units, error) {
-	address, err := chain.ParseAddress(wallet)
-	if err != nil {
-		return 0, fmt.Errorf("the wallet is %w", err)
-	}
 	block := string(chain.Latest)
 	if notBefore > 0 {
 		head, err := c.head(ctx, chain.Latest)
@@ -206,6 +193,14 @@ func (c *Client) Balance(ctx context.Context, wallet string, notBefore uint64) (
 		}
 		// Asked for by number, a block that the node lacks is an error.
 		block = hexutil.EncodeUint64(max(head.Number, notBefore))
+	}
+	return c.balanceIn(ctx, wallet, block)
+}
+
+func (c *Client) balanceIn(ctx context.Context, wallet, block string) (chain.Units, error) {
+	address, err := chain.ParseAddress(wallet)
+	if err != nil {
+		return 0, fmt.Errorf("the wallet is %w", err)
 	}
 	word, err := must[hexutil.Bytes](ctx, c, "eth_call", message{To: c.token, Data: calldata(balanceOfSelector, common.FromHex(address))}, block)
 	if err != nil {

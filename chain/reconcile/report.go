@@ -1,11 +1,14 @@
 package reconcile
 
 import (
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/internal/match"
 )
 
 // Report is how the books and the chain compare. Amounts are USDC.
@@ -54,6 +57,12 @@ func (r Report) Missing() (total decimal.Decimal) {
 	return total
 }
 
+// left is the part of Missing that was in the wallet once.
+func (r Report) left() decimal.Decimal {
+	r.Unexplained = slices.DeleteFunc(slices.Clone(r.Unexplained), func(u Unexplained) bool { return u.Kind == Reorged })
+	return r.Missing()
+}
+
 // Unexplained is a change in the wallet's USDC that no line or hold accounts for.
 type Unexplained struct {
 	// ID is what to explain it by.
@@ -86,3 +95,57 @@ const (
 
 // OpeningID names the opening balance in an [Explanation].
 const OpeningID = "opening"
+
+// makeReport fills in the run's report from its last count.
+func (r *run) makeReport() {
+	report := &r.report
+	report.Time = r.now
+	report.Block = r.block
+	report.Final = r.block <= r.final.Number
+	report.Start = r.Start
+	report.Opening = r.Opening
+	report.OpeningUnbooked = r.present.Unbooked(r.Surplus)
+	report.Unread = r.final.Number - min(r.Read, r.final.Number)
+	report.NoLogs = ""
+	if r.Width.None() {
+		report.NoLogs = r.Refusal
+	}
+	report.Unexplained = nil
+	for _, item := range r.gap.Items {
+		report.Unexplained = append(report.Unexplained, unexplained(item))
+	}
+	r.addSum(Dust, r.gap.Dust)
+	r.addSum(Rest, r.gap.Rest)
+}
+
+func unexplained(i match.Item) Unexplained {
+	u := Unexplained{Kind: Transfer, Direction: i.Direction, Amount: i.Amount, Time: i.Time, Tx: i.Tx, Block: i.Block, Party: i.Party}
+	prefix := string(i.Direction)
+	if i.Reorged {
+		u.Kind = Reorged
+		prefix = string(Reorged)
+	}
+	const digits = 12
+	u.ID = fmt.Sprintf("%s-%s", prefix, i.Tx[len("0x"):][:digits])
+	if i.Transfer > 0 {
+		u.ID += fmt.Sprint("-", i.Transfer)
+	}
+	return u
+}
+
+// addSum keeps the time at which a sum of that kind and direction was first seen.
+func (r *run) addSum(kind Kind, change decimal.Decimal) {
+	if change.IsZero() {
+		return
+	}
+	u := Unexplained{ID: string(kind), Kind: kind, Direction: chain.In, Amount: change.Abs(), Time: r.now}
+	if change.IsNegative() {
+		u.Direction = chain.Out
+	}
+	for _, before := range r.Previous.Unexplained {
+		if before.ID == u.ID && before.Direction == u.Direction {
+			u.Time = before.Time
+		}
+	}
+	r.report.Unexplained = append(r.report.Unexplained, u)
+}

@@ -23,8 +23,8 @@ import (
 // ChainID is the id under which a sandbox's holds are kept. No real chain has it.
 const ChainID = 0
 
-// Chain is an EVM-like chain with one token. It implements [chain.Reader]. Set
-// its fields before its first use; the zero Chain mines each transaction at
+// Chain is an EVM-like chain with one token. It implements [chain.Reader] and
+// [chain.History]. Set its fields before its first use; the zero Chain mines each transaction at
 // once, and is final at once.
 type Chain struct {
 	// Manual leaves transactions waiting until Mine.
@@ -60,8 +60,8 @@ type block struct {
 
 type mined struct {
 	transaction
-	hash    string
-	success bool
+	hash      string
+	transfers []chain.Transfer // none if it reverted
 }
 
 func (c *Chain) now() time.Time {
@@ -126,7 +126,7 @@ func (c *Chain) mine() {
 		}
 		t := c.waiting[i]
 		b.nonces[t.Sender]++
-		b.txs = append(b.txs, mined{t, t.id(), c.run(t, b)})
+		b.txs = append(b.txs, c.run(t, b))
 		c.minedIn[t.id()] = len(c.blocks)
 		c.waiting = slices.DeleteFunc(c.waiting, t.sharesNonce)
 	}
@@ -191,11 +191,10 @@ func (c *Chain) receipt(tx string, level chain.Finality) (chain.Receipt, error) 
 	}
 	b := c.blocks[number]
 	t := b.txs[slices.IndexFunc(b.txs, func(t mined) bool { return t.hash == tx })]
-	r := chain.Receipt{Success: t.success, Block: uint64(number), BlockHash: b.hash, Fee: decimal.NewFromUint64(t.Fee)}
-	if t.success {
-		r.Transfers = []chain.Transfer{{From: t.From, To: t.To, Amount: t.Amount}}
-	}
-	return r, nil
+	return chain.Receipt{
+		Success: t.transfers != nil, Block: uint64(number), BlockHash: b.hash, Fee: decimal.NewFromUint64(t.Fee),
+		Transfers: slices.Clone(t.transfers), Sender: t.Sender,
+	}, nil
 }
 
 // Receipt implements [chain.Reader].

@@ -124,10 +124,7 @@ func (r rail) PendingCount(context.Context) (uint64, error) {
 	return r.c.pendingCount(r.wallet), nil
 }
 
-func (r rail) Mined(_ context.Context, tx string) (chain.Receipt, error) {
-	defer r.c.lock()()
-	return r.c.receipt(tx, chain.Latest)
-}
+func (r rail) Mined(ctx context.Context, tx string) (chain.Receipt, error) { return r.c.Mined(ctx, tx) }
 
 func (r rail) Canonical(_ context.Context, receipt chain.Receipt) (bool, error) {
 	defer r.c.lock()()

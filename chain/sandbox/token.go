@@ -5,6 +5,8 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"math"
+	"strings"
 
 	"github.com/wakepurse/wakepurse/chain"
 )
@@ -22,6 +24,9 @@ type transaction struct {
 
 	TokenNonce  string
 	ValidBefore int64
+
+	// batch, if set, is the transfers that it makes in place of its own.
+	batch *[]transaction
 }
 
 func (t transaction) id() string { return fmt.Sprintf("0x%x", sha256.Sum256(t.encode())) }
@@ -59,7 +64,21 @@ type use struct {
 }
 
 // run is the token's part in a transaction of the next block, b.
-func (c *Chain) run(t transaction, b block) (success bool) {
+func (c *Chain) run(t transaction, b block) mined {
+	parts := []transaction{t}
+	if t.batch != nil {
+		parts = *t.batch
+	}
+	m := mined{transaction: t, hash: t.id()}
+	for _, part := range parts {
+		if c.transfer(part, m.hash, b) {
+			m.transfers = append(m.transfers, chain.Transfer{From: part.From, To: part.To, Amount: part.Amount, Nonce: part.TokenNonce})
+		}
+	}
+	return m
+}
+
+func (c *Chain) transfer(t transaction, tx string, b block) (success bool) {
 	id := authorizationID{t.From, t.TokenNonce}
 	_, used := c.used[id]
 	switch {
@@ -71,7 +90,7 @@ func (c *Chain) run(t transaction, b block) (success bool) {
 		return false
 	}
 	if t.TokenNonce != "" {
-		c.used[id] = use{len(c.blocks), t.id(), t.Amount}
+		c.used[id] = use{len(c.blocks), tx, t.Amount}
 	}
 	for _, wallet := range []string{t.From, t.To} {
 		if _, noted := b.undo[wallet]; !noted {
@@ -108,4 +127,16 @@ func (c *Chain) relay(t transaction) (hash string) {
 	t.Fee = 1<<32 + uint64(c.serial)
 	c.submit(t)
 	return t.id()
+}
+
+// Batch has a third party make the transfers in one transaction, each from its
+// sender's own balance, and returns the hash. One with a Nonce is by an authorization,
+// as an x402 sale is. One that the token refuses is left out.
+func (c *Chain) Batch(transfers ...chain.Transfer) string {
+	parts := make([]transaction, len(transfers))
+	for i, t := range transfers {
+		parts[i] = transaction{From: strings.ToLower(t.From), To: strings.ToLower(t.To), Amount: t.Amount, TokenNonce: t.Nonce, ValidBefore: math.MaxInt64}
+	}
+	defer c.lock()()
+	return c.relay(transaction{batch: &parts})
 }

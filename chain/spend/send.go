@@ -79,7 +79,7 @@ func (e *Engine) Resume(ctx context.Context) ([]Hold, error) {
 	r := e.newRun()
 	r.wantAll = true
 	for _, h := range slices.SortedFunc(maps.Values(v.Holds), r.order) {
-		if h.Open() {
+		if h.Open() && h.Kind != Missing {
 			r.want(h.Key)
 		}
 	}

@@ -51,7 +51,7 @@ func latestOf(byHand []ledger.Line, amount decimal.Decimal) int {
 // Capital is e as the line that books in as capital. If one of the lines byHand has
 // its amount, it adds nothing, and only proves that line.
 func (in Inflow) Capital(e ledger.Entry, byHand []ledger.Line) ledger.Entry {
-	e = in.proving(e)
+	e = in.Proving(e)
 	e.Capital = true
 	e.Cost = decimal.Zero
 	e.Net = e.Moved

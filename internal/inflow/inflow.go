@@ -117,7 +117,7 @@ func Total(all []Inflow) (total chain.Units) {
 // Income is e as the line that books in as income. It keeps e's wallet, source,
 // task, wake, time and cost.
 func (in Inflow) Income(e ledger.Entry) ledger.Entry {
-	e = in.proving(e)
+	e = in.Proving(e)
 	e.Earn = e.Moved
 	if !ledger.IsSwap(e.Source) {
 		e.Origin = ledger.External
@@ -125,7 +125,8 @@ func (in Inflow) Income(e ledger.Entry) ledger.Entry {
 	return e
 }
 
-func (in Inflow) proving(e ledger.Entry) ledger.Entry {
+// Proving is e with the proof of in, and no amount that counts.
+func (in Inflow) Proving(e ledger.Entry) ledger.Entry {
 	e.Tx = in.Tx
 	e.Transfer = in.Transfer
 	e.Status = ledger.StatusSuccess

@@ -6,7 +6,6 @@ package nonces
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
@@ -39,7 +38,7 @@ type Use struct {
 // Node is one wallet's view of a chain. Each call may reach a different node
 // of a pool, and any of them may lag.
 type Node interface {
-	// Head gives ErrNoSuchLevel if the node says that it has no block of that level.
+	// Head gives chain.ErrNoFinality if the node says that it has no block of that level.
 	Head(ctx context.Context, level chain.Finality) (Block, error)
 	// Count is how many nonces the wallet had used as of a block.
 	Count(ctx context.Context, block uint64) (uint64, error)
@@ -59,9 +58,6 @@ type Node interface {
 	// UseIn looks in the receipt of one transaction, and fails likewise.
 	UseIn(ctx context.Context, tx, tokenNonce string) (Use, error)
 }
-
-// ErrNoSuchLevel is a node's own answer, and not a failure to reach it.
-var ErrNoSuchLevel = errors.New("the node does not know what is final")
 
 // Authorization is one that is signed at the given head.
 func Authorization(tokenNonce string, head Block) *chain.Authorization {

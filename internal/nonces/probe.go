@@ -160,7 +160,7 @@ func (p *prober) settledness(ctx context.Context, holdsAt func(Block) (bool, err
 	}
 	var err error
 	e.Final, err = reached(chain.Finalized) // with no answer it is just watched for longer
-	if errors.Is(err, ErrNoSuchLevel) {
+	if errors.Is(err, chain.ErrNoFinality) {
 		e.Detail = neverFinal(err)
 	}
 	return e, nil

@@ -20,7 +20,7 @@ func Trace(ctx context.Context, node Node, level chain.Finality, purchases []cha
 func (p *prober) purchase(ctx context.Context, purchase chain.Purchase) (chain.Evidence, error) {
 	if purchase.PaidIn > 0 {
 		finalized, err := p.head(ctx, chain.Finalized)
-		if errors.Is(err, ErrNoSuchLevel) {
+		if errors.Is(err, chain.ErrNoFinality) {
 			return chain.Evidence{Outcome: chain.Confirmed, Detail: neverFinal(err)}, nil
 		}
 		if err != nil || finalized.Number < purchase.PaidIn {

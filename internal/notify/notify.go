@@ -18,6 +18,7 @@ type Kind string
 const (
 	Halt          Kind = "halt"
 	StuckPayout   Kind = "stuck_payout"
+	Unexplained   Kind = "unexplained_outflow"
 	BidProposal   Kind = "bid_proposal"
 	Threshold     Kind = "threshold"
 	MissingSkills Kind = "missing_skills"

@@ -17,14 +17,16 @@ var (
 	Token    = Setting{Key: "earn.usdc_address", Env: "USDC_ADDRESS", Doc: "The USDC contract; by default Circle's on Base or Base Sepolia."}
 	Finality = Setting{Key: "earn.finality", Env: "WAKEPURSE_FINALITY", Default: "latest",
 		Doc: "Which blocks are believed: latest, safe or finalized."}
-	EarnMode      = Setting{Env: "EARN_MODE", Default: "discover", Doc: "discover notes the wake; execute verifies and books EARN_TX."}
-	EarnTx        = Setting{Env: "EARN_TX", Doc: "The transaction that paid the agent."}
-	EarnSource    = Setting{Key: "earn.source", Env: "EARN_SOURCE", Doc: "Where the income is from; required to execute, and x402 by default to discover."}
-	EarnAmount    = Setting{Env: "EARN_AMOUNT", Doc: "The USDC that the agent claims arrived."}
-	EarnCost      = Setting{Env: "EARN_COST", Default: "0", Doc: "The USDC that earning it cost."}
-	EarnTask      = Setting{Env: "EARN_TASK", Default: "earn", Doc: "Free text for the ledger line."}
-	WakeID        = Setting{Env: "WAKE_ID", Doc: "Name of this wake; by default the time in Unix seconds."}
-	Sources       = Setting{Key: "earn.sources", Env: "WAKEPURSE_SOURCES", Kind: List, Doc: "If set, the only sources that may be recorded."}
+	EarnMode   = Setting{Env: "EARN_MODE", Default: "discover", Doc: "discover notes the wake; execute verifies and books EARN_TX."}
+	EarnTx     = Setting{Env: "EARN_TX", Doc: "The transaction that paid the agent."}
+	EarnSource = Setting{Key: "earn.source", Env: "EARN_SOURCE", Doc: "Where the income is from; required to execute, and x402 by default to discover."}
+	EarnAmount = Setting{Env: "EARN_AMOUNT", Doc: "The USDC that the agent claims arrived."}
+	EarnCost   = Setting{Env: "EARN_COST", Default: "0", Doc: "The USDC that earning it cost."}
+	EarnTask   = Setting{Env: "EARN_TASK", Default: "earn", Doc: "Free text for the ledger line."}
+	WakeID     = Setting{Env: "WAKE_ID", Doc: "Name of this wake; by default the time in Unix seconds."}
+	Sources    = Setting{Key: "earn.sources", Env: "WAKEPURSE_SOURCES", Kind: List, Doc: "If set, the only sources that may be recorded."}
+	OwnWallets = Setting{Key: "earn.own_wallets", Env: "WAKEPURSE_OWN_WALLETS", Kind: List,
+		Doc: "The owner's addresses. What they or the creator's wallet send is capital, and never income."}
 	IdentityCheck = Setting{Key: "earn.identity_check", Env: "WAKEPURSE_IDENTITY_CHECK", Default: "false",
 		Doc: "Refuse to record while a variable gives the process a user's mail, calendar or contacts."}
 
@@ -60,7 +62,7 @@ var (
 
 var earning = []Setting{
 	EnvFile, KeyVar, DefaultKey, KeyFile, WalletAddress, RPCURL, ChainID, Token, Finality, EarnMode, EarnTx, EarnSource,
-	EarnAmount, EarnCost, EarnTask, WakeID, Sources, IdentityCheck,
+	EarnAmount, EarnCost, EarnTask, WakeID, Sources, OwnWallets, IdentityCheck,
 }
 
 var spending = []Setting{

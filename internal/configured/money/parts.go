@@ -49,6 +49,8 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 	parts.Environ, broken.Recording = environToCheck(v)
 	broken.Spending = errors.Join(readSpending(v, &parts), v.RefuseStrays(spendingLimits...))
 	parts.UBIDryRun, broken.UBI = v.Bool(settings.UBIDryRun)
+	parts.OwnWallets, broken.OwnWallets = ownWallets(v)
+	parts.Reconciling, broken.Reconciling = reconciling(v)
 	parts.Notifier, broken.Notifier = notifier(v)
 
 	client, err := Client(v)

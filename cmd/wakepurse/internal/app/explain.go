@@ -7,6 +7,7 @@ import (
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/earn"
+	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/journal"
 )
@@ -29,6 +30,10 @@ func Explain(err error) string {
 		text += " with --unproven"
 	case errors.Is(err, wakepurse.ErrSwallowed):
 		text += " with --drop-swallowed"
+	case errors.Is(err, wakepurse.ErrMissing):
+		text += "; `wakepurse reconcile` lists it"
+	case errors.Is(err, reconcile.ErrNotStarted):
+		text += "; `wakepurse reconcile` starts it"
 	case errors.Is(err, journal.ErrMoving):
 		text += " with `wakepurse ledger import`"
 	}

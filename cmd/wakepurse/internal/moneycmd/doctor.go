@@ -92,6 +92,7 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 		return findings
 	}
 	findings = append(findings, examineSending(ctx, p, client)...)
+	findings = append(findings, examineBalance(ctx, p), examineReconciling(ctx, p), examineLogs(ctx, p, client))
 	// About 100,000 gas a transfer at 0.01 gwei, twice Base's floor, with as much again for L1.
 	needed := decimal.New(2*int64(plan.Recipients+1), 12)
 	wei, err := client.GasBalance(ctx, wallet)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/shopspring/decimal"
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/chain/earn"
@@ -64,22 +65,43 @@ func recordCommand(a *app.App) *cobra.Command {
 }
 
 func capitalCommand(a *app.App) *cobra.Command {
-	cmd := &cobra.Command{Use: "capital USDC [LEDGER]", Short: "Record money that the operator put in; it may be spent, and is never profit", Args: cobra.RangeArgs(1, 2)}
+	cmd := &cobra.Command{
+		Use: "capital USDC [LEDGER]", Short: "Record money that the operator put in; it may be spent, and is never profit", Args: cobra.MaximumNArgs(2),
+		Example: "  wakepurse ledger capital 100\n  wakepurse ledger capital --tx 0x…",
+	}
+	tx := cmd.Flags().String("tx", "", "the deposit's transaction, which is verified and booked once; USDC may then be left out")
 	wallet := cmd.Flags().String("wallet", "", "the wallet (default: the agent's)")
 	source := cmd.Flags().String("source", "", "the source that may spend it (default: the wallet alone)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		amount, err := money.ParseAmount("the capital", args[0])
-		if err != nil {
-			return err
+		verifies := cmd.Flags().Changed("tx")
+		if len(args) == 0 && !verifies {
+			return app.Usagef("give the amount in USDC, or the deposit's transaction with --tx")
 		}
-		add := func(p *money.Purse) error {
-			r, err := p.AddCapital(cmd.Context(), amount, *source)
+		var amount decimal.NullDecimal
+		if len(args) > 0 {
+			given, err := money.ParseAmount("the capital", args[0])
+			if err != nil {
+				return err
+			}
+			amount = decimal.NewNullDecimal(given)
+			args = args[1:]
+		}
+		add := func(p *money.Purse) (err error) {
+			var r earn.Result
+			if verifies {
+				r, err = p.AddDeposit(cmd.Context(), *tx, amount, *source)
+			} else {
+				r, err = p.AddCapital(cmd.Context(), amount.Decimal, *source)
+			}
+			if r.Duplicate {
+				return printRecorded(a, r, err, "Nothing was recorded.")
+			}
 			return printRecorded(a, r, err, fmt.Sprintf("Recorded %s USDC of capital for %s.", r.Line.Net, strings.TrimSpace(r.Line.Wallet+" "+r.Line.Source)))
 		}
 		if *wallet != "" {
-			return withPurseOf(cmd.Context(), onLedger(a, args[1:]), *wallet, add)
+			return withPurseOf(cmd.Context(), onLedger(a, args), *wallet, add)
 		}
-		return WithPurse(cmd.Context(), onLedger(a, args[1:]), add)
+		return WithPurse(cmd.Context(), onLedger(a, args), add)
 	}
 	return cmd
 }

@@ -1,5 +1,5 @@
 // Package moneycmd is the commands of the USDC wallet: guard, ledger, earn,
-// chain, spend, pay and ubi. Each opens the Purse, makes one call and prints.
+// chain, spend, pay, reconcile and ubi. Each opens the Purse, makes one call and prints.
 package moneycmd
 
 import (
@@ -17,7 +17,7 @@ import (
 func System() app.System {
 	return app.System{
 		Commands: func(a *app.App) []*cobra.Command {
-			return []*cobra.Command{guardCommand(a), ledgerCommand(a), earnCommand(a), chainCommand(a), spendCommand(a), payCommand(a), ubiCommand(a)}
+			return []*cobra.Command{guardCommand(a), ledgerCommand(a), earnCommand(a), chainCommand(a), spendCommand(a), payCommand(a), reconcileCommand(a), ubiCommand(a)}
 		},
 		Doctor: doctor,
 	}

@@ -1,0 +1,82 @@
+package describe
+
+import (
+	"fmt"
+
+	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/reconcile"
+	"github.com/wakepurse/wakepurse/internal/safetext"
+)
+
+// Reconciled sums up a run in a few lines. It does not list what is unexplained.
+func Reconciled(r reconcile.Report) (lines []string) {
+	say := func(format string, args ...any) { lines = append(lines, safetext.Line(fmt.Sprintf(format, args...))) }
+	if r.Started {
+		say("started at block %d, with an opening balance of %s USDC", r.Start.Number, r.Opening)
+	}
+	if r.Started && r.OpeningUnbooked.IsPositive() {
+		say("%s", OpeningOffer(r))
+	}
+	if r.Sales.Count > 0 {
+		say("booked %s USDC of x402 sales, from %s", r.Sales.Amount, count(r.Sales.Count, "transfer"))
+	}
+	if r.Deposits.Count > 0 {
+		say("booked %s USDC of the owner's deposits, from %s", r.Deposits.Amount, count(r.Deposits.Count, "transfer"))
+	}
+	block := fmt.Sprint("finalized block ", r.Block)
+	if !r.Final {
+		block = fmt.Sprintf("block %d, the latest, since the node keeps no finalized state", r.Block)
+	}
+	switch {
+	case r.Started:
+	case len(r.Unexplained) == 0:
+		say("the wallet has %s USDC, and the books agree with it as of %s", r.Balance, block)
+	default:
+		say("the wallet has %s USDC, with %s unexplained as of %s", r.Balance, count(len(r.Unexplained), "movement"), block)
+	}
+	if r.NoLogs != "" {
+		say("the node serves no logs, so no sale is found and only the net gap is known (%s)", r.NoLogs)
+	} else if r.Unread > 0 {
+		say("the logs of %s are yet to be read; the next run goes on with them", count(int(r.Unread), "block"))
+	}
+	return lines
+}
+
+// OpeningOffer tells of an opening balance that the books lack.
+func OpeningOffer(r reconcile.Report) string {
+	return fmt.Sprintf("%s USDC of the opening balance is not in the books; if it is the owner's, `wakepurse reconcile explain %s --as capital` books it",
+		r.OpeningUnbooked, reconcile.OpeningID)
+}
+
+func count(n int, thing string) string {
+	if n == 1 {
+		return "1 " + thing
+	}
+	return fmt.Sprintf("%d %ss", n, thing)
+}
+
+// Unexplained is one line of the list.
+func Unexplained(u reconcile.Unexplained) string {
+	text := fmt.Sprintf("%s: %s USDC", u.ID, u.Amount)
+	switch {
+	case u.Kind == reconcile.Dust:
+		text += " came in as dust"
+	case u.Kind == reconcile.Reorged:
+		text += " is in the books, and a reorg removed it from the chain"
+	case u.Direction == chain.In:
+		text += " came in" + optional(" from ", u.Party)
+	default:
+		text += " left" + optional(" for ", u.Party)
+	}
+	if u.Kind == reconcile.Rest {
+		text += " on balance, by transactions that no log has shown"
+	}
+	return safetext.Line(text + optional("  tx=", u.Tx))
+}
+
+func optional(label, value string) string {
+	if value == "" {
+		return ""
+	}
+	return label + value
+}

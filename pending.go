@@ -1,0 +1,108 @@
+package wakepurse
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/ledger"
+)
+
+const (
+	pendingPrefix  = "pending-claim/"
+	pendingVersion = 1
+	// Each wake asks the node about each pending claim, so they are bounded in number and in time.
+	maxPending    = 1000
+	pendingAtMost = 3 * 24 * time.Hour
+)
+
+// pendingClaim is a claim whose transaction was not mined yet, as the journal keeps it.
+type pendingClaim struct {
+	Version int                 `json:"version"`
+	Since   time.Time           `json:"since"`
+	Tx      string              `json:"tx"`
+	Amount  decimal.NullDecimal `json:"amount"`
+	Cost    decimal.Decimal     `json:"cost"`
+	Source  string              `json:"source"`
+	Task    string              `json:"task"`
+	Wake    string              `json:"wake"`
+}
+
+// pendingKey leaves out the wake, so that presenting a claim at each wake keeps one.
+func pendingKey(c Claim) string {
+	tx, _ := ledger.TxHash(c.Tx)
+	return fmt.Sprintf("%s%s/%.8x", pendingPrefix, tx, sha256.Sum256(fmt.Appendf(nil, "%q %q %s %s", c.Source, c.Task, c.Amount.Decimal, c.Cost)))
+}
+
+func pendingIn(v spend.View) []spend.Memo {
+	memos := slices.DeleteFunc(slices.Collect(maps.Values(v.Memos)), func(m spend.Memo) bool { return !m.Open || !strings.HasPrefix(m.Key, pendingPrefix) })
+	slices.SortFunc(memos, func(a, b spend.Memo) int { return cmp.Compare(a.Key, b.Key) })
+	return memos
+}
+
+func (p *Purse) keepPending(ctx context.Context, c Claim) error {
+	key := pendingKey(c)
+	return p.journal.Update(ctx, spend.Query{Account: p.account, Memos: []string{key}, Unfinished: true}, func(v spend.View) (spend.Change, error) {
+		if v.Memos[key].Open {
+			return spend.Change{}, nil
+		}
+		if len(pendingIn(v)) >= maxPending {
+			return spend.Change{}, fmt.Errorf("%d claims are pending already", maxPending)
+		}
+		body, err := json.Marshal(pendingClaim{pendingVersion, v.Now, c.Tx, c.Amount, c.Cost, c.Source, c.Task, c.Wake}, jsontext.AllowInvalidUTF8(true))
+		return spend.Change{Memos: []spend.Memo{{Key: key, Open: true, Body: body}}}, err
+	})
+}
+
+// bookPending presents again the claims that were pending, and says what came of
+// them. Nothing here fails the caller: what is not booked stays for the next time.
+func (p *Purse) bookPending(ctx context.Context) (lines []string) {
+	if p.needWallet() != nil {
+		return nil
+	}
+	v, _ := p.journal.Read(ctx, spend.Query{Account: p.account, Unfinished: true}) // the guard reports a failure
+	for _, memo := range pendingIn(v) {
+		said, err := p.presentAgain(ctx, memo, v.Now)
+		lines = append(lines, said...)
+		if err != nil {
+			p.warn(ctx, "a claim that was pending is left for a later wake: "+err.Error())
+		}
+	}
+	return lines
+}
+
+func (p *Purse) presentAgain(ctx context.Context, memo spend.Memo, now time.Time) (lines []string, _ error) {
+	var c pendingClaim
+	if json.Unmarshal(memo.Body, &c) != nil || c.Version != pendingVersion {
+		return nil, fmt.Errorf("%s has a format that this wakepurse does not know; upgrade", memo.Key)
+	}
+	e, err := p.book(ctx, Claim{Tx: c.Tx, Amount: c.Amount, Cost: c.Cost, Source: c.Source, Task: c.Task, Wake: c.Wake})
+	switch {
+	case e.Status == Booked:
+		lines = e.Lines
+	case e.Status == Duplicate:
+	case e.Status != Pending:
+		return nil, err
+	case now.Sub(c.Since) < pendingAtMost:
+		return nil, nil
+	default:
+		text := fmt.Sprintf("the claim of %s is dropped, since that has been pending for %s; its cost of %s USDC is not booked", c.Tx, pendingAtMost, c.Cost)
+		p.warn(ctx, text)
+		p.tell(ctx, notify.Threshold, memo.Key, text)
+	}
+	memo.Open = false
+	return lines, p.journal.Update(ctx, spend.Query{Account: p.account, Memos: []string{memo.Key}}, func(spend.View) (spend.Change, error) {
+		return spend.Change{Memos: []spend.Memo{memo}}, nil
+	})
+}
