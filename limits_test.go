@@ -39,12 +39,6 @@ func purseWithCapital(t *testing.T, books sandbox.Books, parts wakepurse.Parts) 
 	return purse
 }
 
-func reasonOf(t *testing.T, err error) guard.Reason {
-	var refusal *spend.RefusedError
-	require.ErrorAs(t, err, &refusal)
-	return refusal.Verdict.Reason
-}
-
 func TestCheckAndStatusCountWhatReserveDoes(t *testing.T) {
 	now := time.Unix(1_800_000_000, 0)
 	policy := everyLimit("1")
@@ -66,12 +60,24 @@ func TestCheckAndStatusCountWhatReserveDoes(t *testing.T) {
 	for reason, pay := range tooMuch {
 		require.Equal(t, reason, purse.Check(t.Context(), pay).Reason)
 		_, err := purse.Reserve(t.Context(), spend.Request{Key: "next", Amount: pay.Amount, Payee: pay.Payee, Source: pay.Source})
-		require.Equal(t, reason, reasonOf(t, err))
+		requireRefused(t, reason, err)
 	}
 	now = now.Add(time.Hour + time.Second)
 	for reason, pay := range tooMuch {
 		require.True(t, purse.Check(t.Context(), pay).Allowed, reason)
 	}
+}
+
+func TestUBIIsPaidWhateverThePayeeListTheCapsAndTheLossLimit(t *testing.T) {
+	policy := everyLimit("0")
+	policy.Payees = []string{"a seller"}
+	a := newAgent(t, wakepurse.Parts{Policy: policy, UBITerms: tenPercent}).withCapital("100")
+	_, err := a.Earn(t.Context(), a.sale(5_000_000))
+	require.NoError(t, err)
+	require.EqualValues(t, 500_000, a.shared())
+
+	requireRefused(t, guard.OverLossLimit, a.reserve("more than was earned", "5.000001"))
+	require.NoError(t, a.reserve("all that was earned", "5"))
 }
 
 func TestOnlyATransferOfAShareIsExemptAsUBI(t *testing.T) {
@@ -87,8 +93,8 @@ func TestOnlyATransferOfAShareIsExemptAsUBI(t *testing.T) {
 	otherKey := share
 	otherKey.Key = "ubi/mine"
 	_, _, err = e.Reserve(t.Context(), otherKey)
-	require.Equal(t, guard.PayeeNotAllowed, reasonOf(t, err))
-	require.Equal(t, guard.PayeeNotAllowed, reasonOf(t, e.Queue(t.Context(), otherKey)))
+	requireRefused(t, guard.PayeeNotAllowed, err)
+	requireRefused(t, guard.PayeeNotAllowed, e.Queue(t.Context(), otherKey))
 	require.True(t, spend.Hold{Request: share, Kind: spend.Purchase, State: spend.Signed}.Usage().IsLoss)
 
 	require.NoError(t, e.Check(t.Context(), share))
@@ -100,7 +106,7 @@ func TestAListOfPayeesLetsOnlyACallHaveNoPayee(t *testing.T) {
 	purse := purseWithCapital(t, books, wakepurse.Parts{})
 	e := spend.Engine{Store: books.Journal, Account: chain.USDC(sandbox.ChainID, purse.Wallet()), Policy: guard.Policy{Payees: []string{"a seller"}}}
 	request := spend.Request{Key: "k", Amount: usdc("1")}
-	require.Equal(t, guard.PayeeNotAllowed, reasonOf(t, e.Queue(t.Context(), request)))
+	requireRefused(t, guard.PayeeNotAllowed, e.Queue(t.Context(), request))
 	_, fresh, err := e.Reserve(t.Context(), request)
 	require.NoError(t, err)
 	require.True(t, fresh)
@@ -152,7 +158,7 @@ func TestALedgerThatCountsNoLossRefusesOnlyUnderALossLimit(t *testing.T) {
 	request := spend.Request{Key: "k", Amount: usdc("0.1"), Payee: "a", Source: "gig"}
 	policy := everyLimit("1")
 	_, err := purseWithCapital(t, basic, wakepurse.Parts{Policy: policy}).Reserve(t.Context(), request)
-	require.Equal(t, guard.Undecided, reasonOf(t, err))
+	requireRefused(t, guard.Undecided, err)
 	require.ErrorContains(t, err, "the loss limit cannot be kept")
 
 	policy.MaxLoss.Valid = false

@@ -31,14 +31,13 @@ func (s *Store) withStanding(ctx context.Context, v spend.View, a *account, q sp
 		return v, nil
 	}
 	v.Standing.Switch, v.StandingErr = s.Switch.Read(ctx)
-	if v.StandingErr != nil || q.Unbooked {
-		return v, nil
+	if v.StandingErr == nil && !q.Unbooked {
+		v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
 	}
-	v.Standing.Books, v.StandingErr = s.Ledger.Summary(ctx, q.Account.Wallet, q.Source)
-	if v.StandingErr != nil || !q.Loss {
-		return v, nil
+	if v.StandingErr == nil && !q.Unbooked && q.Loss {
+		return s.withNetLoss(ctx, v, a, q)
 	}
-	return s.withNetLoss(ctx, v, a, q)
+	return v, nil
 }
 
 // sumCaps fills in what counts against the window cap, and the other caps that q asks about.

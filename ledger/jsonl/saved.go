@@ -69,7 +69,7 @@ func (s *Store) saveIfDue(ctx context.Context, v view) {
 }
 
 // stretchBytes is how much of a ledger is read into memory before it is saved.
-const stretchBytes = 16 << 20
+const stretchBytes = 32 << 20
 
 func (s *Store) saveInStretches(ctx context.Context, v view) error {
 	for v.whole-s.saved.Size() > stretchBytes {

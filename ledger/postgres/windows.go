@@ -99,11 +99,12 @@ const (
 	addScopeTotal = `INSERT INTO wakepurse.scope_totals AS t VALUES ($1, $2, $3::text::numeric)
 		ON CONFLICT (owner, scope) DO UPDATE SET total = t.total + excluded.total`
 	// addDated adds the amounts $5 at the moments $4, and sums up again from the
-	// earliest of them, $3. Ordinarily that is after every row.
+	// earliest of them, $3. Ordinarily that is after every row. The upper bound tells
+	// the planner to expect few rows: without it, it expects a third of them.
 	addDated = `INSERT INTO wakepurse.running_totals
 		SELECT $1, $2, at, sum(amount), sum(sum(amount)) OVER (ORDER BY at)
 			+ coalesce((SELECT total FROM wakepurse.running_totals WHERE owner = $1 AND scope = $2 AND at < $3 ORDER BY at DESC LIMIT 1), 0)
-		FROM (SELECT at, amount FROM wakepurse.running_totals WHERE owner = $1 AND scope = $2 AND at >= $3
+		FROM (SELECT at, amount FROM wakepurse.running_totals WHERE owner = $1 AND scope = $2 AND at BETWEEN $3 AND 'infinity'
 			UNION ALL SELECT at, amount::numeric FROM unnest($4::timestamptz[], $5::text[]) AS new (at, amount)) AS amounts
 		GROUP BY at
 		ON CONFLICT (owner, scope, at) DO UPDATE SET amount = excluded.amount, total = excluded.total`
