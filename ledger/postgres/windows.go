@@ -3,6 +3,7 @@ package postgres
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -96,7 +97,8 @@ func queueSums(batch *pgx.Batch, q spend.Query, scopes []running.Scope, found fu
 func storedName(scope running.Scope) string { return ledgerline.Short(scope.Name) }
 
 const (
-	addScopeTotal = `INSERT INTO wakepurse.scope_totals AS t VALUES ($1, $2, $3::text::numeric)
+	addScopeTotals = `INSERT INTO wakepurse.scope_totals AS t
+		SELECT owner, scope, amount::numeric FROM unnest($1::text[], $2::text[], $3::text[]) AS new (owner, scope, amount)
 		ON CONFLICT (owner, scope) DO UPDATE SET total = t.total + excluded.total`
 	// addDated adds the amounts $5 at the moments $4, and sums up again from the
 	// earliest of them, $3. Ordinarily that is after every row. The upper bound tells
@@ -113,26 +115,31 @@ const (
 // queueTotals queues the storing of totals. The caller has the lock of each owner:
 // the account's, or the ledger's.
 func queueTotals(batch *pgx.Batch, totals *running.Batch) {
+	var owners, names, amounts []string
 	for scope, change := range totals.Changes() {
-		name := storedName(scope)
 		if !change.Total.IsZero() {
-			batch.Queue(addScopeTotal, scope.Owner, name, change.Total.String())
+			owners = append(owners, scope.Owner)
+			names = append(names, storedName(scope))
+			amounts = append(amounts, change.Total.String())
 		}
-		if len(change.Dated) == 0 {
-			continue
+		if len(change.Dated) > 0 {
+			queueDated(batch, scope, change.Dated)
 		}
-		earliest := change.Dated[0].At
-		moments := make([]time.Time, len(change.Dated))
-		amounts := make([]string, len(change.Dated))
-		for i, dated := range change.Dated {
-			moments[i] = dated.At
-			amounts[i] = dated.Amount.String()
-			if dated.At.Before(earliest) {
-				earliest = dated.At
-			}
-		}
-		batch.Queue(addDated, scope.Owner, name, earliest, moments, amounts)
 	}
+	if len(owners) > 0 {
+		batch.Queue(addScopeTotals, owners, names, amounts)
+	}
+}
+
+func queueDated(batch *pgx.Batch, scope running.Scope, dated []running.Dated) {
+	moments := make([]time.Time, len(dated))
+	amounts := make([]string, len(dated))
+	for i, d := range dated {
+		moments[i] = d.At
+		amounts[i] = d.Amount.String()
+	}
+	earliest := slices.MinFunc(moments, time.Time.Compare)
+	batch.Queue(addDated, scope.Owner, storedName(scope), earliest, moments, amounts)
 }
 
 // countHistory fills the tables of running totals from books that had none.
