@@ -4,6 +4,7 @@ package x402peer
 
 import (
 	"bytes"
+	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -45,6 +46,16 @@ type Terms struct {
 type Payment struct {
 	Method, Path  string
 	Header, Value string
+}
+
+// Signature is that of the payment's authorization.
+func (p Payment) Signature(t testing.TB) string {
+	data, err := base64.StdEncoding.DecodeString(p.Value)
+	require.NoError(t, err)
+	var payment struct{ Payload struct{ Signature string } }
+	require.NoError(t, json.Unmarshal(data, &payment))
+	require.NotEmpty(t, payment.Payload.Signature)
+	return payment.Payload.Signature
 }
 
 // Seller sells any item by either version, at first for 0.01 USDC.
