@@ -17,7 +17,7 @@ import (
 )
 
 // The cap has room for 200 of 300 orders. Every third order is asked for twice, so that
-// two processes race for its key. What a kill leaves of any other, only the wake can close.
+// two processes race for its key. No other is tried again after a kill.
 func TestRacingAndKilledBuyersStayWithinTheCap(t *testing.T) {
 	const racers, orders, room = 4, 300, 200
 	const limit = room * price
@@ -70,31 +70,22 @@ func TestRacingAndKilledBuyersStayWithinTheCap(t *testing.T) {
 		}
 		wg.Wait()
 		require.Equal(t, "over-window-cap", s.pay(1, url(orders), key(orders)).Reason)
-		leftOpen := countHolds(s.holds(), spend.Hold.Open)
 
 		// Nothing pays into the wallet, so it never had less than it has now.
 		spent := s.closeBooks()
 		require.LessOrEqual(t, spent, limit)
-		holds := s.holds()
+		holds, delivered := s.holds(), 0
 		for order := range served {
 			require.LessOrEqual(t, served[order].Load(), int32(1), "order %d was served twice", order)
 			if served[order].Load() == 1 {
+				delivered++
 				require.Equal(t, spend.Settled, holds[key(order)].State, "order %d was served", order)
 			}
 		}
 		require.Len(t, holds, room)
 		require.Len(t, s.costs(), int(spent/price), "one line for each purchase")
-		require.Positive(t, spent)
-		require.Positive(t, leftOpen, "no kill fell within a purchase")
-		t.Logf("%d kills left %d of %d holds open; %d were paid in the end", kills.Load(), leftOpen, len(holds), spent/price)
+		require.Positive(t, delivered)
+		require.Less(t, delivered, room, "no kill fell within a purchase")
+		t.Logf("%d kills; of %d holds, %d were paid and %d delivered", kills.Load(), len(holds), spent/price, delivered)
 	})
-}
-
-func countHolds(holds map[string]spend.Hold, matches func(spend.Hold) bool) (n int) {
-	for _, h := range holds {
-		if matches(h) {
-			n++
-		}
-	}
-	return n
 }
