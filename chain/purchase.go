@@ -37,4 +37,6 @@ type Purchase struct {
 	// PaidIn is the block that was seen to have it, if any. Until that block is
 	// finalized there is nothing new to learn, and the Outcome is Unknown.
 	PaidIn uint64
+	// JustPaid means that it cannot be final yet, which saves asking.
+	JustPaid bool
 }

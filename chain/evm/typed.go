@@ -105,13 +105,16 @@ func (r *rail) showToSigner(ctx context.Context, signer AuthorizationSigner, a T
 }
 
 // checkSignature gives a copy with a V of 0 or 1, if it is the wallet's. A
-// Signer may be someone else's, so nothing that it gives is taken on trust.
+// Signer may be someone else's, and then nothing that it gives is taken on trust.
 func (r *rail) checkSignature(signature []byte, hash common.Hash) ([]byte, error) {
 	if len(signature) != crypto.SignatureLength {
 		return nil, rejected("the signer gave %d bytes, not 65", len(signature))
 	}
 	signature = slices.Clone(signature)
 	signature[crypto.RecoveryIDOffset] %= firstV
+	if _, isOurs := r.signer.(localKey); isOurs {
+		return signature, nil
+	}
 	key, err := crypto.SigToPub(hash[:], signature)
 	if err != nil || crypto.PubkeyToAddress(*key) != r.wallet {
 		return nil, rejected("the signature is not that of wallet %s", r.wallet)

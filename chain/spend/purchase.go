@@ -92,7 +92,8 @@ func (e *Engine) reservePurchase(ctx context.Context, rail chain.PurchaseRail, r
 // mayBeFreed reports whether err is a refusal that closing other holds could lift.
 func mayBeFreed(err error) bool {
 	refusal, refused := errors.AsType[*RefusedError](err)
-	return refused && slices.Contains([]guard.Reason{guard.OverWindowCap, guard.BelowReserve}, refusal.Verdict.Reason)
+	countHolds := []guard.Reason{guard.OverWindowCap, guard.OverPayeeCap, guard.OverSourceCap, guard.OverLossLimit, guard.BelowReserve}
+	return refused && slices.Contains(countHolds, refusal.Verdict.Reason)
 }
 
 // admitPurchase stores a new hold with the terms of its authorization, which

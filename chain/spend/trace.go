@@ -112,7 +112,7 @@ func (e *Engine) trace(ctx context.Context, holds []Hold, said SellerSaid) ([]tr
 			return nil, fmt.Errorf("%s: the store did not keep its authorization", h.Key)
 		}
 		a := h.Attempts[0]
-		asked[i] = chain.Purchase{Authorization: *a.Authorization, Tx: cmp.Or(h.Tx, said.Tx, a.ID), PaidIn: h.Block}
+		asked[i] = chain.Purchase{Authorization: *a.Authorization, Tx: cmp.Or(h.Tx, said.Tx, a.ID), PaidIn: h.Block, JustPaid: said.Tx != ""}
 	}
 	answers := rail.Trace(ctx, asked)
 	if len(answers) != len(asked) {
@@ -208,7 +208,10 @@ func (t trace) apply(h Hold, now time.Time) (Hold, *ledger.Entry) {
 	case e.Outcome == chain.Dead, e.Outcome == chain.Cancelled:
 		var line *ledger.Entry
 		if h.State == Settled {
-			line = &ledger.Entry{Wallet: h.Wallet, Source: h.Source, Task: "undone by a reorg: " + h.Task, Cost: h.Cost.Neg(), FillID: debt.Undone(h.Key)}
+			line = &ledger.Entry{
+				Time:   h.ClosedAt, // as the cost's, so that the two leave the loss limit's window together
+				Wallet: h.Wallet, Source: h.Source, Task: "undone by a reorg: " + h.Task, Cost: h.Cost.Neg(), FillID: debt.Undone(h.Key),
+			}
 		}
 		return h.reopened(Reserved, e.Detail).released(now), line
 	case h.State == Settled:

@@ -199,6 +199,9 @@ func TestARefusedRequestHasSignedNothingAndUsedUpNoKey(t *testing.T) {
 		{reason: guard.OverSingleLimit, spoil: func(s *shop) { s.options.Max = limit("0.009999") }},
 		{reason: guard.OverSingleLimit, policy: guard.Policy{MaxSingle: limit("0.009")}},
 		{reason: guard.OverWindowCap, policy: guard.Policy{WindowCap: limit("0.009"), Window: time.Hour}},
+		{reason: guard.OverPayeeCap, policy: guard.Policy{PayeeCaps: guard.Caps{Each: limit("0.009")}, Window: time.Hour}},
+		{reason: guard.OverLossLimit, policy: guard.Policy{MaxLoss: limit("0.009"), Window: time.Hour}},
+		{reason: guard.OverSourceCap, policy: guard.Policy{SourceCaps: guard.Caps{Each: limit("0.009")}, Window: time.Hour}, spoil: func(s *shop) { s.options.Source = "x402" }},
 		{reason: guard.PayeeNotAllowed, policy: guard.Policy{Payees: []string{stranger}}},
 		{reason: guard.BelowReserve, policy: guard.Policy{Reserve: usdc("0.995")}},
 		{reason: guard.BelowReserve, spoil: func(s *shop) { s.options.Source = "a source with no income" }},
@@ -254,17 +257,34 @@ func TestWhatACrashLeftUnsignedIsFinishedByARepeatOrReleasedByAWake(t *testing.T
 	s.endsHavingPaid(cent)
 }
 
-func TestAPurchaseAtTheCapFirstClosesThoseThatExpired(t *testing.T) {
-	s := newShop(t, guard.Policy{WindowCap: limit("0.01"), Window: time.Hour})
-	s.seller.Next(sandbox.KeepPayment)
-	s.buy("")
-	s.failure(s.buy(""), guard.OverWindowCap)
-	for range 2 { // the one that expired, and then the one that has left the window
-		s.now = s.now.Add(2 * time.Hour)
-		s.mine()
-		require.Equal(t, sandbox.Goods, s.buy("").body)
+func TestAPurchaseAtALimitFirstClosesThoseThatExpired(t *testing.T) {
+	for reason, policy := range map[guard.Reason]guard.Policy{
+		guard.OverWindowCap: {WindowCap: limit("0.01")},
+		guard.OverPayeeCap:  {PayeeCaps: guard.Caps{Each: limit("0.01")}},
+		guard.OverLossLimit: {MaxLoss: limit("0.01")},
+	} {
+		policy.Window = time.Hour
+		s := newShop(t, policy)
+		s.seller.Next(sandbox.KeepPayment)
+		s.buy("")
+		for range 2 { // behind the one that is open, and then behind one that is paid
+			s.failure(s.buy(""), reason)
+			s.now = s.now.Add(2 * time.Hour)
+			s.mine()
+			require.Equal(t, sandbox.Goods, s.buy("").body)
+		}
+		s.endsHavingPaid(2 * cent)
 	}
-	s.endsHavingPaid(2 * cent)
+}
+
+func TestAPurchaseCountsAgainstItsSource(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	s.options.Source = "forecasts"
+	_, err := s.AddCapital(t.Context(), usdc("0.015"), "forecasts")
+	require.NoError(t, err)
+	require.NoError(t, s.buy("").err)
+	require.Equal(t, "forecasts", s.costLines()[0].Source)
+	s.failure(s.buy(""), guard.BelowReserve)
 }
 
 func TestASellersReceiptProvesNothing(t *testing.T) {

@@ -29,7 +29,12 @@ func (p *prober) purchase(ctx context.Context, purchase chain.Purchase) (chain.E
 	}
 	if purchase.Tx != "" {
 		// A receipt that shows the use needs neither logs nor old state.
-		if use, err := p.node.UseIn(ctx, purchase.Tx, purchase.Nonce); err == nil {
+		use, err := p.node.UseIn(ctx, purchase.Tx, purchase.Nonce)
+		switch {
+		case err != nil:
+		case purchase.JustPaid && p.level == chain.Latest && !use.Cancelled:
+			return chain.Evidence{Outcome: chain.Confirmed, ID: use.Tx, Block: use.Receipt.Block, Amount: use.Amount}, nil
+		default:
 			return p.usedByAnother(ctx, use)
 		}
 	}

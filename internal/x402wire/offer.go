@@ -45,14 +45,20 @@ type Way struct {
 	AmountV1 string `json:"maxAmountRequired,omitempty"`
 	Extra    struct {
 		TransferMethod string `json:"assetTransferMethod,omitempty"`
+		PaymentFlow    string `json:"paymentFlow,omitempty"`
 	} `json:"extra"`
 }
+
+// flows are the known orders of payment and work, the best for a buyer first. By
+// default the seller settles only once its work is done.
+var flows = []string{"authorization", "upfront", "escrow"}
 
 // Choice is a way that the wallet can pay.
 type Choice struct {
 	Payee string // in lower case
 	Price chain.Units
 
+	flow    int // its place in flows
 	network string
 	raw     jsontext.Value
 }
@@ -79,7 +85,7 @@ func (o Offer) Choices(token chain.Token, wallet string) ([]Choice, error) {
 		choices = append(choices, choice)
 	}
 	if choices != nil {
-		slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Compare(a.Price, b.Price) })
+		slices.SortStableFunc(choices, func(a, b Choice) int { return cmp.Or(cmp.Compare(a.Price, b.Price), a.flow-b.flow) })
 		return choices, nil
 	}
 	if len(refused) > maxNamed {
@@ -102,6 +108,7 @@ func (o Offer) choiceOf(raw jsontext.Value, token chain.Token, wallet string) (C
 	}
 	price, priceErr := strconv.ParseUint(amount, 10, 64)
 	payee, payeeErr := chain.ParseAddress(way.PayTo)
+	flow := slices.Index(flows, cmp.Or(way.Extra.PaymentFlow, flows[0]))
 	switch method := way.Extra.TransferMethod; {
 	case way.Scheme != Exact:
 		return refuse("is not the scheme %q", Exact)
@@ -111,6 +118,8 @@ func (o Offer) choiceOf(raw jsontext.Value, token chain.Token, wallet string) (C
 		return refuse("wants the token %s, and the wallet's USDC is %s", quoted(way.Asset), token.Address)
 	case method != "" && method != "eip3009":
 		return refuse("is paid by %s, and not by EIP-3009", quoted(method))
+	case flow < 0:
+		return refuse("has the unknown payment flow %s", quoted(way.Extra.PaymentFlow))
 	case priceErr != nil:
 		return refuse("has the price %s, which is no number of millionths that can be paid", quoted(amount))
 	case payeeErr != nil:
@@ -118,7 +127,7 @@ func (o Offer) choiceOf(raw jsontext.Value, token chain.Token, wallet string) (C
 	case payee == wallet:
 		return refuse("pays this wallet itself")
 	}
-	return Choice{Payee: payee, Price: chain.Units(price), network: way.Network, raw: raw}, nil
+	return Choice{Payee: payee, Price: chain.Units(price), flow: flow, network: way.Network, raw: raw}, nil
 }
 
 func quoted(text string) string { return strconv.QuoteToASCII(safetext.Clip(text, 48)) }

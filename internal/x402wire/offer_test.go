@@ -41,12 +41,12 @@ func choices(text string) ([]x402wire.Choice, error) {
 
 func TestTheCheapestWayThatCanBePaidIsChosenAndRepeatedAsItCame(t *testing.T) {
 	cheapest := way("10000", "9000", `"name"`, `"assetTransferMethod":"eip3009","name"`)
-	text := offerOf(2, way(), way("10000", "1", "exact", "upto"), "7", cheapest, way("10000", "90000"))
+	text := offerOf(2, way(), way("10000", "1", "exact", "upto"), "7", way("10000", "9000", `"name"`, `"paymentFlow":"upfront","name"`), cheapest, way("10000", "90000"))
 	offer, err := x402wire.Decode[x402wire.Offer](base64.StdEncoding.EncodeToString([]byte(text)))
 	require.NoError(t, err)
 	all, err := offer.Choices(token, wallet)
 	require.NoError(t, err)
-	require.Len(t, all, 3)
+	require.Len(t, all, 4)
 
 	header, err := x402wire.Encode(offer.Payment(all[0], x402wire.Payload{
 		Signature: "0x01", Authorization: x402wire.Authorization{From: wallet, To: payee, Value: all[0].Price, ValidBefore: 60, Nonce: "0x02"},
@@ -72,6 +72,7 @@ var refusals = map[string]string{
 	offerOf(2, way("8453", "84532")):                                    `"eip155:84532" is not on the wallet's chain`,
 	offerOf(2, way(usdc, payee)):                                        "wants the token",
 	offerOf(2, way(`"name"`, `"assetTransferMethod":"permit2","name"`)): `is paid by "permit2"`,
+	offerOf(2, way(`"name"`, `"paymentFlow":"later","name"`)):           `unknown payment flow "later"`,
 	offerOf(2, way("10000", "-1")):                                      `has the price "-1"`,
 	offerOf(2, way("10000", "0.01")):                                    `has the price "0.01"`,
 	offerOf(2, way("10000", "1e9999999")):                               "has the price",
