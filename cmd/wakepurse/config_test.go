@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"os"
@@ -26,7 +27,7 @@ func TestEveryKeyOfTheStartingConfigLoadsAsItsDefault(t *testing.T) {
 	require.NoError(t, a.Load())
 	for _, s := range settings.All {
 		if s.Key != "" {
-			require.Equal(t, s.Default, a.Raw(s), s.Key)
+			require.Equal(t, cmp.Or(s.Init, s.Default), a.Raw(s), s.Key)
 		}
 	}
 }
@@ -41,7 +42,11 @@ func TestTheConfigurationPageListsEverySetting(t *testing.T) {
 	}
 	var rows strings.Builder
 	for _, s := range settings.All {
-		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", code(s.Key), code(s.Env), code(s.Default), strings.ReplaceAll(s.Doc, "|", `\|`))
+		defaults := code(s.Default)
+		if s.Init != "" {
+			defaults += "; `init` writes " + code(s.Init)
+		}
+		fmt.Fprintf(&rows, "| %s | %s | %s | %s |\n", code(s.Key), code(s.Env), defaults, strings.ReplaceAll(s.Doc, "|", `\|`))
 	}
 	page, err := os.ReadFile(path)
 	require.NoError(t, err)
