@@ -197,8 +197,8 @@ func (c claiming) bookOne(ctx context.Context, t transfer) (r Result, lostRace b
 	}
 	if c.Reconciler != nil {
 		sum, err := c.Reconciler.Summed(ctx, line)
-		if err != nil { // which must not keep income out of the books
-			notes = append(notes, "it could not be held against what reconciling has booked: "+err.Error())
+		if err != nil {
+			return r, false, fmt.Errorf("%s is not booked, since an explained sum may count it already: %w", line.Tx, err)
 		}
 		if sum != "" {
 			line.Source = ""

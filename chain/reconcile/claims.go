@@ -14,10 +14,10 @@ import (
 // Summed implements earn.Reconciler. It calls no chain.
 func (r *Reconciler) Summed(ctx context.Context, line ledger.Entry) (string, error) {
 	s, _, err := r.load(ctx)
-	if err != nil || !s.started() {
-		return "", err
+	if err != nil {
+		return "", r.unlessNoSumReaches(ctx, line.Block, err)
 	}
-	if line.Block > max(s.Start.Number, s.Previous.Block) { // no sum reaches that far
+	if !s.started() || line.Block > max(s.Start.Number, s.Previous.Block) { // no sum reaches that far
 		return "", nil
 	}
 	t, err := r.withLaterSums(ctx, s)
@@ -39,6 +39,20 @@ func (r *Reconciler) Summed(ctx context.Context, line ledger.Entry) (string, err
 		return "dust that the owner explained", nil
 	}
 	return "", nil
+}
+
+// unlessNoSumReaches keeps a journal that fails from keeping income out of the books,
+// wherever the ledger alone shows that the failure does not matter.
+func (r *Reconciler) unlessNoSumReaches(ctx context.Context, block uint64, failure error) error {
+	for line, err := range r.Ledger.Lines(ctx) {
+		if err != nil {
+			return err
+		}
+		if e := line.Entry; e.Tx == "" && e.Block >= block && ledger.WalletKey(e.Wallet) == r.wallet() {
+			return failure
+		}
+	}
+	return nil
 }
 
 // withLaterSums is the stored Tally, with the sums that have been explained since.

@@ -162,7 +162,7 @@ func (r *run) findInLogs(ctx context.Context) error {
 	if err := r.recount(ctx); err != nil {
 		return err
 	}
-	if r.gap.Rest.IsZero() || !r.logsAreRead() {
+	if r.gap.Exact || !r.logsAreRead() {
 		return nil
 	}
 	return r.search(ctx)
@@ -187,7 +187,7 @@ func (r *run) conclude(ctx context.Context) error {
 	if err := r.allowForArrivals(ctx); err != nil {
 		return err
 	}
-	if r.gap.Rest.IsPositive() && !r.logsAreRead() {
+	if r.gap.Rest.IsPositive() {
 		arrived := r.present.Arrive(r.gap.Rest)
 		r.Tally.Arrived(arrived)
 		r.present.Arrived(arrived)

@@ -3,6 +3,7 @@ package reconcile
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -13,19 +14,20 @@ import (
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-// maxOutflows bounds those that one run holds against the books.
-const maxOutflows = 20_000
+const (
+	// maxOutflows bounds those that one run holds against the books.
+	maxOutflows = 20_000
+	// stuckAfter is longer than any block takes to become final.
+	stuckAfter = time.Hour
+)
 
 // search looks for the rest in the blocks since the books last agreed. It reads their
 // inflows again, since an empty answer proves nothing while the balance disagrees.
 // Half of the budget is kept for the receipts of the outflows.
 func (r *run) search(ctx context.Context) error {
-	if r.Searched >= r.Read || r.Searched < r.Agreed {
-		r.Searched = r.Agreed
-	}
 	kept := r.callsLeft / 2
 	var outflows []chain.Logged
-	reached := r.Searched
+	reached := max(r.Searched, r.Agreed)
 	var stopped error
 	for reached < r.Read && r.callsLeft > kept && len(outflows) < maxOutflows && stopped == nil {
 		var out []chain.Logged
@@ -39,7 +41,20 @@ func (r *run) search(ctx context.Context) error {
 		return ignoreLimits(err)
 	}
 	r.Searched = reached
+	if reached >= r.Read { // the next search starts over
+		r.widenIfStuck()
+		r.Searched = r.Agreed
+	}
 	return nil
+}
+
+// widenIfStuck lets the next search begin at the start, if a rest outlasts those that
+// did not. The books may have agreed by chance, as when a reorg undid as much as was stolen.
+func (r *run) widenIfStuck() {
+	isStuck := func(u Unexplained) bool { return u.Kind == Rest && r.now.Sub(u.Time) >= stuckAfter }
+	if slices.ContainsFunc(r.Previous.Unexplained, isStuck) {
+		r.Agreed = max(r.Start.Number, r.present.RestSummedTo)
+	}
 }
 
 // searchRange reads one range after a block, and says how far it came.

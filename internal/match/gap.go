@@ -25,7 +25,7 @@ type Gap struct {
 	Dust  decimal.Decimal
 	// Rest is what is in neither of those, beyond doubt. An outflow is negative.
 	Rest decimal.Decimal
-	// Exact means that there is no rest, even with no allowance for doubt.
+	// Exact means that there is no rest, and that neither doubt nor dust hides one.
 	Exact bool
 }
 
@@ -41,7 +41,8 @@ func (s Sides) Compare() (g Gap) {
 	// Dust is only a sum, so it can be off. It must never pass for an outflow.
 	g.Dust = decimal.Max(decimal.Zero, decimal.Min(s.Tally.Dust, rest.Add(s.Doubt.Lower)))
 	rest = rest.Sub(g.Dust)
-	g.Exact = rest.IsZero()
+	dustIsShort := g.Dust.LessThan(s.Tally.Dust)
+	g.Exact = rest.IsZero() && !dustIsShort
 	if rest.IsNegative() {
 		g.Rest = decimal.Min(decimal.Zero, rest.Add(s.Doubt.Lower))
 	} else {
