@@ -48,7 +48,7 @@ func (r *Reconciler) unlessNoSumReaches(ctx context.Context, block uint64, failu
 		if err != nil {
 			return err
 		}
-		if e := line.Entry; e.Tx == "" && e.Block >= block && ledger.WalletKey(e.Wallet) == r.wallet() {
+		if e := line.Entry; e.Tx == "" && e.Hold == "" && e.Block >= block && ledger.WalletKey(e.Wallet) == r.wallet() {
 			return failure
 		}
 	}

@@ -81,6 +81,7 @@ func (h Hold) CostLine() ledger.Entry {
 	if h.Kind == Purchase {
 		line.Payee = h.Payee
 		line.Tx = h.Tx
+		line.Block = h.Block
 	}
 	if line.Tx != "" {
 		line.Status = ledger.StatusSuccess

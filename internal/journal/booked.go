@@ -22,6 +22,7 @@ func (s *Store) settleIfBooked(ctx context.Context, f File, h spend.Hold) error 
 	h.Final = h.Kind == spend.Call
 	h.Cost = line.Cost
 	h.Tx = line.Tx
+	h.Block = line.Block
 	h.ClosedAt = line.Time.Add(time.Second)
 	return s.write(f, []Record{{Hold: &h}})
 }
