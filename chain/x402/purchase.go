@@ -80,7 +80,15 @@ func (p *purchase) recall(req *http.Request) error {
 		return nil
 	}
 	p.digest, p.unbound = digest(req)
-	hold, err := p.check(req.Context(), p.key, spend.SellerSaid{})
+	if err := rewind(req); err != nil {
+		return err
+	}
+	return p.lookUp(req.Context())
+}
+
+// lookUp remembers the key's hold, and fails if that rules the request out.
+func (p *purchase) lookUp(ctx context.Context) error {
+	hold, err := p.check(ctx, p.key, spend.SellerSaid{})
 	boundToAnother := len(hold.Data) > 0 && !bytes.Equal(hold.Data, p.digest) // a rebuilt hold has no digest
 	switch {
 	case errors.Is(err, spend.ErrKeyReused), boundToAnother:
@@ -161,7 +169,8 @@ func (p *purchase) authorize(req *http.Request, offer x402wire.Offer) (header st
 	}
 	choice := choices[0]
 	request := spend.Request{Key: p.key, Amount: choice.Price.USDC(), Payee: choice.Payee, Source: p.Source, Task: resource(req), Data: p.digest}
-	if before := p.latestHold(); before.State == spend.Signed { // it is sent again, whatever the price is now
+	before := p.latestHold()
+	if before.Open() { // it keeps its terms, whatever the price is now
 		request.Amount = before.Amount
 		request.Payee = before.Payee
 		choice = choices[max(0, slices.IndexFunc(choices, func(c x402wire.Choice) bool {
@@ -173,6 +182,15 @@ func (p *purchase) authorize(req *http.Request, offer x402wire.Offer) (header st
 	}
 	hold, err := p.payer.Authorize(req.Context(), request)
 	p.remember(hold)
+	if errors.Is(err, spend.ErrKeyReused) && before.Key == "" {
+		// A racing copy of the request may have come first, and been asked another price.
+		if err := p.lookUp(req.Context()); err != nil {
+			return "", err
+		}
+		if p.latestHold().Open() {
+			return p.authorize(req, offer)
+		}
+	}
 	if err != nil {
 		return "", p.fail(err)
 	}

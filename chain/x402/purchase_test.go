@@ -154,6 +154,42 @@ func TestARepeatSendsTheSameAuthorizationWhateverThePrice(t *testing.T) {
 	s.endsHavingPaid(cent)
 }
 
+func TestACopyThatLosesARaceAtAnotherPriceIsStillARepeat(t *testing.T) {
+	for _, winnerIsPaid := range []bool{true, false} {
+		s := newShop(t, guard.Policy{})
+		s.options.Base = roundTripper(func(req *http.Request) (*http.Response, error) {
+			s.options.Base = s.seller
+			if !winnerIsPaid {
+				s.seller.Next(sandbox.KeepPayment)
+			}
+			s.buy("k")
+			s.seller.SetPrice(2 * cent)
+			return s.seller.RoundTrip(req)
+		})
+		loser := s.buy("k")
+		require.EqualValues(t, 1, s.rail.signed.Load())
+		if winnerIsPaid {
+			s.failure(loser, x402.AlreadyPaid)
+			continue
+		}
+		require.NoError(t, loser.err)
+		require.Equal(t, spend.Signed, loser.hold.State)
+		require.Equal(t, "0.01", loser.hold.Amount.String())
+	}
+}
+
+func TestWhatACrashLeftUnsignedKeepsItsPriceInARepeat(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	s.rail.beforeSign = func() error { panic("crash") }
+	require.Panics(t, func() { s.buy("k") })
+	s.rail.beforeSign = nil
+	s.seller.SetPrice(2 * cent)
+	repeat := s.buy("k")
+	require.NoError(t, repeat.err)
+	require.Equal(t, "0.01", repeat.hold.Amount.String())
+	s.endsHavingPaid(0)
+}
+
 func TestAKeyIsBoundToItsRequest(t *testing.T) {
 	s := newShop(t, guard.Policy{})
 	post := func(url, body string) bought {

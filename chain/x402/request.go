@@ -72,6 +72,21 @@ func again(req *http.Request) (_ *http.Request, err error) {
 	return req, err
 }
 
+// rewind gives req, which is the transport's own copy, a body that is unread. Some
+// SDKs share one reader between Body and GetBody, so reading either uses up both.
+func rewind(req *http.Request) error {
+	if !hasBody(req) {
+		return nil
+	}
+	body, err := req.GetBody()
+	if err != nil {
+		return fmt.Errorf("read the request's body: %w", err)
+	}
+	req.Body.Close()
+	req.Body = body
+	return nil
+}
+
 func method(req *http.Request) string {
 	if req.Method == "" {
 		return http.MethodGet

@@ -62,6 +62,9 @@ func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	}
 
 	reply, err := t.Base.RoundTrip(req)
+	if err != nil && p.paymentSent { // the goods were behind a redirect
+		return nil, p.noReply(err)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -86,6 +89,11 @@ func (t *transport) CloseIdleConnections() {
 	(&http.Client{Transport: t.Base}).CloseIdleConnections()
 }
 
+// carriesPayment reports whether req has a payment header, or was redirected from a
+// request that had one.
 func carriesPayment(req *http.Request) bool {
+	if from := req.Response; from != nil && from.Request != nil && carriesPayment(from.Request) {
+		return true
+	}
 	return slices.ContainsFunc(x402wire.Versions, func(v x402wire.Version) bool { return req.Header.Get(v.PaymentHeader()) != "" })
 }

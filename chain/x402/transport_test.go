@@ -219,6 +219,22 @@ func TestARequestThatCarriesItsOwnPaymentIsLeftAlone(t *testing.T) {
 	require.Zero(t, s.rail.signed.Load())
 }
 
+func TestARequestThatCarriedItsOwnPaymentIsNotPaidForAfterARedirect(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	elsewhere := s.serve(s.seller.ServeHTTP)
+	req := s.request("", http.MethodGet, s.serve(http.RedirectHandler(elsewhere, http.StatusFound).ServeHTTP), nil)
+	req.Header.Set("X-PAYMENT", "another client's")
+	client := s.client()
+	client.CheckRedirect = func(next *http.Request, _ []*http.Request) error {
+		next.Header.Del("X-PAYMENT")
+		return nil
+	}
+	reply, err := client.Do(req)
+	require.NoError(t, err)
+	defer reply.Body.Close()
+	require.Equal(t, http.StatusPaymentRequired, reply.StatusCode)
+}
+
 func TestAFreeRequestWritesNothingAndNeedsNoBooks(t *testing.T) {
 	dir := t.TempDir()
 	books := jsonl.New(filepath.Join(dir, "ledger"))
@@ -240,4 +256,42 @@ func TestAFreeRequestWritesNothingAndNeedsNoBooks(t *testing.T) {
 	files, err := os.ReadDir(dir)
 	require.NoError(t, err)
 	require.Empty(t, files)
+}
+
+func TestARedirectThatFailsAfterAPaymentSaysThatItWasPaid(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	down := errors.New("the download is down")
+	s.options.Base = roundTripper(func(req *http.Request) (*http.Response, error) {
+		if req.URL.Path == "/download" {
+			return nil, down
+		}
+		reply, err := s.seller.RoundTrip(req)
+		if reply.StatusCode == http.StatusOK {
+			reply.StatusCode = http.StatusSeeOther
+			reply.Header.Set("Location", "/download")
+		}
+		return reply, err
+	})
+	b := s.buy("")
+	require.ErrorIs(t, b.err, down)
+	require.Equal(t, spend.Settled, s.failure(b, x402.NoReply).State)
+}
+
+// Some SDKs have a GetBody that rewinds the one reader that they were given.
+func TestABodyThatIsRewoundIsSentWholeUnderAKey(t *testing.T) {
+	s := newShop(t, guard.Policy{})
+	var received []string
+	s.options.Base = roundTripper(func(req *http.Request) (*http.Response, error) {
+		data, _ := io.ReadAll(req.Body)
+		received = append(received, string(data))
+		return s.seller.RoundTrip(req)
+	})
+	prompt := strings.NewReader("a prompt")
+	req := s.request("k", http.MethodPost, goodsURL, prompt)
+	req.GetBody = func() (io.ReadCloser, error) {
+		_, err := prompt.Seek(0, io.SeekStart)
+		return io.NopCloser(prompt), err
+	}
+	require.Equal(t, sandbox.Goods, s.do(req).body)
+	require.Equal(t, []string{"a prompt", "a prompt"}, received)
 }

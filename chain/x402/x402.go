@@ -55,8 +55,9 @@ func WithMax(ctx context.Context, usdc decimal.Decimal) context.Context {
 	return context.WithValue(ctx, maxKey{}, usdc)
 }
 
-// HoldOf is the purchase that was made for a reply, if any. A hold that is still
-// open is looked up again when the reply's body ends, and after that by each wake.
+// HoldOf is the purchase that was made for a reply, if any. If the reply has neither
+// a receipt nor an error status, the token is asked only when its body ends. A hold
+// that is still open after that is left to a wake.
 func HoldOf(reply *http.Response) (hold spend.Hold, found bool) {
 	p := purchaseOf(reply)
 	if p == nil {
