@@ -6,8 +6,10 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -61,6 +63,23 @@ func (c *curlFlags) request(ctx context.Context, url string, stdin io.Reader) (*
 		req.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 	}
 	return req, nil
+}
+
+const maxRedirects = 10
+
+// publicHeaders are those that another origin may see. Any other may hold a secret,
+// as Referer does when the first URL has one in its query.
+var publicHeaders = []string{"Accept", "Content-Type", "User-Agent"}
+
+// checkRedirect is an http.Client's CheckRedirect.
+func checkRedirect(next *http.Request, earlier []*http.Request) error {
+	if len(earlier) >= maxRedirects {
+		return fmt.Errorf("stopped after %d redirects", maxRedirects)
+	}
+	if first := earlier[0].URL; next.URL.Scheme != first.Scheme || !strings.EqualFold(next.URL.Host, first.Host) {
+		maps.DeleteFunc(next.Header, func(name string, _ []string) bool { return !slices.Contains(publicHeaders, name) })
+	}
+	return nil
 }
 
 // body keeps a file's newlines, as curl's --data-binary does.

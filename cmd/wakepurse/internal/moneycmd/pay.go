@@ -2,6 +2,7 @@ package moneycmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -75,7 +76,7 @@ func payCommand(a *app.App) *cobra.Command {
 			return err
 		}
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
-			result, err := send(a, &http.Client{Transport: p.Transport(options), Timeout: *timeout}, req)
+			result, err := send(a, p.Transport(options), req, *timeout)
 			if result.Hold.Key != "" && result.Status != 0 {
 				a.Warnf("%s\n", describe.Purchase(result.Hold))
 			}
@@ -86,10 +87,33 @@ func payCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func send(a *app.App, client *http.Client, req *http.Request) (result payResult, _ error) {
-	reply, err := client.Do(req)
+// lastReply keeps the latest reply, which http.Client drops if it cannot follow its redirect.
+type lastReply struct {
+	http.RoundTripper
+	reply *http.Response
+}
+
+func (l *lastReply) RoundTrip(req *http.Request) (*http.Response, error) {
+	reply, err := l.RoundTripper.RoundTrip(req)
+	if err == nil {
+		l.reply = reply
+	}
+	return reply, err
+}
+
+func send(a *app.App, transport http.RoundTripper, req *http.Request, timeout time.Duration) (result payResult, _ error) {
+	if timeout > 0 { // http.Client's own Timeout would hide the *x402.Error, and with it the hold
+		ctx, cancel := context.WithTimeoutCause(req.Context(), timeout, fmt.Errorf("it took over %s, and --timeout allows no more", timeout))
+		defer cancel()
+		req = req.WithContext(ctx)
+	}
+	hops := &lastReply{RoundTripper: transport}
+	reply, err := (&http.Client{Transport: hops, CheckRedirect: checkRedirect}).Do(req)
 	if unpaid, ok := errors.AsType[*x402.Error](err); ok {
 		return payResult{Hold: unpaid.Hold, Reason: unpaid.Reason}, unpaid
+	}
+	if hold, found := x402.HoldOf(hops.reply); found && err != nil { // a redirect could not be followed
+		return payResult{Hold: hold, Reason: x402.NoReply}, fmt.Errorf("%w; %s", web.Redact(err), describe.Purchase(hold))
 	}
 	if err != nil {
 		return payResult{Reason: requestFailed}, web.Redact(err)
