@@ -83,7 +83,6 @@ func ExamplePurse_Wake() {
 	// guard ok
 	// spend skipped
 	// earn ok
-	// reconcile skipped
 	// ubi skipped
 	// inbox ok
 	// notify skipped

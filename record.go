@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/shopspring/decimal"
 
@@ -37,7 +38,23 @@ func (p *Purse) AddCapital(ctx context.Context, amount decimal.Decimal, source s
 	if amount.IsNegative() {
 		return earn.Result{}, errors.New("capital must not be negative")
 	}
-	return p.Record(ctx, ledger.Entry{Source: source, Task: "capital", Capital: true, Net: amount})
+	r, err := p.Record(ctx, ledger.Entry{Source: source, Task: "capital", Capital: true, Net: amount})
+	if err == nil {
+		r.Notes = append(r.Notes, p.noteSameDeposit(ctx, amount)...)
+	}
+	return r, err
+}
+
+// noteSameDeposit warns of a recent deposit of that amount which is in the books already.
+func (p *Purse) noteSameDeposit(ctx context.Context, amount decimal.Decimal) (notes []string) {
+	since := p.parts.Now().Add(-7 * 24 * time.Hour)
+	for line := range p.parts.Ledger.Lines(ctx) { // a failure only costs the warning
+		e := line.Entry
+		if e.Capital && e.Tx != "" && e.Net.Equal(amount) && e.Time.After(since) && ledger.WalletKey(e.Wallet) == p.Wallet() {
+			notes = []string{fmt.Sprintf("line %d books a deposit of %s USDC already; if this is that one, it now counts twice, until the next deposit of that amount", line.Number, amount)}
+		}
+	}
+	return notes
 }
 
 // AddDeposit is AddCapital for money that a transaction brought, which is verified on

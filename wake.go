@@ -9,6 +9,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
@@ -34,7 +35,7 @@ type WakeOptions struct {
 //  1. guard: is the wallet solvent, and the kill switch off?
 //  2. spend: finish open transfers and purchases.
 //  3. earn: book the claim, or else note the wake. Claims that were pending come first.
-//  4. reconcile: compare the books with the chain, once that has been started.
+//  4. reconcile: compare the books with the chain. It is left out until that is started.
 //  5. ubi: pay what is owed.
 //  6. those of the options.
 //  7. notify: deliver the notices that are waiting.
@@ -47,7 +48,11 @@ func (p *Purse) Wake(ctx context.Context, options WakeOptions) (reports []StepRe
 		return nil, err
 	}
 	w := &wake{Purse: p, options: options}
-	own := []Step{{"guard", w.guardStep}, {"spend", w.spendStep}, {"earn", w.earnStep}, {"reconcile", w.reconcileStep}, {"ubi", w.ubiStep}}
+	own := []Step{{"guard", w.guardStep}, {"spend", w.spendStep}, {"earn", w.earnStep}}
+	if p.reconciles(ctx) {
+		own = append(own, Step{"reconcile", w.reconcileStep})
+	}
+	own = append(own, Step{"ubi", w.ubiStep})
 	for _, step := range slices.Concat(own, options.Steps, []Step{{"notify", p.deliverWaiting}}) {
 		report := p.run(ctx, step)
 		if options.Progress != nil {
@@ -170,14 +175,17 @@ func (w *wake) present(ctx context.Context) (Earning, error) {
 	return w.book(ctx, claim)
 }
 
+// reconciles reports whether wakes have that step. A set-up that has not asked for it
+// keeps the steps that it had, each in its place.
+func (p *Purse) reconciles(ctx context.Context) bool {
+	if p.needWallet() != nil {
+		return false
+	}
+	_, err := p.Reconciled(ctx)
+	return !errors.Is(err, reconcile.ErrNotStarted) || p.parts.Reconciling.StartUnasked || p.parts.Broken.Reconciling != nil
+}
+
 func (w *wake) reconcileStep(ctx context.Context) (Outcome, error) {
-	if hasWallet := w.needWallet() == nil; !hasWallet {
-		return Outcome{}, nil
-	}
-	// Books that cannot be read have failed the steps before.
-	if _, err := w.Reconciled(ctx); err != nil && !w.parts.Reconciling.StartUnasked {
-		return Outcome{}, nil
-	}
 	report, err := w.reconcile(ctx)
 	if report.Time.IsZero() {
 		return Outcome{}, err

@@ -38,7 +38,7 @@ func TestAWakeRunsEveryStepWhateverBecameOfTheOthers(t *testing.T) {
 		Progress: func(r wakepurse.StepReport) { heard = append(heard, r) },
 	})
 	require.ErrorIs(t, err, broken)
-	require.Equal(t, "guard:ok spend:skipped earn:ok reconcile:skipped ubi:ok fails:failed empty:failed works:ok notify:skipped", statuses(reports))
+	require.Equal(t, "guard:ok spend:skipped earn:ok ubi:ok fails:failed empty:failed works:ok notify:skipped", statuses(reports))
 	require.JSONEq(t, "500000", string(reports[6].Result))
 	require.Equal(t, reports, heard)
 }
@@ -48,7 +48,7 @@ func TestAHaltedWakeBooksIncomeAndNotesNothingElse(t *testing.T) {
 	require.NoError(t, a.Stop(t.Context(), "by hand"))
 	reports, err := a.Wake(t.Context(), wakepurse.WakeOptions{})
 	requireRefused(t, guard.Stopped, err)
-	require.Equal(t, "guard:failed spend:skipped earn:skipped reconcile:skipped ubi:skipped notify:skipped", statuses(reports))
+	require.Equal(t, "guard:failed spend:skipped earn:skipped ubi:skipped notify:skipped", statuses(reports))
 
 	_, err = a.Wake(t.Context(), wakepurse.WakeOptions{Claim: func() (wakepurse.Claim, error) { return a.sale(5_000_000), nil }})
 	requireRefused(t, guard.Stopped, err)

@@ -206,7 +206,7 @@ func (a *agent) explain(of string, as reconcile.Meaning) ledger.Entry {
 
 func (a *agent) claim(tx, amount, cost, task string) wakepurse.Earning {
 	a.t.Helper()
-	e, err := a.Earn(a.ctx, wakepurse.Claim{Tx: tx, Amount: decimal.NewNullDecimal(usdc(amount)), Cost: usdc(cost), Task: task})
+	e, err := a.Earn(a.ctx, wakepurse.Claim{Tx: tx, Amount: decimal.NewNullDecimal(usdc(amount)), Cost: usdc(cost), Task: task, Wake: "w"})
 	require.NoError(a.t, err)
 	return e
 }

@@ -356,9 +356,12 @@ func TestCapitalFromBeforeTheStartMeetsALaterDepositOnlyIfTheWalletLackedIt(t *t
 	funded.network.Pay(owner, wallet, 100*one)
 	funded.finds()
 	require.Equal(t, "200", funded.total().Capital.String())
+	again, err := funded.AddCapital(funded.ctx, usdc("100"), "")
+	require.NoError(t, err)
+	require.Contains(t, again.Notes[0], "line 2 books a deposit of 100 USDC already")
 
 	waiting := newAgent(t, quirks{})
-	_, err := waiting.AddCapital(waiting.ctx, usdc("100"), "")
+	_, err = waiting.AddCapital(waiting.ctx, usdc("100"), "")
 	require.NoError(t, err)
 	waiting.reconcile()
 	for _, capital := range []string{"100", "200"} {
@@ -529,4 +532,39 @@ func TestBackingShowsAnEmptiedWalletBeforeReconcilingStarts(t *testing.T) {
 	require.Equal(t, "0", short(), "that may be the cost")
 	a.steal(81 * one)
 	require.Equal(t, "81", short())
+}
+
+func TestASaleThatIsFoundAndThenClaimedIsOneIncomeWithTheClaimsCost(t *testing.T) {
+	a := started(t, quirks{})
+	tx := a.network.Batch(a.sale(2*one), a.sale(2*one))
+	require.Equal(t, 2, a.finds().Sales.Count)
+	for range 2 {
+		require.Equal(t, wakepurse.Duplicate, a.claim(tx, "2", "0.5", "one job").Status)
+		a.claim(tx, "2", "0.25", "another")
+	}
+	a.finds()
+	require.Equal(t, "4", a.total().Earned.String())
+	require.Equal(t, "0.75", a.total().Cost.String())
+}
+
+func TestAPendingClaimIsBookedByALaterWakeOrDroppedWithANotice(t *testing.T) {
+	a := newAgent(t, quirks{})
+	a.network.Manual = true
+	never := fmt.Sprintf("0x%064x", 9)
+	for _, tx := range []string{a.sell(5 * one), never, never} {
+		_, err := a.Earn(a.ctx, wakepurse.Claim{Tx: tx, Cost: usdc("1"), Source: "reports", Wake: "early"})
+		require.ErrorIs(t, err, chain.ErrPending)
+	}
+	a.network.Mine()
+	a.restart()
+	for range 3 {
+		_, err := a.Wake(a.ctx, wakepurse.WakeOptions{})
+		require.NoError(t, err)
+		a.world.Now = a.world.Now.Add(48 * time.Hour)
+	}
+	booked := a.lines()[0]
+	require.Equal(t, "reports early 4", fmt.Sprint(booked.Source, " ", booked.Wake, " ", booked.Net))
+	a.maySpend("4")
+	require.Len(t, a.notices, 1)
+	require.Contains(t, a.notices[0].Text, never+" is dropped")
 }
