@@ -83,6 +83,10 @@ func (p *Purse) reconciler(ctx context.Context) (*reconcile.Reconciler, error) {
 	if err != nil {
 		return nil, err
 	}
+	books, err := p.books()
+	if err != nil {
+		return nil, err
+	}
 	reader, err := p.reader()
 	if err := cmp.Or(err, p.parts.Broken.OwnWallets, p.parts.Broken.Reconciling); err != nil {
 		return nil, err
@@ -101,7 +105,13 @@ func (p *Purse) reconciler(ctx context.Context) (*reconcile.Reconciler, error) {
 	}
 	r := p.reconcilerOfBooks()
 	r.Chain = history
-	r.BeforeIncome = p.scheduleFound()
+	schedule := p.scheduleFound()
+	r.BeforeIncome = func(ctx context.Context, income ledger.Entry) error {
+		if err := books.Admit(income); err != nil || schedule == nil {
+			return err
+		}
+		return schedule(ctx, income)
+	}
 	r.Alarm = p.alarm
 	for _, wallet := range p.parts.OwnWallets {
 		r.OwnWallets = append(r.OwnWallets, ledger.WalletKey(wallet))

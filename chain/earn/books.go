@@ -113,7 +113,7 @@ func (b Books) withSwitch(ctx context.Context, v guard.Verdict) guard.Verdict {
 func (b Books) Record(ctx context.Context, e ledger.Entry) (Result, error) {
 	e, err := e.Complete(b.now())
 	if err == nil {
-		err = b.admit(e)
+		err = b.Admit(e)
 	}
 	if err == nil && e.Repairs != "" && e.Earn.IsPositive() {
 		e, err = b.prepareRepair(ctx, e)

@@ -78,7 +78,7 @@ func (c claiming) claimedLine() (ledger.Entry, error) {
 		err = errors.New("a claim's amount and cost must not be negative")
 	}
 	if err == nil && !c.allCapital {
-		err = c.admit(e)
+		err = c.Admit(e)
 	}
 	e.Earn = decimal.Zero
 	return e, err

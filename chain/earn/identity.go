@@ -8,8 +8,8 @@ import (
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
-// admit applies the two opt-in checks. The operator's own lines are exempt.
-func (b Books) admit(e ledger.Entry) error {
+// Admit applies the checks of Sources and Environ. The operator's own lines are exempt.
+func (b Books) Admit(e ledger.Entry) error {
 	if e.Capital || e.Repairs != "" {
 		return nil
 	}

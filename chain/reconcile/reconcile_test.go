@@ -568,3 +568,15 @@ func TestAPendingClaimIsBookedByALaterWakeOrDroppedWithANotice(t *testing.T) {
 	require.Len(t, a.notices, 1)
 	require.Contains(t, a.notices[0].Text, never+" is dropped")
 }
+
+func TestASaleThatMayNotBeRecordedIsNotAndATheftStillShows(t *testing.T) {
+	a := started(t, quirks{})
+	a.parts.Sources = []string{"reports"}
+	a.restart()
+	a.sell(one)
+	a.steal(5 * one)
+	a.finalize()
+	report, err := a.Reconcile(a.ctx)
+	require.ErrorContains(t, err, `source "x402" is not among those allowed`)
+	require.Equal(t, []string{"rest out 4"}, listed(report))
+}
