@@ -104,7 +104,7 @@ func (c claiming) verifyAndBook(ctx context.Context, reader chain.Reader) (Resul
 	switch {
 	case wasBookedAtZero && err != nil:
 		earlier.Notes = []string{"it was booked at 0, and could not be looked at again: " + err.Error()}
-		return earlier, nil
+		return earlier, nil //nolint:nilerr // a duplicate needs no node
 	case err == nil && inflows == nil && first.Earlier.Tx != "":
 		return earlier, nil
 	case err == nil && receipt.Success && len(receipt.Transfers) == 0:

@@ -26,9 +26,10 @@ const (
 	thief    = "0xbadbadbadbadbadbadbadbadbadbadbadbadbad0"
 	person   = "0x1111111111111111111111111111111111111111"
 
-	one   chain.Units = 1_000_000
-	depth             = 3 // blocks that are not final
+	depth = 3 // blocks that are not final
 )
+
+const one chain.Units = 1_000_000
 
 var usdc = decimal.RequireFromString
 
