@@ -29,17 +29,35 @@ const (
 	TakenBack  Meaning = "taken-back" // for what a reorg removed
 )
 
+// Meanings is several of them.
+type Meanings []Meaning
+
+// String lists them as a choice.
+func (all Meanings) String() (text string) {
+	for i, meaning := range all {
+		switch {
+		case i == 0:
+		case i == len(all)-1:
+			text += " or "
+		default:
+			text += ", "
+		}
+		text += string(meaning)
+	}
+	return text
+}
+
 // Meanings is all that u can be explained as.
-func (u Unexplained) Meanings() []Meaning {
+func (u Unexplained) Meanings() Meanings {
 	switch {
 	case u.Kind == Reorged:
-		return []Meaning{TakenBack}
+		return Meanings{TakenBack}
 	case u.ID == OpeningID:
-		return []Meaning{Capital}
+		return Meanings{Capital}
 	case u.Direction == chain.In:
-		return []Meaning{Income, Capital, Recorded}
+		return Meanings{Income, Capital, Recorded}
 	}
-	return []Meaning{Cost, Withdrawal, Recorded}
+	return Meanings{Cost, Withdrawal, Recorded}
 }
 
 // Explanation is the owner's word on something that is unexplained.
@@ -106,7 +124,7 @@ func (r *run) named(e Explanation) (Unexplained, error) {
 	case len(named) == 0:
 		return Unexplained{}, errors.New("nothing that is unexplained has that id or transaction; it may be explained already, or not be final yet")
 	case len(fitting) == 0:
-		return Unexplained{}, fmt.Errorf("%s cannot be explained as %q, only as one of %s", named[0].ID, e.As, named[0].Meanings())
+		return Unexplained{}, fmt.Errorf("%s cannot be explained as %q, only as %s", named[0].ID, e.As, named[0].Meanings())
 	case len(fitting) > 1:
 		return Unexplained{}, fmt.Errorf("that transaction has %d unexplained transfers; name one by its id, such as %s", len(fitting), fitting[0].ID)
 	case e.Amount.Valid && !e.Amount.Decimal.Equal(fitting[0].Amount):

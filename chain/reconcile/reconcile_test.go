@@ -258,7 +258,7 @@ func TestEachMeaningBooksItsOwnAmounts(t *testing.T) {
 		tx := a.network.Batch(move)
 		a.finalize()
 		_, _, err := a.Explain(a.ctx, reconcile.Explanation{Of: tx, As: wrong})
-		require.ErrorContains(t, err, "only as one of")
+		require.ErrorContains(t, err, "only as")
 		a.explain(tx, test.as)
 		_, _, err = a.Explain(a.ctx, reconcile.Explanation{Of: tx, As: test.as})
 		require.ErrorContains(t, err, "explained already")

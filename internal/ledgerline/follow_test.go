@@ -22,6 +22,12 @@ func sale(transfer int) ledger.Entry {
 	}
 }
 
+func lineOf(t *testing.T, e ledger.Entry) string {
+	line, err := e.MarshalJSON()
+	require.NoError(t, err)
+	return string(line)
+}
+
 // hostsOwn is a store with no LinesAfter.
 type hostsOwn struct{ ledger.Store }
 
@@ -42,7 +48,10 @@ func TestAfterGivesTheLaterLinesOfTheSameLedgerOnly(t *testing.T) {
 		}
 		later, err := after(1, 1)
 		require.NoError(t, err)
-		require.Equal(t, []ledger.Entry{sale(2), sale(3)}, later)
+		require.Len(t, later, 2)
+		for i, e := range later {
+			require.Equal(t, lineOf(t, sale(2+i)), lineOf(t, e))
+		}
 		_, err = after(2, 1)
 		require.ErrorIs(t, err, ledgerline.ErrRewritten)
 		_, err = after(4, 4)
@@ -51,15 +60,12 @@ func TestAfterGivesTheLaterLinesOfTheSameLedgerOnly(t *testing.T) {
 }
 
 func TestOnlyALaterTransferHasTheSecondVersion(t *testing.T) {
-	first, err := sale(1).MarshalJSON()
-	require.NoError(t, err)
-	second, err := sale(2).MarshalJSON()
-	require.NoError(t, err)
-	require.Contains(t, string(first), `"wakepurse":1,"transfer":1,`)
-	require.Contains(t, string(second), `"wakepurse":2,"transfer":2,`)
+	first, second := lineOf(t, sale(1)), lineOf(t, sale(2))
+	require.Contains(t, first, `"wakepurse":1,"transfer":1,`)
+	require.Contains(t, second, `"wakepurse":2,"transfer":2,`)
 
-	line, _ := new(ledgerline.Reader).Parse(1, []byte(strings.Replace(string(first), `"wakepurse":1`, `"wakepurse":2`, 1)))
+	line, _ := new(ledgerline.Reader).Parse(1, []byte(strings.Replace(first, `"wakepurse":1`, `"wakepurse":2`, 1)))
 	require.Contains(t, line.Fault.Problem, "upgrade")
-	torn, _ := new(ledgerline.Reader).Parse(1, second[:len(second)-20])
+	torn, _ := new(ledgerline.Reader).Parse(1, []byte(second[:len(second)-20]))
 	require.Equal(t, sale(2).ID(), torn.Shown.ID(), "so that its repair keeps out that transfer alone")
 }

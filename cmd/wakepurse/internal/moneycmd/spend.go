@@ -107,6 +107,8 @@ func describeHold(h spend.Hold) string {
 		parts = append(parts, "found on chain, amount unknown")
 	case h.FoundOnChain:
 		parts = append(parts, "tx="+h.Tx, "found on chain")
+	case h.Kind == spend.Missing:
+		parts = append(parts, "for "+h.Task)
 	case h.Kind == spend.Purchase:
 		parts = append(parts, purchaseParts(h)...)
 	case h.Tx != "":
