@@ -37,6 +37,10 @@ type Sum struct {
 	Cost    decimal.Decimal `json:"cost_usdc"`
 	Capital decimal.Decimal `json:"capital_usdc"`
 	Net     decimal.Decimal `json:"net_usdc"` // capital included, as the guard counts it
+	// Net is exactly Profit, Capital and Own together. Own is the part of Earned that
+	// is no profit, as in [Amounts].
+	Profit decimal.Decimal `json:"profit_usdc"`
+	Own    decimal.Decimal `json:"own_usdc"`
 	// Daily is the net of each day, by its start in UTC. A line with no date goes
 	// with the one before it, or under the zero Time.
 	Daily map[time.Time]decimal.Decimal `json:"-"`
@@ -47,13 +51,28 @@ func (s *Sum) add(e ledger.Entry, day time.Time) {
 	s.Earned = s.Earned.Add(e.Earn)
 	s.Cost = s.Cost.Add(e.Cost)
 	s.Net = s.Net.Add(e.Net)
-	if e.Capital {
-		s.Capital = s.Capital.Add(e.Net)
-	}
+	amounts := amountsOf(e)
+	s.Capital = s.Capital.Add(amounts.Capital)
+	s.Profit = s.Profit.Add(amounts.Profit())
+	s.Own = s.Own.Add(amounts.Own)
 	if s.Daily == nil {
 		s.Daily = map[time.Time]decimal.Decimal{}
 	}
 	s.Daily[day] = s.Daily[day].Add(e.Net)
+}
+
+// bySource keeps a T for each source, up to maxSources.
+type bySource[T Sum | Amounts] map[string]*T
+
+func (sums bySource[T]) of(source string) *T {
+	name := cmp.Or(ledger.SourceKey(source), walletAlone)
+	if sums[name] == nil && len(sums) >= maxSources {
+		name = otherSources
+	}
+	if sums[name] == nil {
+		sums[name] = new(T)
+	}
+	return sums[name]
 }
 
 // Totals adds up the wallet's lines, or with no wallet, all of them. It reads the
@@ -61,37 +80,49 @@ func (s *Sum) add(e ledger.Entry, day time.Time) {
 func (p *Purse) Totals(ctx context.Context) (Totals, error) {
 	var totals Totals
 	var day time.Time
-	sums := map[string]*Sum{}
-	covers := func(wallet string) bool { return p.Wallet() == "" || ledger.WalletKey(wallet) == p.Wallet() }
-	for line, err := range p.Lines(ctx) {
+	sums := bySource[Sum]{}
+	for line, err := range p.coveredLines(ctx) {
 		if err != nil {
 			return Totals{}, err
 		}
-		if line.Fault != nil && (line.Fault.Wallet == "" || covers(line.Fault.Wallet)) {
+		if line.Fault != nil {
 			totals.Unreadable++
-		}
-		e := line.Entry
-		if line.Fault != nil || !covers(e.Wallet) {
 			continue
 		}
+		e := line.Entry
 		if !e.Time.IsZero() {
 			day = e.Time.UTC().Truncate(24 * time.Hour)
 		}
-		source := cmp.Or(ledger.SourceKey(e.Source), walletAlone)
-		if sums[source] == nil && len(sums) >= maxSources {
-			source = otherSources
-		}
-		if sums[source] == nil {
-			sums[source] = &Sum{Source: source}
-		}
-		sums[source].add(e, day)
+		sums.of(e.Source).add(e, day)
 		totals.Total.add(e, day)
 	}
-	for _, sum := range sums {
+	for source, sum := range sums {
+		sum.Source = source
 		totals.Sources = append(totals.Sources, *sum)
 	}
 	slices.SortFunc(totals.Sources, func(a, b Sum) int { return cmp.Or(b.Net.Abs().Cmp(a.Net.Abs()), cmp.Compare(a.Source, b.Source)) })
 	return totals, nil
+}
+
+// coveredLines is the Lines that are the wallet's or may be, or with no wallet, all.
+func (p *Purse) coveredLines(ctx context.Context) iter.Seq2[ledger.Line, error] {
+	return func(yield func(ledger.Line, error) bool) {
+		for line, err := range p.Lines(ctx) {
+			if (err != nil || p.covers(line)) && !yield(line, err) {
+				return
+			}
+		}
+	}
+}
+
+func (p *Purse) covers(line ledger.Line) bool {
+	switch {
+	case p.Wallet() == "":
+		return true
+	case line.Fault != nil:
+		return line.Fault.Wallet == "" || ledger.WalletKey(line.Fault.Wallet) == p.Wallet()
+	}
+	return ledger.WalletKey(line.Entry.Wallet) == p.Wallet()
 }
 
 // Lines yields every wallet's lines as they count. One that was repaired is left

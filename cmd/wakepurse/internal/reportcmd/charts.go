@@ -107,7 +107,7 @@ func (r report) netChart() *chart {
 	for _, s := range r.Sources[:min(len(r.Sources), len(palette))] {
 		nets = append(nets, runningNet(s, firstDay, lastDay))
 	}
-	c := &chart{Caption: "USDC", X: dateAxis(firstDay, lastDay), Y: numberAxis(valuesOf(slices.Concat(nets...)), smallestUSDC)}
+	c := &chart{Caption: "USDC, capital included", X: dateAxis(firstDay, lastDay), Y: numberAxis(valuesOf(slices.Concat(nets...)), smallestUSDC)}
 	for i, net := range nets {
 		c.Lines = append(c.Lines, line{Name: label(r.Sources[i].Source), Color: palette[i], Stroke: solid, Points: c.trace(net)})
 	}

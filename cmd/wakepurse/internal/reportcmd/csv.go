@@ -19,7 +19,7 @@ func writeCSV(w io.Writer, lines iter.Seq2[ledger.Line, error]) error {
 	sheet := csv.NewWriter(w)
 	err := sheet.Write([]string{
 		"line", "time", "wallet", "source", "task", "earn_usdc", "cost_usdc", "net_usdc",
-		"wake", "tx", "status", "sig", "chain", "fill_tid", "profitable", "capital", "problem",
+		"wake", "tx", "status", "sig", "chain", "fill_tid", "profitable", "capital", "problem", "payer", "payee",
 	})
 	for line, readErr := range lines {
 		if readErr != nil || err != nil {
@@ -38,6 +38,7 @@ func writeCSV(w io.Writer, lines iter.Seq2[ledger.Line, error]) error {
 			strconv.FormatInt(line.Number, 10), when, cell(e.Wallet), cell(e.Source), cell(e.Task), earned, cost, net,
 			cell(e.Wake), cell(e.Tx), cell(e.Status), cell(e.Sig), cell(e.Chain), cell(e.FillID),
 			strconv.FormatBool(line.Fault == nil && e.Profitable()), strconv.FormatBool(e.Capital), cell(problem),
+			cell(e.Payer), cell(e.Payee),
 		})
 	}
 	sheet.Flush()

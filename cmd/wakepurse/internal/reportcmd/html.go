@@ -13,11 +13,13 @@ import (
 var pageSource string
 
 type page struct {
-	Time, Wallet, Status string
-	Halted               bool
-	Problems             []string
-	Figures              []figure
-	Sections             []section
+	Title, Time, Wallet string
+	Status              string
+	Alarming            bool // of the Status
+	Notes               []string
+	Problems            []string
+	Figures             []figure
+	Sections            []section
 }
 
 type figure struct{ Name, Value string }
@@ -44,16 +46,22 @@ func (r report) meters() (meters []meter) {
 	return meters
 }
 
-func (r report) writeHTML(w io.Writer) error {
+func (p page) write(w io.Writer) error {
 	layout, err := template.New("").Parse(pageSource)
 	if err != nil {
 		return err
 	}
+	return layout.Execute(w, p)
+}
+
+func (r report) writeHTML(w io.Writer) error {
 	paid, _ := r.PaidUBI()
-	return layout.Execute(w, page{
-		Time: r.Time.Format("2006-01-02 15:04 UTC"), Wallet: r.Wallet, Status: r.status(), Halted: !r.Guard.Allowed, Problems: r.Problems,
+	return page{
+		Title: "wakepurse books", Time: r.Time.Format("2006-01-02 15:04 UTC"), Wallet: r.Wallet,
+		Status: r.status(), Alarming: !r.Guard.Allowed, Problems: r.Problems,
 		Figures: []figure{
-			{"Net, USDC", amount(r.Total.Net)}, {"Earned", amount(r.Total.Earned)}, {"Cost", amount(r.Total.Cost)},
+			{"Profit, USDC", amount(r.Total.Profit)}, {"Capital", amount(r.Total.Capital)}, {"Net", amount(r.Total.Net)},
+			{"Earned", amount(r.Total.Earned)}, {"Cost", amount(r.Total.Cost)},
 			{"Paid as UBI", amount(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
 		},
 		Sections: []section{
@@ -62,5 +70,5 @@ func (r report) writeHTML(w io.Writer) error {
 			{Table: r.skillTable(), Chart: r.skillChart()}, {Table: r.liftTable(), Chart: r.liftChart()},
 			{Table: r.payoutTable(), Wide: true},
 		},
-	})
+	}.write(w)
 }

@@ -1,5 +1,5 @@
-// Package reportcmd is `wakepurse report`: the books in a terminal, as one
-// page, or as CSV.
+// Package reportcmd is `wakepurse report`: the books, or a statement for a period,
+// in a terminal, as one page, or as CSV.
 package reportcmd
 
 import (
@@ -49,44 +49,65 @@ func (s skillTrend) Count() int { return s.History[len(s.History)-1].Count }
 
 const stdout = "-"
 
+// output is the form that was asked for, and where it goes.
+type output struct {
+	html, csv bool
+	path      string
+}
+
 // Command is the report.
 func Command(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use: "report [--html [FILE] | --csv [FILE]]", Short: "Show the books: in the terminal, as one page, or as CSV",
-		Example: "  wakepurse report\n  wakepurse report --html books.html\n  wakepurse report --csv > ledger.csv",
-		Args:    cobra.MaximumNArgs(1), DisableFlagsInUseLine: true,
+		Use:   "report [--month MONTH | --from DATE --to DATE] [--html [FILE] | --csv [FILE]]",
+		Short: "Show the books, or a statement for a period: in the terminal, as one page, or as CSV",
+		Example: "  wakepurse report\n  wakepurse report --html books.html\n  wakepurse report --csv > ledger.csv\n" +
+			"  wakepurse report --month last\n  wakepurse report --from 2026-10-01 --to 2026-12-31 --csv q4.csv",
+		Args: cobra.MaximumNArgs(1), DisableFlagsInUseLine: true,
 	}
 	page := cmd.Flags().String("html", "", "write one self-contained page")
-	sheet := cmd.Flags().String("csv", "", "write the ledger's lines")
+	sheet := cmd.Flags().String("csv", "", "write the ledger's lines, or every movement of a statement")
 	cmd.Flags().Lookup("html").NoOptDefVal, cmd.Flags().Lookup("csv").NoOptDefVal = stdout, stdout
 	cmd.MarkFlagsMutuallyExclusive("html", "csv")
+	var dates periodFlags
+	dates.addTo(cmd.Flags())
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, to := cmd.Context(), cmp.Or(*page, *sheet)
 		if len(args) == 1 && to != stdout {
 			return app.Usagef("a FILE goes after --html or --csv")
 		}
-		if to = cmp.Or(strings.Join(args, ""), to); to == stdout && a.JSON {
+		out := output{html: *page != "", csv: *sheet != "", path: cmp.Or(strings.Join(args, ""), to)}
+		if out.path == stdout && a.JSON {
 			return app.Usagef("with --json, name a FILE for the page or the CSV")
 		}
+		period, err := dates.period(a.Now())
+		if err != nil {
+			return app.Usagef("%w", err)
+		}
 		return moneycmd.WithPurse(ctx, a.Values, func(p *money.Purse) error {
-			if *sheet != "" {
-				return write(a, to, ".csv", func(w io.Writer) error { return writeCSV(w, p.Lines(ctx)) })
+			if dates.given() {
+				return showStatement(ctx, a, p.Purse, period, out)
 			}
-			r := gather(ctx, a, p.Purse)
-			var err error
-			if *page != "" {
-				err = write(a, to, ".htm", r.writeHTML)
-			} else {
-				a.Printf("%s", r.text())
-				err = app.Emit(a, r)
-			}
-			if err == nil && r.Problems != nil {
-				err = errors.New("the report is incomplete: " + strings.Join(r.Problems, "; "))
-			}
-			return err
+			return showBooks(ctx, a, p.Purse, out)
 		})
 	}
 	return cmd
+}
+
+func showBooks(ctx context.Context, a *app.App, p *wakepurse.Purse, out output) (err error) {
+	if out.csv {
+		return write(a, out.path, ".csv", func(w io.Writer) error { return writeCSV(w, p.Lines(ctx)) })
+	}
+	r := gather(ctx, a, p)
+	if out.html {
+		err = write(a, out.path, ".htm", r.writeHTML)
+	} else {
+		a.Printf("%s", r.text())
+		err = app.Emit(a, r)
+	}
+	if err == nil && r.Problems != nil {
+		err = errors.New("the report is incomplete: " + strings.Join(r.Problems, "; "))
+	}
+	return err
 }
 
 func gather(ctx context.Context, a *app.App, p *wakepurse.Purse) report {

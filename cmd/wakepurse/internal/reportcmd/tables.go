@@ -25,7 +25,11 @@ type table struct {
 	Head    []string
 	Rows    [][]string
 	Numeric []int // the columns that are figures
+	Sums    []int // the rows that add up others
 }
+
+// IsSum is for the page.
+func (t table) IsSum(row int) bool { return slices.Contains(t.Sums, row) }
 
 // IsNumeric is for the page.
 func (t table) IsNumeric(column int) bool { return slices.Contains(t.Numeric, column) }
@@ -35,6 +39,29 @@ func (t *table) row(cells ...string) {
 		cells[i] = safetext.Line(safetext.Clip(cells[i], 70))
 	}
 	t.Rows = append(t.Rows, cells)
+}
+
+func (t *table) sumRow(cells ...string) {
+	t.Sums = append(t.Sums, len(t.Rows))
+	t.row(cells...)
+}
+
+// text starts with an empty line.
+func (t table) text() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "\n%s\n", t.Title)
+	if t.Summary != "" {
+		fmt.Fprintf(&b, "  %s\n", t.Summary)
+	}
+	if t.Rows == nil {
+		return b.String()
+	}
+	columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{t.Head}, t.Rows...) {
+		fmt.Fprintf(columns, "  %s\n", strings.Join(row, "\t"))
+	}
+	_ = columns.Flush() // a strings.Builder cannot fail
+	return b.String()
 }
 
 func (t *table) trim() {
@@ -73,15 +100,19 @@ func short(address string) string {
 }
 
 func (r report) netTable() table {
-	t := table{Title: "Cumulative net per source", Head: []string{"Source", "Lines", "Earned", "Cost", "Capital", "Net, USDC"}, Numeric: []int{1, 2, 3, 4, 5}}
+	t := table{Title: "Cumulative net per source", Head: []string{"Source", "Lines", "Earned", "Cost", "Capital", "Net, USDC", "Profit"}, Numeric: []int{1, 2, 3, 4, 5, 6}}
 	if r.Sources == nil {
 		t.Summary = "The ledger is empty. `wakepurse earn` writes its first line."
 	}
 	if r.Unreadable > 0 {
 		t.Summary = fmt.Sprintf("%d lines cannot be read, and are in no sum; `wakepurse ledger repair` lists them.", r.Unreadable)
 	}
+	if !r.Total.Own.IsZero() {
+		own := fmt.Sprintf("Earned has %s of swaps and the agent's own money, which is no profit.", amount(r.Total.Own))
+		t.Summary = strings.TrimSpace(t.Summary + " " + own)
+	}
 	add := func(s wakepurse.Sum) {
-		t.row(cmp.Or(s.Source, "All"), strconv.Itoa(s.Lines), amount(s.Earned), amount(s.Cost), amount(s.Capital), amount(s.Net))
+		t.row(cmp.Or(s.Source, "All"), strconv.Itoa(s.Lines), amount(s.Earned), amount(s.Cost), amount(s.Capital), amount(s.Net), amount(s.Profit))
 	}
 	for _, s := range r.Sources {
 		add(s)
@@ -171,18 +202,7 @@ func (r report) text() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "%s\n%s\n", strings.TrimSpace("Books at "+r.Time.Format("2006-01-02 15:04 UTC")+"  "+r.Wallet), r.status())
 	for _, t := range []table{r.netTable(), r.capTable(), r.holdTable(), r.payoutTable(), r.skillTable(), r.liftTable()} {
-		fmt.Fprintf(&b, "\n%s\n", t.Title)
-		if t.Summary != "" {
-			fmt.Fprintf(&b, "  %s\n", t.Summary)
-		}
-		if t.Rows == nil {
-			continue
-		}
-		columns := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-		for _, row := range append([][]string{t.Head}, t.Rows...) {
-			fmt.Fprintf(columns, "  %s\n", strings.Join(row, "\t"))
-		}
-		_ = columns.Flush() // a strings.Builder cannot fail
+		b.WriteString(t.text())
 	}
 	return b.String()
 }
