@@ -103,9 +103,8 @@ func (s statement) page() page {
 			{"Paid as UBI", amount(s.Total.UBI)}, {"Closing balance", amount(s.Closing)},
 		},
 	}
-	const sideBySide = 2
-	for i, t := range s.tables() {
-		p.Sections = append(p.Sections, section{Table: t, Wide: i >= sideBySide})
+	for _, t := range s.tables() {
+		p.Sections = append(p.Sections, section{Table: t, Wide: true})
 	}
 	return p
 }
