@@ -15,6 +15,9 @@ type statement struct{ wakepurse.Statement }
 
 func showStatement(ctx context.Context, a *app.App, p *wakepurse.Purse, period wakepurse.Period, out output) error {
 	if out.csv {
+		if faults, _ := p.Faults(ctx); len(faults) > 0 { // a failure shows in the rows
+			a.Warnf("note: the ledger has lines that cannot be read, and they may be of this period; see `wakepurse ledger repair`\n")
+		}
 		return write(a, out.path, ".csv", func(w io.Writer) error { return writeMovements(w, p.Movements(ctx, period)) })
 	}
 	s, err := p.Statement(ctx, period)
