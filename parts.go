@@ -76,6 +76,10 @@ type Parts struct {
 	UBILog payout.Log
 	// UBIDryRun logs each split and sends nothing.
 	UBIDryRun bool
+	// UBIBasis is what is shared: by default each income, or else cumulative profit.
+	UBIBasis ubi.Basis
+	// UBIEvery is the least time between two payouts on profit.
+	UBIEvery time.Duration
 
 	// OtherAccounts are covered by wakes, lists of holds and Status as well: a
 	// wallet that bids in SOL, say. Each gives nil if it is not configured.
@@ -113,7 +117,7 @@ type Broken struct {
 	Spending    error // ChainID, Wait, or the rest of Policy
 	Reader      error
 	Rail        error
-	UBI         error // UBIDryRun
+	UBI         error // UBIDryRun, UBIBasis or UBIEvery
 	Notifier    error
 }
 

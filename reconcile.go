@@ -112,7 +112,7 @@ func (p *Purse) reconciler(ctx context.Context) (*reconcile.Reconciler, error) {
 // scheduleFound notes the UBI of income that is found, as Earn does. Nothing is
 // written for one that is too small to pay anybody.
 func (p *Purse) scheduleFound() func(context.Context, ledger.Entry) error {
-	if p.parts.UBITerms == nil {
+	if !p.sharesEachIncome() {
 		return nil
 	}
 	readTerms := sync.OnceValues(p.parts.UBITerms)

@@ -7,11 +7,12 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/describe"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
@@ -34,7 +35,8 @@ func (p *Purse) FinishPayouts(ctx context.Context) ([]payout.Report, error) {
 }
 
 // PayUBI shares the income of a wake that was dry, too small or booked by another
-// tool. Nothing else ever pays those. What was paid is not paid again.
+// tool. Nothing else ever pays those. What was paid is not paid again, and income
+// that counts toward UBI on profit is refused.
 func (p *Purse) PayUBI(ctx context.Context, wake string) ([]payout.Report, error) {
 	payer, err := p.payer()
 	if err != nil {
@@ -66,6 +68,38 @@ func (p *Purse) Payouts(ctx context.Context) ([]payout.Report, error) {
 	return payer.Status(ctx)
 }
 
+// AccruedUBI says what has accrued on profit, and when it is next due. It is nil
+// unless UBI is on profit. It calls no chain and changes nothing.
+func (p *Purse) AccruedUBI(ctx context.Context) (*payout.Accrual, error) {
+	if err := p.needBooks(); err != nil || p.parts.UBITerms == nil || p.walletUnset() {
+		return nil, err
+	}
+	if err := cmp.Or(p.parts.Broken.UBI, p.parts.UBIBasis.Validate()); err != nil || p.parts.UBIBasis != ubi.OnProfit {
+		return nil, err
+	}
+	e, err := p.engine()
+	if err != nil {
+		return nil, err
+	}
+	payer := payout.Payer{Engine: e, Ledger: p.parts.Ledger, Log: p.parts.UBILog, Terms: p.parts.UBITerms, Basis: ubi.OnProfit, Every: p.parts.UBIEvery}
+	accrual, err := payer.Accrual(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &accrual, nil
+}
+
+// RestartUBI makes a new high-water mark, after which UBI on profit goes on. No income
+// that is in the ledger now is shared afterwards. It is the owner's to call, and not
+// the agent's: when the mark is lost, or a loss is mistaken.
+func (p *Purse) RestartUBI(ctx context.Context) error {
+	payer, err := p.payer()
+	if err != nil {
+		return err
+	}
+	return payer.Restart(ctx)
+}
+
 func (p *Purse) payer() (*payout.Payer, error) {
 	e, err := p.sender()
 	if err != nil {
@@ -75,15 +109,23 @@ func (p *Purse) payer() (*payout.Payer, error) {
 		return nil, missingPart("UBITerms")
 	}
 	reader, err := p.reader()
-	if err := cmp.Or(p.parts.Broken.UBI, err); err != nil {
+	if err := cmp.Or(p.parts.Broken.UBI, p.parts.UBIBasis.Validate(), err); err != nil {
 		return nil, err
 	}
-	return &payout.Payer{Engine: e, Ledger: p.parts.Ledger, Reader: reader, Log: p.parts.UBILog, Terms: p.parts.UBITerms, DryRun: p.parts.UBIDryRun}, nil
+	return &payout.Payer{
+		Engine: e, Ledger: p.parts.Ledger, Reader: reader, Log: p.parts.UBILog,
+		Terms: p.parts.UBITerms, DryRun: p.parts.UBIDryRun, Basis: p.parts.UBIBasis, Every: p.parts.UBIEvery,
+	}, nil
+}
+
+// sharesEachIncome reports whether an income's UBI is noted before it is booked.
+func (p *Purse) sharesEachIncome() bool {
+	return p.parts.UBITerms != nil && p.parts.UBIBasis != ubi.OnProfit
 }
 
 // scheduleUBI notes in the journal that verified income is to be shared.
 func (p *Purse) scheduleUBI(ctx context.Context, income ledger.Entry) error {
-	if p.parts.UBITerms == nil || !income.Profitable() {
+	if !p.sharesEachIncome() || !income.Profitable() {
 		return nil
 	}
 	payer, err := p.payer()
@@ -124,14 +166,14 @@ func (p *Purse) incomeCheck() func(context.Context, string) error {
 	if err != nil {
 		return func(context.Context, string) error { return err }
 	}
-	return (&debt.Incomes{Wallet: p.Wallet(), Chain: reader, Ledger: p.parts.Ledger}).Check
+	return (&inflow.Incomes{Wallet: p.Wallet(), Chain: reader, Ledger: p.parts.Ledger}).Check
 }
 
 func (p *Purse) tellOfPayouts(ctx context.Context, reports []payout.Report) {
 	for _, r := range reports {
 		p.parts.Logger.InfoContext(ctx, "payout "+string(r.Outcome), "wake", r.Wake, "income", r.FundingTx, "paid", r.Paid(), "reason", r.Reason)
 		if r.Stuck() {
-			p.tell(ctx, notify.StuckPayout, "payout/"+r.FundingTx, strings.Join(describe.Payouts(r), "\n"))
+			p.tell(ctx, notify.StuckPayout, "payout/"+cmp.Or(r.FundingTx, r.Reason), strings.Join(describe.Payouts(r), "\n"))
 		}
 	}
 }

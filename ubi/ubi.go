@@ -1,8 +1,10 @@
-// Package ubi splits a wake's profit among the agent's children and its people.
+// Package ubi splits an agent's profit among the agent's children and its people.
 //
 // In millionths of a USDC, the pool is net × share / 10,000 and each recipient
 // gets pool / n, both rounded down. The dust stays with the agent, so a split
 // never comes to more than the net. Package payout sends it.
+//
+// The net is that of one income, or else the [Profit] above a high-water mark.
 package ubi
 
 import (

@@ -51,7 +51,8 @@ type Engine struct {
 	Rail chain.Rail
 	// CheckIncome is asked before a UBI share of the income tx is signed or sent,
 	// and any error withholds it. By default the Rail is asked for the income's
-	// receipt, if it is a chain.Reader too.
+	// receipt, if it is a chain.Reader too. A later transfer N of a transaction is
+	// named "TX.N", and a payout on profit asks about each of its latest incomes.
 	CheckIncome func(ctx context.Context, tx string) error
 
 	// Wait is how long Send and Resume wait with nothing happening before they

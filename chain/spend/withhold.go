@@ -3,8 +3,12 @@ package spend
 import (
 	"context"
 	"errors"
+	"fmt"
+
+	"github.com/go-json-experiment/json"
 
 	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 )
 
 // maxMisses is how many rounds must fail to verify an income before its shares
@@ -30,7 +34,7 @@ func (r *run) withholdUnfunded(ctx context.Context, o observation) (decided bool
 		}
 		switch {
 		case err == nil:
-		case errors.Is(err, debt.ErrTakenBack), r.misses[share.Income] >= maxMisses:
+		case errors.Is(err, inflow.ErrTakenBack), r.misses[share.Income] >= maxMisses:
 			r.block(err, h)
 			if nonce, has := h.nonce(); has {
 				r.withheld = append(r.withheld, nonce)
@@ -48,23 +52,44 @@ func (r *run) withholdUnfunded(ctx context.Context, o observation) (decided bool
 // An authorization expires, but nothing else would ever close this hold.
 func (r *run) endIfTakenBack(ctx context.Context, h Hold, o observation) error {
 	nonce, signed := h.nonce()
-	if !signed || h.authorized() || !errors.Is(r.problems[h.Key], debt.ErrTakenBack) {
+	if !signed || h.authorized() || !errors.Is(r.problems[h.Key], inflow.ErrTakenBack) {
 		return nil
 	}
 	return r.fillGap(ctx, nonce, o)
 }
 
-func (r *run) checkIncome(ctx context.Context, tx string) error {
+func (r *run) checkIncome(ctx context.Context, payout string) error {
+	err := r.checkIncomesOf(ctx, payout)
+	if err != nil {
+		r.misses[payout]++
+	}
+	return err
+}
+
+func (r *run) checkIncomesOf(ctx context.Context, payout string) error {
 	check := r.CheckIncome
-	if reader, reads := r.Rail.(debt.Receipts); reads && check == nil {
-		check = (&debt.Incomes{Wallet: r.Account.Wallet, Chain: reader}).Check
+	if reader, reads := r.Rail.(inflow.Receipts); reads && check == nil {
+		check = (&inflow.Incomes{Wallet: r.Account.Wallet, Chain: reader}).Check
 	}
 	if check == nil {
 		return nil
 	}
-	err := check(ctx, tx)
-	if err != nil {
-		r.misses[tx]++
+	if !debt.IsOfProfit(payout) {
+		return check(ctx, payout)
 	}
-	return err
+	key := debt.MemoPrefix + payout
+	v, err := r.Store.Read(ctx, Query{Account: r.Account, Memos: []string{key}})
+	if err != nil {
+		return err
+	}
+	var exposed debt.Exposed
+	if json.Unmarshal(v.Memos[key].Body, &exposed) != nil {
+		return fmt.Errorf("the journal has no record of the payout %s", payout)
+	}
+	for _, income := range exposed.Incomes {
+		if err := check(ctx, income); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -20,10 +20,9 @@ const Task = "UBI"
 // marker starts every derived nonce: "wkps", and the version of the derivation.
 const marker = "wkps\x01"
 
-// Share is one payee's part of one income. All of a transaction's income is one
-// sum, however many ledger lines book it.
+// Share is one payee's part of one payout.
 type Share struct {
-	Income  string // the transaction, as ledger.TxHash spells it
+	Income  string // the payout's name, from OfLine or OfProfit
 	Payee   string // in lower case
 	Creator bool   // the creator may be a recipient too
 }
@@ -31,7 +30,7 @@ type Share struct {
 // Key is that of the share's hold. A share gets a further try, from 2 on, only
 // after the one before has ended with nothing paid.
 func (s Share) Key(try int) string {
-	key := "ubi/" + s.Income + "/" + s.Payee
+	key := MemoPrefix + s.Income + "/" + s.Payee
 	if s.Creator {
 		key += "/creator"
 	}
@@ -42,7 +41,7 @@ func (s Share) Key(try int) string {
 }
 
 var shareKey = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^ubi/(0x[0-9a-f]{64})/(0x[0-9a-f]{40})(/creator)?(/[0-9]+)?$`)
+	return regexp.MustCompile(`^ubi/(` + NamePattern + `)/(0x[0-9a-f]{40})(/creator)?(/[0-9]+)?$`)
 })
 
 // ShareOf is the share that a transfer pays, if it pays one.
@@ -63,7 +62,7 @@ const MissingPrefix = "unexplained-outflow/"
 // OwnKey reports whether key has the form of those that wakepurse gives its own
 // holds: a Share's, that of a payout in another tool's UBI ledger, or of missing money.
 func OwnKey(key string) bool {
-	return strings.HasPrefix(key, MissingPrefix) || strings.HasPrefix(key, "ubi-ledger/0x") || strings.HasPrefix(key, "ubi/0x") && shareKey().MatchString(key)
+	return strings.HasPrefix(key, MissingPrefix) || strings.HasPrefix(key, "ubi-ledger/0x") || strings.HasPrefix(key, MemoPrefix) && shareKey().MatchString(key)
 }
 
 // Nonce is the token nonce of a transfer. That of a Share depends on neither its

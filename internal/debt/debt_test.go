@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 var (
@@ -46,4 +47,20 @@ func TestNoKeyOfAnothersGivesTheNonceOfAShare(t *testing.T) {
 	}
 	require.True(t, debt.OwnKey(key))
 	require.False(t, debt.OwnKey("ubi/monthly"))
+}
+
+func TestTheNamesOfLaterTransfersAndOfProfitAreAStoredFormat(t *testing.T) {
+	first, _ := debt.OfLine(ledger.Entry{Tx: income, Transfer: 1})
+	second, _ := debt.OfLine(ledger.Entry{Tx: income, Transfer: 2})
+	profit := debt.OfProfit(debt.BooksID("0x"+strings.Repeat("34", 20)), 7)
+	require.Equal(t, "profit-14848264cbc84896-7", profit)
+	for name, nonce := range map[string]string{
+		first:  ubiNonce,
+		second: "0x776b707301dc95b61928779eeb0da9e5e414dd54d9f7bbbca0f51665ac8dc193",
+		profit: "0x776b707301cb84573222ad0f7f64cc91fb510e242f9ba4cc60b1c01e40018647",
+	} {
+		key := debt.Share{Income: name, Payee: payee}.Key(3)
+		require.Equal(t, nonce, debt.Nonce(key, payee, debt.Task))
+		require.True(t, debt.OwnKey(key))
+	}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
@@ -54,6 +55,45 @@ func Payouts(reports ...payout.Report) (lines []string) {
 		}
 	}
 	return lines
+}
+
+// Accrual says where UBI on profit stands, and when it is next due.
+func Accrual(a payout.Accrual) []string {
+	if a.MarkLost {
+		return []string{"UBI on profit waits for you: " + a.Detail + "."}
+	}
+	accrued := fmt.Sprintf("Accrued: %s USDC", a.Pool)
+	if a.Creator.IsPositive() {
+		accrued += fmt.Sprintf(", and %s for the creator", a.Creator)
+	}
+	lines := []string{fmt.Sprintf("Profit is %s USDC, and its high-water mark is %s.", a.Profit, a.Mark)}
+	if loss := a.Mark.Sub(a.Profit); loss.IsPositive() {
+		lines = append(lines, fmt.Sprintf("%s USDC is to be earned back first.", loss))
+	}
+	if a.InDoubt.IsPositive() {
+		lines = append(lines, fmt.Sprintf("%s USDC counts against it for now: %s.", a.InDoubt, cmp.Or(a.Detail, "the wallet lacks it, as `wakepurse reconcile` shows")))
+	}
+	return append(lines, accrued+".", "Next payout: "+whenDue(a)+".")
+}
+
+func whenDue(a payout.Accrual) string {
+	when := "at the next wake"
+	switch a.Short {
+	case ubi.BelowMinPool:
+		when = fmt.Sprintf("once %s USDC has accrued", a.MinPool)
+	case ubi.NoRecipients:
+		when = "once there is a recipient"
+	case ubi.PerRecipientZero:
+		when = "once there is enough for each recipient"
+	}
+	switch next := a.NotBefore.UTC().Format(time.RFC3339); {
+	case a.NotBefore.IsZero():
+		return when
+	case a.Short == "":
+		return "at the first wake from " + next
+	default:
+		return when + ", and not before " + next
+	}
 }
 
 func sentHere(t payout.Transfer) bool { return !t.FoundOnChain }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 )
 
 // The formats of a record. A program that knows only the first halts on the second.
@@ -22,7 +23,7 @@ const (
 )
 
 // needsSecondVersion is the prefixes of the memos that limit what may be paid.
-var needsSecondVersion = []string{"reconcile"}
+var needsSecondVersion = []string{"reconcile", debt.MarkKey, debt.MemoPrefix + debt.ProfitPrefix}
 
 // version is the second for whatever an older program would misread: it would sign
 // an authorization anew, count a purchase as a payout, or pass over a limit.

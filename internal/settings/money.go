@@ -46,7 +46,10 @@ var (
 	MaxLoss = Setting{Key: "spend.max_loss_usdc", Env: "WAKEPURSE_MAX_LOSS_USDC",
 		Doc: "The most by which costs and open holds may exceed earnings within the window."}
 
-	UBIShareBPS   = Setting{Key: "ubi.share_bps", Env: "UBI_SHARE_BPS", Default: "1000", Doc: "The recipients' share of a wake's net, in basis points."}
+	UBIBasis = Setting{Key: "ubi.basis", Env: "WAKEPURSE_UBI_BASIS", Default: "income", Init: "profit",
+		Doc: "What is shared: income, the net of each by itself, or profit, all that is above its high-water mark."}
+	UBIEvery      = Setting{Key: "ubi.every", Env: "WAKEPURSE_UBI_EVERY", Default: "24h", Doc: "The least time between two payouts on profit."}
+	UBIShareBPS   = Setting{Key: "ubi.share_bps", Env: "UBI_SHARE_BPS", Default: "1000", Doc: "The recipients' share of the income or the profit, in basis points."}
 	UBIMinPool    = Setting{Key: "ubi.min_pool_usdc", Env: "UBI_MIN_POOL_USDC", Default: "0.10", Doc: "The smallest pool that is paid."}
 	UBIDryRun     = Setting{Key: "ubi.dry_run", Env: "UBI_DRY_RUN", Default: "false", Doc: "1 or true logs the split and sends nothing."}
 	UBIHumans     = Setting{Key: "ubi.human_wallets", Env: "UBI_HUMAN_WALLETS", Kind: List, Doc: "People's wallets; if set, the recipients file is not read."}
@@ -57,7 +60,7 @@ var (
 	UBILedger     = Setting{Key: "ubi.ledger", Env: "UBI_LEDGER", Kind: Path, Doc: "The UBI ledger; by default ubi-ledger.jsonl in the state folder."}
 	UBICreator    = Setting{Key: "ubi.creator_wallet", Env: "UBI_CREATOR_WALLET", Doc: "Wallet that gets the creator's share."}
 	UBICreatorBPS = Setting{Key: "ubi.creator_share_bps", Env: "UBI_CREATOR_SHARE_BPS", Default: "0",
-		Doc: "The creator's share, in basis points, paid first and with no minimum."}
+		Doc: "The creator's share, in basis points. It is paid first, and on income it has no minimum."}
 )
 
 var earning = []Setting{
@@ -67,7 +70,7 @@ var earning = []Setting{
 
 var spending = []Setting{
 	Reserve, MaxSingle, WindowCap, PayeeCaps, SourceCaps, MaxLoss, Window, Payees, FeeCeiling, Wait,
-	UBIShareBPS, UBIMinPool, UBIDryRun, UBIHumans, UBIHumansFile, UBIChildrenFile, UBILedger, UBICreator, UBICreatorBPS,
+	UBIBasis, UBIEvery, UBIShareBPS, UBIMinPool, UBIDryRun, UBIHumans, UBIHumansFile, UBIChildrenFile, UBILedger, UBICreator, UBICreatorBPS,
 }
 
 // InEnvFile is the variables of the earning wake. The env file sets no others.

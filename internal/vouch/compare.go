@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/pairing"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -19,7 +20,7 @@ import (
 type gaps struct {
 	// The ledger lacks these.
 	costs   map[string]struct{} // of settled calls and purchases, by key
-	incomes map[string]split    // by transaction
+	incomes map[string]split    // by name
 
 	// The journal lacks these.
 	lostJournal string
@@ -93,7 +94,13 @@ func (c *comparison) readUBILine(raw []byte) {
 	}
 	line = c.transfers[line.FundingTx].joined(line)
 	c.transfers[line.FundingTx] = line
-	c.incomes[line.FundingTx] = line.split().summary()
+	c.expectIncome(line.split())
+}
+
+func (c *comparison) expectIncome(s split) {
+	if name := s.income(); name != "" {
+		c.incomes[name] = s.summary()
+	}
 }
 
 func (c *comparison) readRecord(record journal.Record) {
@@ -113,7 +120,7 @@ func (c *comparison) readMemo(m spend.Memo) {
 	if !ok {
 		return
 	}
-	c.incomes[s.Tx] = s.summary()
+	c.expectIncome(s)
 	if !m.Open && c.UBILog != nil && c.transfers[s.Tx].Outcome != done {
 		c.closed[s.Tx] = s
 	}
@@ -145,8 +152,11 @@ func (c *comparison) readEntry(line ledger.Line) {
 // inLedger takes off what line is the record of.
 func (c *comparison) inLedger(line ledger.Line) {
 	delete(c.costs, line.Entry.Hold)
-	if tx, ok := ledger.TxHash(line.Entry.Tx); ok && line.Entry.Hold == "" { // one transaction can hold a purchase and a sale
-		delete(c.incomes, tx)
+	if name, ok := debt.OfLine(line.Entry); ok && line.Entry.Hold == "" { // one transaction can hold a purchase and a sale
+		delete(c.incomes, name)
+	}
+	if name, ok := strings.CutPrefix(line.Entry.FillID, lostFill); ok {
+		delete(c.incomes, name)
 	}
 }
 

@@ -5,11 +5,13 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -138,7 +140,7 @@ func (c *comparison) searchUBILog(ctx context.Context, log payout.Log) error {
 	return latestUBILines(ctx, log, c.inUBILog, allFound)
 }
 
-var hashPattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`0x[0-9a-f]{64}`) })
+var namePattern = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(debt.NamePattern) })
 
 // inUBILog takes off what a line is the record of. One that was damaged counts
 // for the payout of any income that it still shows.
@@ -156,8 +158,8 @@ func (c *comparison) inUBILog(raw []byte) {
 		delete(c.adopted, key)
 	}
 	if !readable {
-		for _, hash := range hashPattern().FindAll(raw, -1) {
-			delete(c.payouts, string(hash))
+		for _, name := range namePattern().FindAll(raw, -1) {
+			delete(c.payouts, string(name))
 		}
 	}
 }
@@ -183,8 +185,9 @@ func (c *comparison) findEntries(ctx context.Context) error {
 	for key := range c.costs {
 		wanted = append(wanted, ledger.Entry{Wallet: c.wallet(), Hold: key})
 	}
-	for tx := range c.incomes {
-		wanted = append(wanted, ledger.Entry{Wallet: c.wallet(), Tx: tx})
+	for name := range c.incomes {
+		tx, transfer := debt.Transfer(name)
+		wanted = append(wanted, ledger.Entry{Wallet: c.wallet(), Tx: tx, Transfer: transfer})
 	}
 	for _, e := range wanted {
 		_, found, err := c.Ledger.Find(ctx, e.ID())
@@ -219,6 +222,7 @@ func (c *comparison) allowForDamage(ctx context.Context) error {
 			return err
 		}
 		c.inLedger(ledger.Line{Entry: line.Shown})
+		c.allowForTransfers(line.Shown)
 		if e := line.Entry; e.Repairs != "" && e.ID() == "" && ledger.WalletKey(e.Wallet) == c.wallet() {
 			repairs = append(repairs, e)
 		}
@@ -231,6 +235,14 @@ func (c *comparison) allowForDamage(ctx context.Context) error {
 		c.allowForRepair(repair, v.Holds)
 	}
 	return err
+}
+
+// allowForTransfers takes off every transfer of the transaction that a damaged line
+// shows, since it does not show which of them it booked.
+func (c *comparison) allowForTransfers(shown ledger.Entry) {
+	if tx, ok := ledger.TxHash(shown.Tx); ok && shown.Hold == "" {
+		maps.DeleteFunc(c.incomes, func(name string, _ split) bool { return strings.HasPrefix(name, tx) })
+	}
 }
 
 // allowForRepair takes off one line that repair can stand for: one from before

@@ -14,6 +14,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 )
@@ -22,10 +23,12 @@ import (
 // keys of its holds, and its line in the UBI ledger.
 
 const (
-	payoutPrefix  = "ubi/"
+	payoutPrefix  = debt.MemoPrefix
 	adoptedPrefix = "ubi-ledger/"
 	frozen        = "frozen"
 	done          = "done"
+	// lostFill starts the FillID of a line that stands in for lost income, with no amount.
+	lostFill = "lost:"
 )
 
 func payoutKey(tx string) string { return payoutPrefix + tx }
@@ -71,6 +74,16 @@ type split struct {
 	Wake     string    `json:"wake"`
 	ShareBPS int       `json:"share_bps"`
 	Plan     ubi.Plan  `json:"plan"`
+	debt.Backing
+}
+
+// income names the ledger line that s proves. It is empty for a payout on profit that
+// shared only sums with no transaction.
+func (s split) income() string {
+	if debt.IsOfProfit(s.Tx) {
+		return s.LatestIncome
+	}
+	return s.Tx
 }
 
 // frozenSplit reads m, if it is a payout whose split is fixed.
@@ -94,6 +107,7 @@ type ubiLine struct {
 	Txs        []transfer     `json:"txs"`
 	Version    int            `json:"wakepurse,omitzero"`
 	FundingTx  string         `json:"funding_tx,omitempty"`
+	debt.Backing
 }
 
 type transfer struct {
@@ -137,7 +151,7 @@ func (l ubiLine) split() split {
 	units, _ := chain.ToUnits(pool)
 	s := split{
 		Version: 1, Stage: frozen, Since: time.Unix(l.TS, 0).UTC(), Tx: l.FundingTx, Wake: l.Wake, ShareBPS: l.ShareBPS,
-		Plan: ubi.Plan{Pool: units, Recipients: l.Recipients, Each: l.Each},
+		Plan: ubi.Plan{Pool: units, Recipients: l.Recipients, Each: l.Each}, Backing: l.Backing,
 	}
 	for i, t := range l.Txs {
 		// The creator's share comes first. Only its amount, or a second share for
@@ -153,7 +167,7 @@ func (l ubiLine) split() split {
 func (s split) line(wallet string, settled []spend.Hold) ubiLine {
 	line := ubiLine{
 		Kind: "ubi", Wallet: wallet, Wake: s.Wake, ShareBPS: s.ShareBPS, Pool: jsontext.Value(s.Plan.Pool.USDC().String()),
-		Recipients: s.Plan.Recipients, Outcome: "skipped", Reason: "transfer_failed", Version: 1, FundingTx: s.Tx,
+		Recipients: s.Plan.Recipients, Outcome: "skipped", Reason: "transfer_failed", Version: 1, FundingTx: s.Tx, Backing: s.Backing,
 	}
 	for _, h := range settled {
 		line.TS = max(line.TS, h.ClosedAt.Unix())

@@ -140,11 +140,20 @@ func (b *rebuild) addCosts(ctx context.Context) error {
 }
 
 func (b *rebuild) addIncomes(ctx context.Context) error {
-	for _, tx := range sortedKeys(b.missing.incomes) {
-		s := b.missing.incomes[tx]
+	for _, name := range sortedKeys(b.missing.incomes) {
+		s := b.missing.incomes[name]
+		if debt.IsOfProfit(s.Tx) { // which proves no one income's amount
+			line := ledger.Entry{Wallet: b.wallet(), Task: "income that was shared on profit is lost", Wake: s.Wake, FillID: lostFill + name}
+			if err := b.addEntry(ctx, line, s.Since); err != nil {
+				return err
+			}
+			b.warn(true, "income that was shared on profit is not rebuilt: present it again or reconcile, and then run `wakepurse ubi restart`")
+			continue
+		}
+		tx, transfer := debt.Transfer(name)
 		line := ledger.Entry{
 			Wallet: b.wallet(), Task: "rebuilt from its payout", Earn: s.leastNet(),
-			Wake: s.Wake, Tx: tx, Status: ledger.StatusSuccess, Origin: ledger.External,
+			Wake: s.Wake, Tx: tx, Transfer: transfer, Status: ledger.StatusSuccess, Origin: ledger.External,
 		}
 		if err := b.addEntry(ctx, line, s.Since); err != nil {
 			return err
@@ -269,7 +278,10 @@ func (b *rebuild) addPayout(ctx context.Context, line ubiLine) error {
 		q.Keys = append(q.Keys, tryToSettle(share, tries[share]))
 	}
 	unplanned := !isFrozen && line.Outcome != done && !before.Memos[memoKey].Open
-	b.warn(unplanned, fmt.Sprintf("the payout of wake %q was not finished, and its split is lost: `wakepurse ubi pay` for that wake pays those who have had nothing", line.Wake))
+	onProfit := debt.IsOfProfit(line.FundingTx)
+	b.warn(onProfit, "the high-water mark of UBI may be lost with the journal: `wakepurse ubi status` says so if it is")
+	b.warn(unplanned && onProfit, fmt.Sprintf("the payout %s was not finished, and its split is lost: the rest of it is not paid", line.FundingTx))
+	b.warn(unplanned && !onProfit, fmt.Sprintf("the payout of wake %q was not finished, and its split is lost: `wakepurse ubi pay` for that wake pays those who have had nothing", line.Wake))
 
 	return b.store(ctx, q, func(v spend.View) (change spend.Change, err error) {
 		if _, frozenNow := frozenSplit(v.Memos[memoKey]); !frozenNow && line.Outcome == done {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/flatjson"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -32,10 +33,14 @@ type auditLine struct {
 	Txs        []auditTx      `json:"txs,omitzero"`
 	Version    int            `json:"wakepurse,omitzero"`
 	FundingTx  string         `json:"funding_tx,omitempty"`
+	debt.Backing
 }
 
 // foreign reports whether another tool wrote l. Such a line names no income.
 func (l auditLine) foreign() bool { return l.FundingTx == "" }
+
+// mayHavePaid reports whether l is of a payout that was begun.
+func (l auditLine) mayHavePaid() bool { return l.Outcome == Done || l.Outcome != Dry && l.Txs != nil }
 
 // mayBeOf reports whether l names wallet, or no wallet at all.
 func (l auditLine) mayBeOf(wallet string) bool {
@@ -118,6 +123,7 @@ func (p *Payer) auditLineOf(r Report, now time.Time) auditLine {
 		Version: 1, FundingTx: r.FundingTx,
 	}
 	if r.Outcome == Done || r.Outcome == Unfinished {
+		line.Backing = r.backing
 		line.Txs = []auditTx{}
 		for _, t := range r.Transfers {
 			if t.State == spend.Settled {

@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
-	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 )
 
 // job is one payout within a piece of work. Either it is over, with a report that
@@ -53,8 +53,10 @@ func (w work) queue(ctx context.Context, r record, asked bool) job {
 	if j.wasDone {
 		return j
 	}
-	j.err = w.incomes.CheckLedger(ctx, r.Tx)
-	if errors.Is(j.err, debt.ErrTakenBack) {
+	for _, income := range r.incomes() {
+		j.err = cmp.Or(j.err, w.incomes.CheckLedger(ctx, income))
+	}
+	if errors.Is(j.err, inflow.ErrTakenBack) {
 		j.takenBack = j.err
 	}
 	if tries := r.newTries(deliveries, asked); tries != nil && j.err == nil {

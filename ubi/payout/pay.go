@@ -6,23 +6,25 @@ import (
 
 	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi"
 )
 
 // Pay shares the income of a wake because someone asks, whoever booked it, and
-// even if it was dry or skipped before. What was paid is not paid again.
+// even if it was dry or skipped before. What was paid is not paid again, and
+// neither is income that UBI on profit has counted.
 func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failures error) {
 	incomes, err := p.incomesOf(ctx, wake)
 	if err != nil {
 		return nil, err
 	}
 	if incomes == nil {
-		return []Report{{Wake: wake, Outcome: Skipped, Reason: "funding_not_profitable"}}, nil
+		return []Report{{Wake: wake, Outcome: Skipped, Reason: notProfitable}}, nil
 	}
 	bookings, err := p.bookingsOf(ctx, incomes...)
 	if err != nil {
 		return nil, err
 	}
-	w := p.begin("")
+	w := p.begin()
 	jobs := make([]job, len(incomes))
 	for i, e := range incomes {
 		tx, _ := p.funding(e)
@@ -37,7 +39,27 @@ func (p *Payer) Pay(ctx context.Context, wake string) (reports []Report, failure
 	return w.carryOut(ctx, jobs...)
 }
 
-// incomesOf lists the lines of a wake that may be shared, one for each transaction.
+// isForProfit reports whether e is left to UBI on profit: that is the rule now, or a
+// payout on profit came after e's block. What the income rule has begun, it finishes.
+func (p *Payer) isForProfit(ctx context.Context, r record, e ledger.Entry) (onProfit bool, asOf mark, _ error) {
+	s, err := p.readStanding(ctx)
+	if err != nil || !isVerified(e) || r.takes(e) {
+		return false, s.mark, err
+	}
+	logged, err := p.loggedOnProfit(ctx)
+	if err != nil || p.Basis != ubi.OnProfit && e.Block > max(s.Shared.Block, logged.block) {
+		return false, s.mark, err
+	}
+	pastOf, err := p.lookUpPast(ctx, []ledger.Entry{e})
+	return err == nil && !pastOf[e.ID()].taken, s.mark, err
+}
+
+func sharedOnProfit(name, wake string) Report {
+	r := record{Tx: name, Wake: wake}
+	return r.skip("shared_on_profit", "its income counts toward UBI on profit, so it is not shared by itself").report(Skipped)
+}
+
+// incomesOf lists the lines of a wake that may be shared, one for each income.
 func (p *Payer) incomesOf(ctx context.Context, wake string) (incomes []ledger.Entry, _ error) {
 	wakeFound := false
 	listed := map[string]bool{}
@@ -69,12 +91,12 @@ func (p *Payer) incomesOf(ctx context.Context, wake string) (incomes []ledger.En
 	return incomes, nil
 }
 
-// booking is all that the ledger has of one transaction.
+// booking is all that the ledger has of one income.
 type booking struct {
 	// wakes has the income's own first. Another tool may have booked and shared it
 	// under any of them.
 	wakes []string
-	// sum is the income with the transaction's other fills added. A transaction is
+	// sum is the income with the transaction's other fills added. They are
 	// one debt, so it is shared once, for all of them.
 	sum     ledger.Entry
 	counted map[string]bool // by ID, since another tool may book one fill twice

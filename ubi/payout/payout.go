@@ -8,6 +8,10 @@
 // A payout that the guard or the balance refuses stays owed, and each Resume tries
 // it again. One that was dry or too small, and income that another tool booked,
 // are paid only when [Payer.Pay] asks.
+//
+// With the Basis [ubi.OnProfit], nothing is noted for an income. Resume counts the
+// ledger's profit above a high-water mark, and moves the mark in the same write
+// that freezes the split. An income is shared under one of the two rules at most.
 package payout
 
 import (
@@ -22,6 +26,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
@@ -35,7 +40,7 @@ var ErrNotScheduled = errors.New("its UBI is not scheduled")
 // Presenting the income again opens it again.
 const abandonAfter = 24 * time.Hour
 
-// Payer shares the income of the Engine's wallet. All but DryRun are required.
+// Payer shares the income of the Engine's wallet. The fields up to Terms are required.
 type Payer struct {
 	Engine *spend.Engine
 	Ledger ledger.Store
@@ -47,17 +52,21 @@ type Payer struct {
 	// DryRun works a split out and logs it. It calls no chain, and neither
 	// sends nor leaves anything to be sent later.
 	DryRun bool
+	// Basis is the rule. Payouts that are owed under the other one are still finished.
+	Basis ubi.Basis
+	// Every is the least time between two payouts on profit.
+	Every time.Duration
 }
 
 // work is one call of Share, Resume or Pay.
 type work struct {
 	*Payer
-	incomes *debt.Incomes
+	incomes *inflow.Incomes
 }
 
 // begin gives the engine a way to withhold the shares of income that is gone.
-func (p *Payer) begin(justBooked string) work {
-	incomes := &debt.Incomes{Wallet: p.wallet(), Chain: p.Reader, Ledger: p.Ledger, JustBooked: justBooked}
+func (p *Payer) begin(justBooked ...string) work {
+	incomes := &inflow.Incomes{Wallet: p.wallet(), Chain: p.Reader, Ledger: p.Ledger, Untouched: justBooked}
 	engine := *p.Engine
 	engine.CheckIncome = incomes.Check
 	payer := *p
@@ -70,14 +79,14 @@ func (p *Payer) wallet() string { return ledger.WalletKey(p.Engine.Account.Walle
 func (p *Payer) terms() (ubi.Terms, error) {
 	terms, err := p.Terms()
 	if err == nil {
-		err = terms.Validate()
+		err = cmp.Or(p.Basis.Validate(), terms.Validate())
 	}
 	return terms, err
 }
 
-// funding is the transaction of income that may be shared.
+// funding is the name of income that may be shared by itself.
 func (p *Payer) funding(e ledger.Entry) (tx string, ok bool) {
-	tx, ok = ledger.TxHash(e.Tx)
+	tx, ok = debt.OfLine(e)
 	return tx, ok && e.Profitable() && ledger.WalletKey(e.Wallet) == p.wallet()
 }
 
@@ -103,10 +112,10 @@ func (r record) notedFor(e ledger.Entry) bool {
 
 // Expect notes that e is about to be booked and then shared. Use it as the
 // BeforeBooking of an earn.Claim, and call Share after the claim. A failure is
-// [ErrNotScheduled].
+// [ErrNotScheduled]. On profit it does nothing.
 func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 	tx, ok := p.funding(e)
-	if !ok || p.DryRun {
+	if !ok || p.DryRun || p.Basis == ubi.OnProfit {
 		return nil
 	}
 	terms, termsErr := p.terms()
@@ -142,7 +151,7 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 // about it, Share resumes the rest and returns [ErrNotScheduled].
 func (p *Payer) Share(ctx context.Context, e ledger.Entry) ([]Report, error) {
 	tx, shareable := p.funding(e)
-	if !shareable {
+	if !shareable || p.Basis == ubi.OnProfit {
 		return p.Resume(ctx)
 	}
 	if p.DryRun {
@@ -178,42 +187,63 @@ func (p *Payer) knowsOf(ctx context.Context, tx string, e ledger.Entry) (bool, e
 
 // Resume goes on with every payout that was interrupted, and reports those in
 // which anything was left to do. One that fails does not hold up the others.
+// On profit, it then makes the next payout if one is due.
 func (p *Payer) Resume(ctx context.Context) (reports []Report, failures error) {
-	if p.DryRun {
-		return nil, nil
+	w := p.begin()
+	if !p.DryRun {
+		reports, failures = w.resumeAll(ctx)
 	}
-	return p.begin("").resumeAll(ctx)
+	if p.Basis != ubi.OnProfit {
+		return reports, failures
+	}
+	next, err := w.shareProfit(ctx)
+	return append(reports, next...), errors.Join(failures, err)
 }
 
 func (w work) resumeAll(ctx context.Context) ([]Report, error) {
-	records, now, err := w.unfinished(ctx)
+	v, err := w.readUnfinished(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m, err := markIn(v)
+	if err == nil && m.Unfiled != nil {
+		_, err = w.file(ctx, m)
+		if err == nil {
+			v, err = w.readUnfinished(ctx)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	records, err := recordsIn(v)
 	if err != nil {
 		return nil, err
 	}
 	jobs := make([]job, len(records))
 	for i, r := range records {
-		jobs[i] = w.resume(ctx, r, now)
+		jobs[i] = w.resume(ctx, r, v.Now)
 	}
 	return w.carryOut(ctx, jobs...)
 }
 
-func (p *Payer) unfinished(ctx context.Context) (records []record, now time.Time, err error) {
-	v, err := p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account, Unfinished: true})
-	if err != nil {
-		return nil, now, err
-	}
+func (p *Payer) readUnfinished(ctx context.Context) (spend.View, error) {
+	return p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account, Unfinished: true})
+}
+
+// recordsIn lists the payouts of v, oldest first.
+func recordsIn(v spend.View) (records []record, _ error) {
 	for key, m := range v.Memos {
 		if !strings.HasPrefix(key, keyPrefix) {
 			continue
 		}
 		r, err := decodeRecord(m)
 		if err != nil {
-			return nil, now, err
+			return nil, err
 		}
 		records = append(records, r)
 	}
 	slices.SortFunc(records, func(a, b record) int { return cmp.Or(a.Since.Compare(b.Since), cmp.Compare(a.Tx, b.Tx)) })
-	return records, v.Now, nil
+	return records, nil
 }
 
 // resume takes one payout up to the sending of its shares.
@@ -253,16 +283,17 @@ func (w work) resume(ctx context.Context, r record, now time.Time) job {
 	return w.start(ctx, r, income, []string{income.Wake}, false)
 }
 
-// bookedLines is the line that books the income tx, if there is one. If that line
+// bookedLines is the line that books an income, if there is one. If that line
 // earned nothing, the line of a second look at the transaction may follow it.
-func (p *Payer) bookedLines(ctx context.Context, tx string) (lines []ledger.Entry, _ error) {
+func (p *Payer) bookedLines(ctx context.Context, name string) (lines []ledger.Entry, _ error) {
+	tx, transfer := debt.Transfer(name)
 	for _, fill := range []string{"", debt.SecondLook(tx)} {
-		line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: tx, FillID: fill}.ID())
+		line, booked, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), Tx: tx, Transfer: transfer, FillID: fill}.ID())
 		if err != nil || !booked {
 			return lines, err
 		}
 		lines = append(lines, line)
-		if !line.Earn.IsZero() {
+		if !line.Earn.IsZero() || transfer > 1 {
 			break
 		}
 	}

@@ -9,13 +9,31 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
 const (
-	recordVersion = 1
-	keyPrefix     = "ubi/"
+	keyPrefix = debt.MemoPrefix
+
+	notProfitable = "funding_not_profitable"
+	notBookedHere = "not_booked_here"
 )
+
+// The formats of a record.
+const (
+	firstVersion  = 1
+	secondVersion = 2
+)
+
+// versionOf is the second for a payout that is not named by a transaction alone,
+// which an older program would misread.
+func versionOf(name string) int {
+	if _, transfer := debt.Transfer(name); transfer > 1 || debt.IsOfProfit(name) {
+		return secondVersion
+	}
+	return firstVersion
+}
 
 type stage string
 
@@ -25,14 +43,14 @@ const (
 	skipped stage = "skipped" // nothing is paid unless someone asks
 )
 
-// record is a payout's memo in the spend journal. It is keyed by the income's
-// transaction and not by the wake, so one income is shared once under any
+// record is a payout's memo in the spend journal. It is keyed by the payout's
+// name and not by the wake, so one income is shared once under any
 // number of wake ids.
 type record struct {
 	Version int       `json:"version"`
 	Stage   stage     `json:"stage"`
 	Since   time.Time `json:"since"`
-	Tx      string    `json:"tx"`
+	Tx      string    `json:"tx"` // the name, from debt.OfLine or debt.OfProfit
 	Wake    string    `json:"wake"`
 
 	// Lines has the hash of each ledger line that a process set out to book.
@@ -48,6 +66,10 @@ type record struct {
 	Reason   string   `json:"reason,omitempty"` // why it is skipped, or what an owed one waits for
 	Detail   string   `json:"detail,omitempty"`
 
+	// These two are only for a payout on profit.
+	debt.Backing
+	debt.Exposed
+
 	open bool // a resume has work to do on it
 	// waits marks a decision to skip for now only: the guard or the balance
 	// refuses what is owed.
@@ -57,45 +79,71 @@ type record struct {
 // giveUp closes the record of income that was not booked as it was noted.
 func (r *record) giveUp() {
 	r.Stage = skipped
-	r.Reason = "not_booked_here"
+	r.Reason = notBookedHere
 	r.open = false
 }
 
 func decodeRecord(m spend.Memo) (r record, err error) {
-	if err := json.Unmarshal(m.Body, &r); err != nil || r.Version != recordVersion {
+	if err := json.Unmarshal(m.Body, &r); err != nil || r.Version != firstVersion && r.Version != secondVersion {
 		return r, fmt.Errorf("payout %s has a format that this wakepurse does not know; upgrade", m.Key)
 	}
 	r.open = m.Open
 	return r, nil
 }
 
-// edit lets change alter the record of tx under the journal's lock, and returns
-// the record as it then stands. A record that does not exist has no Stage.
-// change says whether to store it.
-func (p *Payer) edit(ctx context.Context, tx string, change func(*record) bool) (r record, err error) {
-	key := keyPrefix + tx
-	err = p.Engine.Store.Update(ctx, spend.Query{Account: p.Engine.Account, Memos: []string{key}}, func(v spend.View) (spend.Change, error) {
-		r = record{Version: recordVersion, Tx: tx, Since: v.Now}
-		if m, known := v.Memos[key]; known {
-			r, err = decodeRecord(m)
-			if err != nil {
-				return spend.Change{}, err
-			}
+// recordIn is the record that v has under a name. One that does not exist has no Stage.
+func recordIn(v spend.View, name string) (record, error) {
+	if m, known := v.Memos[keyPrefix+name]; known {
+		return decodeRecord(m)
+	}
+	return record{Version: versionOf(name), Tx: name}, nil
+}
+
+func (r record) memo() (spend.Memo, error) {
+	body, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
+	return spend.Memo{Key: keyPrefix + r.Tx, Open: r.open, Body: body}, err
+}
+
+// edit lets change alter a record under the journal's lock, and returns the record
+// as it then stands. change says whether to store it.
+func (p *Payer) edit(ctx context.Context, name string, change func(*record) bool) (record, error) {
+	return p.editWithMark(ctx, name, func(r *record, _ mark) bool { return change(r) })
+}
+
+// editWithMark is edit, and also shows change the high-water mark.
+func (p *Payer) editWithMark(ctx context.Context, name string, change func(*record, mark) bool) (r record, err error) {
+	q := spend.Query{Account: p.Engine.Account, Memos: []string{keyPrefix + name, debt.MarkKey}}
+	err = p.Engine.Store.Update(ctx, q, func(v spend.View) (spend.Change, error) {
+		m, err := markIn(v)
+		if err != nil {
+			return spend.Change{}, err
 		}
-		if !change(&r) {
-			return spend.Change{}, nil
+		r, err = recordIn(v, name)
+		if r.Stage == "" {
+			r.Since = v.Now
 		}
-		body, err := json.Marshal(r, jsontext.AllowInvalidUTF8(true))
-		return spend.Change{Memos: []spend.Memo{{Key: key, Open: r.open, Body: body}}}, err
+		if err != nil || !change(&r, m) {
+			return spend.Change{}, err
+		}
+		memo, err := r.memo()
+		return spend.Change{Memos: []spend.Memo{memo}}, err
 	})
 	return r, err
 }
 
-// load is the record of tx, which has no Stage if there is none.
-func (p *Payer) load(ctx context.Context, tx string) (record, error) {
-	v, err := p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account, Memos: []string{keyPrefix + tx}})
-	if m, known := v.Memos[keyPrefix+tx]; known && err == nil {
-		return decodeRecord(m)
+// load is the record with a name, which has no Stage if there is none.
+func (p *Payer) load(ctx context.Context, name string) (record, error) {
+	v, err := p.Engine.Store.Read(ctx, spend.Query{Account: p.Engine.Account, Memos: []string{keyPrefix + name}})
+	if err != nil {
+		return record{Tx: name}, err
 	}
-	return record{Tx: tx}, err
+	return recordIn(v, name)
+}
+
+// incomes names what must still stand for r to be paid.
+func (r record) incomes() []string {
+	if debt.IsOfProfit(r.Tx) {
+		return r.Incomes
+	}
+	return []string{r.Tx}
 }

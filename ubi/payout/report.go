@@ -8,6 +8,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
 )
 
 // Outcome is where a payout stands.
@@ -21,7 +22,8 @@ const (
 	Unfinished Outcome = "unfinished" // a resume goes on with it
 )
 
-// Report is one payout. Amounts are USDC.
+// Report is one payout. Amounts are USDC. FundingTx is its name: the income's
+// transaction, "TX.N" for a later transfer of one, or "profit-BOOKS-N".
 type Report struct {
 	Wake       string          `json:"wake"`
 	Time       time.Time       `json:"time,omitzero"`
@@ -38,7 +40,8 @@ type Report struct {
 	// reached or the agent is stopped. Each resume tries it again.
 	Owed bool `json:"owed,omitzero"`
 
-	each chain.Units
+	each    chain.Units
+	backing debt.Backing
 }
 
 // Transfer is one recipient's share.
@@ -59,7 +62,7 @@ type Transfer struct {
 func (r record) report(outcome Outcome) Report {
 	report := Report{
 		Wake: r.Wake, Time: r.Since, FundingTx: r.Tx, Outcome: outcome, Reason: r.Reason, Detail: r.Detail,
-		ShareBPS: r.ShareBPS, Pool: r.Plan.Pool.USDC(), Recipients: r.Plan.Recipients, each: r.Plan.Each,
+		ShareBPS: r.ShareBPS, Pool: r.Plan.Pool.USDC(), Recipients: r.Plan.Recipients, each: r.Plan.Each, backing: r.Backing,
 	}
 	for _, share := range r.Plan.Shares {
 		report.Transfers = append(report.Transfers, Transfer{To: share.To, Amount: share.Amount.USDC(), units: share.Amount})

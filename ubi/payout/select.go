@@ -4,12 +4,13 @@ import (
 	"context"
 	"io"
 
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/lineindex"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
 // The keys by which lines of the UBI ledger are found. Indexes store them, so a
-// change to keysOf needs a new version of the files' index, and a migration that
+// change to the keys of existing lines needs a new version of the files' index, and a migration that
 // empties the database's.
 const unreadableKey = "unreadable"
 
@@ -17,10 +18,15 @@ func incomeKey(tx string) string             { return "income " + tx }
 func foreignWakeKey(wake string) string      { return "wake " + wake }
 func foreignPaymentKey(wallet string) string { return "paid by " + wallet }
 
+func profitKey(wallet string) string { return "profit of " + wallet }
+
 func keysOf(raw []byte) (keys []string) {
 	line, payments, readable := parseWithPayments(raw)
 	if !readable {
 		keys = append(keys, unreadableKey)
+	}
+	if debt.IsOfProfit(line.FundingTx) {
+		keys = append(keys, profitKey(ledger.WalletKey(line.Wallet)))
 	}
 	if !line.foreign() {
 		return append(keys, incomeKey(line.FundingTx))

@@ -13,6 +13,8 @@ import (
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 )
@@ -24,6 +26,17 @@ const alreadyDistributed = "already_distributed"
 func (w work) start(ctx context.Context, r record, e ledger.Entry, wakes []string, asked bool) job {
 	if r.Stage == frozen {
 		return w.queue(ctx, r, asked)
+	}
+	var before mark
+	if asked {
+		onProfit, asOf, err := w.isForProfit(ctx, r, e)
+		if err != nil {
+			return job{err: err}
+		}
+		if onProfit {
+			return job{report: sharedOnProfit(r.Tx, e.Wake)}
+		}
+		before = asOf
 	}
 	decision, notes, err := w.decide(ctx, r, e, wakes, asked)
 	switch {
@@ -40,7 +53,7 @@ func (w work) start(ctx context.Context, r record, e ledger.Entry, wakes []strin
 	case decision.waits:
 		return w.wait(ctx, decision, r.Since)
 	}
-	r, err = w.storeDecision(ctx, &decision, asked)
+	r, err = w.storeDecision(ctx, &decision, asked, before)
 	if err != nil {
 		return job{report: decision.report(Unfinished), err: err}
 	}
@@ -70,11 +83,14 @@ func (p *Payer) wait(ctx context.Context, decision record, since time.Time) job 
 }
 
 // storeDecision returns the record that stands. If several processes decide at
-// once, the first to store its split wins.
-func (p *Payer) storeDecision(ctx context.Context, decision *record, asked bool) (record, error) {
-	return p.edit(ctx, decision.Tx, func(current *record) bool {
+// once, the first to store its split wins. One that was asked for is not stored if a
+// payout on profit came after the mark before, since that may have shared the income.
+func (p *Payer) storeDecision(ctx context.Context, decision *record, asked bool, before mark) (record, error) {
+	overtaken := false
+	r, err := p.editWithMark(ctx, decision.Tx, func(current *record, now mark) bool {
+		overtaken = asked && now.Number != before.Number
 		undecided := current.Stage == owed || asked && current.Stage != frozen
-		if !undecided {
+		if !undecided || overtaken {
 			return false
 		}
 		decision.Version = current.Version
@@ -83,6 +99,10 @@ func (p *Payer) storeDecision(ctx context.Context, decision *record, asked bool)
 		*current = *decision
 		return true
 	})
+	if err == nil && overtaken {
+		err = errOvertaken
+	}
+	return r, err
 }
 
 // decide gives a frozen or a skipped record. An error leaves the income as it was.
@@ -99,7 +119,7 @@ func (w work) decide(ctx context.Context, r record, e ledger.Entry, wakes []stri
 	}
 	e.Net = e.Net.Sub(takenBack)
 	if !e.Net.IsPositive() {
-		return d.skip("funding_not_profitable", "its income was taken back"), nil, nil
+		return d.skip(notProfitable, "its income was taken back"), nil, nil
 	}
 	if err := w.split(&d, e.Net, terms); err != nil {
 		return d, nil, err
@@ -122,14 +142,15 @@ func (w work) decide(ctx context.Context, r record, e ledger.Entry, wakes []stri
 	// The split so far took the ledger's word. Only what the chain shows is shared.
 	var block uint64
 	if !w.DryRun {
-		receipt, err := w.Reader.Receipt(ctx, r.Tx)
+		tx, _ := debt.Transfer(r.Tx)
+		receipt, err := w.Reader.Receipt(ctx, tx)
 		if err != nil {
 			return d, nil, fmt.Errorf("its income %s is not verified: %w", r.Tx, err)
 		}
 		block = receipt.Block
-		net := decimal.Min(e.Net, receipt.Change(w.wallet()).Sub(decimal.Max(e.Cost, decimal.Zero)))
+		net := decimal.Min(e.Net, inflow.Brought(receipt, w.wallet(), e).Sub(decimal.Max(e.Cost, decimal.Zero)))
 		if !net.IsPositive() {
-			return d.skip("funding_not_profitable", "the chain shows no such income"), notes, nil
+			return d.skip(notProfitable, "the chain shows no such income"), notes, nil
 		}
 		if err := w.split(&d, net, terms); err != nil {
 			return d, nil, err

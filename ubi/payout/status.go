@@ -19,7 +19,11 @@ func (p *Payer) Status(ctx context.Context) ([]Report, error) {
 	if err := p.listLogged(ctx, list); err != nil {
 		return nil, err
 	}
-	records, _, err := p.unfinished(ctx)
+	v, err := p.readUnfinished(ctx)
+	if err != nil {
+		return list.reports, err
+	}
+	records, err := recordsIn(v)
 	if err != nil {
 		return list.reports, err
 	}

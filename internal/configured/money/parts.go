@@ -31,6 +31,7 @@ var (
 		settings.MaxSingle, settings.WindowCap, settings.Window, settings.Payees, settings.FeeCeiling, settings.Finality,
 		settings.PayeeCaps, settings.SourceCaps, settings.MaxLoss,
 		settings.UBIDryRun, settings.UBIShareBPS, settings.UBIMinPool, settings.UBICreatorBPS, settings.UBILedger,
+		settings.UBIBasis, settings.UBIEvery,
 	}
 )
 
@@ -48,7 +49,7 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 	broken.Reserve = errors.Join(broken.Reserve, v.RefuseStrays(guardSettings...))
 	parts.Environ, broken.Recording = environToCheck(v)
 	broken.Spending = errors.Join(readSpending(v, &parts), v.RefuseStrays(spendingLimits...))
-	parts.UBIDryRun, broken.UBI = v.Bool(settings.UBIDryRun)
+	broken.UBI = readUBI(v, &parts)
 	parts.OwnWallets, broken.OwnWallets = ownWallets(v)
 	parts.Reconciling, broken.Reconciling = reconciling(v)
 	parts.Notifier, broken.Notifier = notifier(v)

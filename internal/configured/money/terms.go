@@ -5,13 +5,27 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"strings"
 	"sync"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
+
+// readUBI reads the UBI settings that are not in the Terms.
+func readUBI(v *settings.Values, parts *wakepurse.Parts) error {
+	var errs [3]error
+	parts.UBIDryRun, errs[0] = v.Bool(settings.UBIDryRun)
+	parts.UBIEvery, errs[1] = v.Duration(settings.UBIEvery)
+	parts.UBIBasis = ubi.Basis(strings.ToLower(v.Get(settings.UBIBasis)))
+	if parts.UBIBasis.Validate() != nil {
+		errs[2] = fmt.Errorf("%s is %.40q: set %s or %s", settings.UBIBasis, v.Get(settings.UBIBasis), ubi.OnIncome, ubi.OnProfit)
+	}
+	return errors.Join(errs[:]...)
+}
 
 // Terms reads the UBI settings, and the files of recipients, afresh at each call.
 func Terms(v *settings.Values) func() (ubi.Terms, error) {

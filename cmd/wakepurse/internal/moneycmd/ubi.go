@@ -22,10 +22,10 @@ func ubiCommand(a *app.App) *cobra.Command {
 	a.Bind(pay.Flags().Lookup("dry-run"), settings.UBIDryRun)
 	cmd.AddCommand(
 		payoutCommand(a, pay, func(ctx context.Context, p *money.Purse) ([]payout.Report, error) { return p.PayUBI(ctx, *wake) }),
-		payoutCommand(a, &cobra.Command{Use: "resume", Short: "Finish interrupted payouts"},
+		payoutCommand(a, &cobra.Command{Use: "resume", Short: "Pay what is due, and finish interrupted payouts"},
 			func(ctx context.Context, p *money.Purse) ([]payout.Report, error) { return p.FinishPayouts(ctx) }),
-		payoutCommand(a, &cobra.Command{Use: "status", Short: "List payouts"},
-			func(ctx context.Context, p *money.Purse) ([]payout.Report, error) { return p.Payouts(ctx) }),
+		ubiStatusCommand(a),
+		ubiRestartCommand(a),
 	)
 	return cmd
 }
@@ -35,20 +35,56 @@ func payoutCommand(a *app.App, cmd *cobra.Command, do func(context.Context, *mon
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 			reports, err := do(cmd.Context(), p)
-			if reports == nil && err != nil {
-				return err
-			}
-			for _, line := range describe.Payouts(reports...) {
-				a.Printf("%s\n", line)
-			}
-			if reports == nil {
-				a.Printf("No payouts to show.\n")
-			}
-			return cmp.Or(app.Emit(a, struct {
-				Payouts []payout.Report `json:"payouts"`
-				Error   string          `json:"error,omitempty"`
-			}{reports, app.Explain(err)}), err)
+			return showUBI(a, reports, nil, err)
 		})
 	}
 	return cmd
+}
+
+func ubiStatusCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "List payouts, and show what has accrued on profit", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
+			reports, err := p.Payouts(cmd.Context())
+			accrual, accrualErr := p.AccruedUBI(cmd.Context())
+			return showUBI(a, reports, accrual, cmp.Or(err, accrualErr))
+		})
+	}
+	return cmd
+}
+
+func ubiRestartCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{Use: "restart", Short: "Go on after the high-water mark was lost, sharing only new profit", Args: cobra.NoArgs}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
+			if err := p.RestartUBI(cmd.Context()); err != nil {
+				return err
+			}
+			a.Printf("UBI on profit is restarted. No income up to now will be shared.\n")
+			accrual, err := p.AccruedUBI(cmd.Context())
+			return showUBI(a, nil, accrual, err)
+		})
+	}
+	return cmd
+}
+
+func showUBI(a *app.App, reports []payout.Report, accrual *payout.Accrual, err error) error {
+	lines := describe.Payouts(reports...)
+	if accrual != nil {
+		lines = append(lines, describe.Accrual(*accrual)...)
+	}
+	if lines == nil && err != nil {
+		return err
+	}
+	if lines == nil {
+		lines = []string{"No payouts to show."}
+	}
+	for _, line := range lines {
+		a.Printf("%s\n", line)
+	}
+	return cmp.Or(app.Emit(a, struct {
+		Payouts []payout.Report `json:"payouts"`
+		Accrued *payout.Accrual `json:"accrued,omitzero"`
+		Error   string          `json:"error,omitempty"`
+	}{reports, accrual, app.Explain(err)}), err)
 }

@@ -1,0 +1,160 @@
+package payout
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/shopspring/decimal"
+
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/lineindex"
+	"github.com/wakepurse/wakepurse/ubi"
+)
+
+// errMarkLost means that the books no longer tell which profit has been shared.
+var errMarkLost = errors.New("the high-water mark is lost")
+
+func markLost(why string) error {
+	return fmt.Errorf("%w: %s. Put the latest books back, or else run `wakepurse ubi restart`", errMarkLost, why)
+}
+
+// paidOnProfit is how far the payouts on profit have come.
+type paidOnProfit struct {
+	number int
+	block  uint64
+}
+
+func (p *Payer) loggedOnProfit(ctx context.Context) (paid paidOnProfit, _ error) {
+	lines, err := p.readLines(ctx, lineindex.Query{Keys: []string{profitKey(p.wallet())}})
+	for _, l := range lines {
+		if line, _ := parseAudit(l.Text); line.mayHavePaid() {
+			paid.number = max(paid.number, debt.ProfitNumber(line.FundingTx))
+			paid.block = max(paid.block, line.Block)
+		}
+	}
+	return paid, err
+}
+
+// checkAgainstLog fails if the UBI ledger has a payout that m does not know.
+func (p *Payer) checkAgainstLog(ctx context.Context, m mark) error {
+	logged, err := p.loggedOnProfit(ctx)
+	if err != nil || logged.number <= m.Number {
+		return err
+	}
+	// Another process may have made that payout since m was read.
+	current, err := p.readStanding(ctx)
+	switch {
+	case err != nil:
+		return err
+	case current.Revision != m.Revision:
+		return errOvertaken
+	}
+	return markLost(fmt.Sprintf("the UBI ledger has payout %d on profit, and the journal does not", logged.number))
+}
+
+// checkNeverShared fails if books that know of no payout on profit may have had one.
+func (p *Payer) checkNeverShared(ctx context.Context, m mark) error {
+	if err := p.checkAgainstLog(ctx, m); err != nil || m.exists() {
+		return err
+	}
+	standsIn, err := journal.StandsIn(ctx, p.Engine.Store)
+	if standsIn {
+		return markLost("this journal has taken the place of a lost one")
+	}
+	return err
+}
+
+// lastPayout is the record of m's last payout, if there is one, and its deliveries.
+func (p *Payer) lastPayout(ctx context.Context, m mark) (record, []delivery, error) {
+	if m.Last == "" {
+		return record{}, nil, nil
+	}
+	r, err := p.load(ctx, m.Last)
+	if err != nil {
+		return r, nil, err
+	}
+	deliveries, err := p.deliveries(ctx, r)
+	return r, deliveries, err
+}
+
+// paidByOtherBooks reports whether the token had d's debt as paid already, and not
+// provably at d's amount. The books that paid it then had another mark.
+func (d delivery) paidByOtherBooks() bool {
+	h := d.hold
+	neverSigned := len(h.Attempts) == 0
+	return h.State == spend.Settled && h.FoundOnChain && (!h.Cost.Equal(h.Amount) || h.AmountUnknown && neverSigned)
+}
+
+// checkMark fails if the UBI ledger or the token knows of payouts that m does not.
+// underWay means that the token has yet to show that of the last payout.
+func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) {
+	if err := p.checkAgainstLog(ctx, m); err != nil {
+		return false, err
+	}
+	last, deliveries, err := p.lastPayout(ctx, m)
+	if err != nil {
+		return false, err
+	}
+	if slices.ContainsFunc(deliveries, delivery.paidByOtherBooks) {
+		return false, markLost(fmt.Sprintf("the token shows that other books made payout %d on profit", m.Number))
+	}
+	isPaid := func(d delivery) bool { return !d.unpaid() }
+	return m.Unfiled != nil || last.open && !slices.ContainsFunc(deliveries, isPaid), nil
+}
+
+// Restart makes a new high-water mark from the ledger as it is now. No income up to
+// here is shared afterwards, and a loss over the whole ledger has still to be earned back.
+//
+// It is the owner's to call, when the mark is lost or a loss is mistaken. It refuses
+// while the mark is sound and there is no loss.
+func (p *Payer) Restart(ctx context.Context) error {
+	if p.Basis != ubi.OnProfit {
+		return errors.New("UBI is not on profit, so it has no mark to restart")
+	}
+	if err := p.checkWhole(ctx); err != nil {
+		return err
+	}
+	s, err := p.readStanding(ctx)
+	if err != nil {
+		return err
+	}
+	accrual, err := p.Accrual(ctx)
+	switch {
+	case err != nil:
+		return err
+	case s.Unfiled != nil:
+		return errors.New("a payout was interrupted; run `wakepurse ubi resume` first")
+	case !accrual.MarkLost && accrual.Profit.GreaterThanOrEqual(accrual.Mark):
+		return errors.New("the mark is sound and there is no loss, so a restart would only drop what has accrued")
+	}
+	m, err := p.restarted(ctx, s.mark)
+	if err == nil {
+		_, err = p.saveMark(ctx, m)
+	}
+	return err
+}
+
+func (p *Payer) restarted(ctx context.Context, old mark) (mark, error) {
+	h, err := p.readLedger(ctx)
+	if err != nil {
+		return mark{}, err
+	}
+	logged, err := p.loggedOnProfit(ctx)
+	if err != nil {
+		return mark{}, err
+	}
+	_, deliveries, err := p.lastPayout(ctx, old)
+	floor := max(old.Floor, old.Shared.Block, logged.block, h.block)
+	for _, d := range deliveries {
+		if d.paidByOtherBooks() {
+			floor = max(floor, d.hold.Block)
+		}
+	}
+	total := decimal.Sum(h.old, h.fresh, h.corrections, h.costs.Neg())
+	start := tally{Place: h.end, Profit: ubi.Profit{}.AddShared(total), Backing: debt.Backing{Block: floor}}
+	return mark{Revision: old.Revision, Floor: floor, Shared: start, Ahead: start, Number: max(old.Number, logged.number), LastAt: old.LastAt}, err
+}
