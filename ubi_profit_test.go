@@ -466,3 +466,18 @@ func TestAnIdleWakeReadsOnlyTheEndOfTheLedger(t *testing.T) {
 	require.NoError(t, err)
 	require.Less(t, counted.read, 10)
 }
+
+func TestTheNextPayoutOnProfitWaitsForTheLast(t *testing.T) {
+	s := newSharer(t, ubi.OnProfit)
+	s.network.Blacklist(recipient, true)
+	for range 2 {
+		_, err := s.Earn(t.Context(), s.sale(10_000_000))
+		require.ErrorContains(t, err, "profit-1 is unfinished")
+	}
+	require.True(t, s.accrued().UnderWay)
+	s.network.Blacklist(recipient, false)
+	s.rule.Wait = time.Minute
+	s.switchTo(ubi.OnProfit)
+	require.Len(t, s.resume(), 2)
+	s.requireShared("2")
+}

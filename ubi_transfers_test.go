@@ -61,6 +61,13 @@ func TestASaleBesideOurOwnPaymentIsSharedWhole(t *testing.T) {
 	s.requireShared("3")
 }
 
+func TestAClaimsCostComesOffItsFirstTransfer(t *testing.T) {
+	s := newSharer(t, ubi.OnIncome)
+	_, err := s.Earn(t.Context(), wakepurse.Claim{Tx: s.twoSales(), Source: "x402", Cost: usdc("10")})
+	require.NoError(t, err)
+	s.requireShared("2")
+}
+
 func TestATakeBackOfOneTransferLeavesTheOthers(t *testing.T) {
 	for _, c := range []struct {
 		transfer     int

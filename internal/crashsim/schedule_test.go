@@ -80,6 +80,7 @@ type schedule struct {
 	shops    []*shop
 	mishap   mishap
 	flaw     flaw
+	basis    ubi.Basis
 
 	now      time.Time
 	lastTick time.Time // of the bubble
@@ -246,7 +247,7 @@ func (s *schedule) start(m *machine) process {
 		Wallet: agent, Source: "x402", Ledger: p.Books(), Journal: journal, Switch: &m.Switch, UBILog: crashsim.UBILog{Process: p},
 		Reader: p.Reader(s.chain), Rail: probingRail{p.Rail(publicRail{rail, s}), buying, s},
 		Policy: guard.Policy{WindowCap: decimal.NewNullDecimal(windowCap), Window: 24 * time.Hour},
-		Wait:   20 * time.Second, Now: m.Clock, Notifier: owner{m, p},
+		Wait:   20 * time.Second, Now: m.Clock, Notifier: owner{m, p}, UBIBasis: s.basis,
 		UBITerms: func() (ubi.Terms, error) { return ubi.Terms{ShareBPS: 1000, Recipients: []string{alice, bob}}, nil },
 	})
 	if err != nil {

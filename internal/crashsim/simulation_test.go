@@ -25,6 +25,7 @@ import (
 
 var (
 	schedules = flag.Int("schedules", 8000, "how many seeded schedules the simulation runs")
+	onProfit  = flag.Int("profit-schedules", 1500, "how many more it runs with UBI on profit")
 	firstSeed = flag.Int("seed", 0, "the first of them")
 )
 

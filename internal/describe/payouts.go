@@ -77,6 +77,9 @@ func Accrual(a payout.Accrual) []string {
 }
 
 func whenDue(a payout.Accrual) string {
+	if a.UnderWay {
+		return "once the last one is finished"
+	}
 	when := "at the next wake"
 	switch a.Short {
 	case ubi.BelowMinPool:

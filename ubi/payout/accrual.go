@@ -25,6 +25,8 @@ type Accrual struct {
 	Short ubi.Skip `json:"short,omitempty"`
 	// NotBefore is the earliest time of the next payout. It is zero if that has come.
 	NotBefore time.Time `json:"not_before,omitzero"`
+	// UnderWay means that the last payout is unfinished. The next one waits for it.
+	UnderWay bool `json:"under_way,omitzero"`
 	// MarkLost means that nothing is paid until the owner acts, as Detail says. The
 	// other fields are then zero.
 	MarkLost bool   `json:"mark_lost,omitzero"`
@@ -36,8 +38,9 @@ func (p *Payer) Accrual(ctx context.Context) (Accrual, error) {
 	offline := *p
 	offline.Reader = nil
 	s, _, err := offline.catchUp(ctx)
+	underWay := false
 	if err == nil {
-		_, err = p.checkMark(ctx, s.mark)
+		underWay, err = p.checkMark(ctx, s.mark)
 	}
 	if errors.Is(err, errMarkLost) {
 		return Accrual{MarkLost: true, Detail: err.Error()}, nil
@@ -52,6 +55,7 @@ func (p *Payer) Accrual(ctx context.Context) (Accrual, error) {
 	draft, _, err := p.draft(s, s.Ahead, terms)
 	profit := s.Ahead.Profit
 	a := Accrual{Profit: profit.Total, Mark: profit.Mark, InDoubt: s.inDoubt(s.Ahead), Pool: draft.Plan.Pool.USDC(), MinPool: terms.MinPool.USDC()}
+	a.UnderWay = underWay
 	certain := decimal.Max(profit.Unshared().Sub(a.InDoubt), decimal.Zero)
 	a.Creator = certain.Mul(decimal.New(int64(terms.CreatorBPS), -4)).RoundFloor(6)
 	if draft.Plan.Shares == nil {

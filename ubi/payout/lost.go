@@ -90,7 +90,8 @@ func (d delivery) paidByOtherBooks() bool {
 }
 
 // checkMark fails if the UBI ledger or the token knows of payouts that m does not.
-// underWay means that the token has yet to show that of the last payout.
+// underWay means that the last payout has a share to go. The next one waits for that,
+// since the token may yet show it as paid by other books.
 func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) {
 	if err := p.checkAgainstLog(ctx, m); err != nil {
 		return false, err
@@ -102,8 +103,8 @@ func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) 
 	if slices.ContainsFunc(deliveries, delivery.paidByOtherBooks) {
 		return false, markLost(fmt.Sprintf("the token shows that other books made payout %d on profit", m.Number))
 	}
-	isPaid := func(d delivery) bool { return !d.unpaid() }
-	return m.Unfiled != nil || last.open && !slices.ContainsFunc(deliveries, isPaid), nil
+	isToGo := func(d delivery) bool { return d.unpaid() && d.hold.State != spend.Released }
+	return m.Unfiled != nil || last.open && slices.ContainsFunc(deliveries, isToGo), nil
 }
 
 // Restart makes a new high-water mark from the ledger as it is now. No income up to

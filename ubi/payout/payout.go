@@ -168,7 +168,7 @@ func (p *Payer) Share(ctx context.Context, e ledger.Entry) ([]Report, error) {
 }
 
 // knowsOf reports whether the journal has a record of the income e, whose
-// transaction is tx, or the UBI ledger a line about it.
+// name is tx, or the UBI ledger a line about it.
 func (p *Payer) knowsOf(ctx context.Context, tx string, e ledger.Entry) (bool, error) {
 	r, err := p.load(ctx, tx)
 	if err != nil {
@@ -176,6 +176,12 @@ func (p *Payer) knowsOf(ctx context.Context, tx string, e ledger.Entry) (bool, e
 	}
 	if r.Stage != "" {
 		return true, nil
+	}
+	if e.Transfer > 0 { // e may be the sum of several lines, of which the first has the cost and nothing to share
+		first, _, err := p.Ledger.Find(ctx, e.ID())
+		if err != nil || !first.Profitable() {
+			return true, err
+		}
 	}
 	bookings, err := p.bookingsOf(ctx, e)
 	if err != nil {

@@ -45,16 +45,7 @@ func waiting(reason, detail string) Report {
 // nextOnProfit goes from cheap questions to dear ones. A wake with nothing due reads
 // only the ledger's latest lines, and calls no chain.
 func (w work) nextOnProfit(ctx context.Context) (job, error) {
-	s, stored, err := w.catchUp(ctx)
-	if err == nil && !stored {
-		err = w.checkWhole(ctx)
-	}
-	if err != nil {
-		return job{}, err
-	}
-	if !stored {
-		s.mark, err = w.saveMark(ctx, s.mark)
-	}
+	s, err := w.catchUpAndSave(ctx)
 	if err != nil || !s.Ahead.Profit.Unshared().IsPositive() || s.now.Before(s.nextAt(w.Every)) {
 		return job{}, err
 	}
@@ -62,13 +53,20 @@ func (w work) nextOnProfit(ctx context.Context) (job, error) {
 	if err != nil {
 		return job{}, err
 	}
-	hoped := s.Ahead
+	hoped := s.Ahead // as if all doubted income had returned
 	hoped.Doubted = nil
 	draft, _, err := w.draft(s, hoped, terms)
 	if err != nil || draft.Plan.Shares == nil {
 		return job{}, err
 	}
-	if underWay, err := w.checkMark(ctx, s.mark); err != nil || underWay {
+	return w.payIfSound(ctx, s, terms)
+}
+
+// payIfSound makes the payout that the ledger calls for, unless the other books, the
+// chain or the guard speak against it.
+func (w work) payIfSound(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
+	underWay, err := w.checkMark(ctx, s.mark)
+	if err != nil || underWay {
 		return job{}, err
 	}
 	if !w.DryRun {
@@ -77,7 +75,7 @@ func (w work) nextOnProfit(ctx context.Context) (job, error) {
 			return job{}, err
 		}
 	}
-	draft, _, err = w.draft(s, s.Ahead, terms)
+	draft, _, err := w.draft(s, s.Ahead, terms)
 	switch {
 	case err != nil || draft.Plan.Shares == nil:
 		return withheld(s.Ahead), err
@@ -94,9 +92,22 @@ func (w work) nextOnProfit(ctx context.Context) (job, error) {
 	return w.freeze(ctx, s, terms)
 }
 
+// catchUpAndSave is catchUp, and stores the mark if that is worth it.
+func (p *Payer) catchUpAndSave(ctx context.Context) (standing, error) {
+	s, worthSaving, err := p.catchUp(ctx)
+	if err != nil || !worthSaving {
+		return s, err
+	}
+	if err := p.checkWhole(ctx); err != nil {
+		return s, err
+	}
+	s.mark, err = p.saveMark(ctx, s.mark)
+	return s, err
+}
+
 // catchUp is the standing with Ahead at the end of the ledger. It makes a mark if there
-// is none, and stores nothing. stored is false if the mark is worth storing now.
-func (p *Payer) catchUp(ctx context.Context) (s standing, stored bool, err error) {
+// is none, and stores nothing.
+func (p *Payer) catchUp(ctx context.Context) (s standing, worthSaving bool, err error) {
 	s, err = p.readStanding(ctx)
 	if err != nil {
 		return s, false, err
@@ -104,9 +115,9 @@ func (p *Payer) catchUp(ctx context.Context) (s standing, stored bool, err error
 	if s.exists() {
 		ahead, err := p.count(ctx, s.mark)
 		if !errors.Is(err, ledgerline.ErrRewritten) {
-			stored = ahead.Place.Line-s.Ahead.Place.Line < linesBetweenSaves
+			worthSaving = ahead.Place.Line-s.Ahead.Place.Line >= linesBetweenSaves
 			s.Ahead = ahead
-			return s, stored, err
+			return s, worthSaving, err
 		}
 	}
 	if s.Number == 0 && s.Floor == 0 { // nothing was shared, so nothing is lost by beginning anew
@@ -123,7 +134,7 @@ func (p *Payer) catchUp(ctx context.Context) (s standing, stored bool, err error
 	}
 	s.Ahead = s.Shared
 	s.Ahead, err = p.count(ctx, s.mark)
-	return s, false, lostIfRewritten(err)
+	return s, true, lostIfRewritten(err)
 }
 
 func lostIfRewritten(err error) error {
