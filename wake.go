@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
+	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
@@ -94,6 +95,8 @@ type wake struct {
 	options   WakeOptions
 	halted    bool
 	newIncome ledger.Entry
+	// catchingUp means that reconciling has logs left to read, and is gaining on the chain.
+	catchingUp bool
 }
 
 func (w *wake) guardStep(ctx context.Context) (Outcome, error) {
@@ -186,10 +189,12 @@ func (p *Purse) reconciles(ctx context.Context) bool {
 }
 
 func (w *wake) reconcileStep(ctx context.Context) (Outcome, error) {
+	before, _ := w.Reconciled(ctx)
 	report, err := w.reconcile(ctx)
 	if report.Time.IsZero() {
 		return Outcome{}, err
 	}
+	w.catchingUp = report.Unread > 0 && report.NoLogs == "" && (before.Unread == 0 || report.Unread < before.Unread)
 	if missing := report.Missing(); missing.IsPositive() {
 		err = errors.Join(err, fmt.Errorf("%s USDC %w", missing, ErrMissing))
 	}
@@ -200,6 +205,9 @@ func (w *wake) reconcileStep(ctx context.Context) (Outcome, error) {
 func (w *wake) ubiStep(ctx context.Context) (Outcome, error) {
 	if hasWallet := w.needWallet() == nil; !hasWallet {
 		return Outcome{}, nil
+	}
+	if w.catchingUp && w.parts.UBIBasis == ubi.OnProfit { // so that the sales make one payout
+		return Outcome{Lines: []string{"waits until reconciling has read the rest of the logs"}}, nil
 	}
 	reports, err := w.share(ctx, w.newIncome)
 	if len(reports) == 0 {

@@ -580,3 +580,26 @@ func TestASaleThatMayNotBeRecordedIsNotAndATheftStillShows(t *testing.T) {
 	require.ErrorContains(t, err, `source "x402" is not among those allowed`)
 	require.Equal(t, []string{"rest out 4"}, listed(report))
 }
+
+func TestUBIOnProfitWaitsForLogsOnlyWhileTheyAreBeingCaughtUp(t *testing.T) {
+	for _, blocksBetweenWakes := range []int{0, 500} {
+		a := started(t, quirks{widest: 5})
+		a.parts.UBITerms = tenPercent
+		a.parts.UBIBasis = ubi.OnProfit
+		a.parts.Reconciling.MaxCalls = 30
+		a.restart()
+		for range 50 {
+			a.sell(one)
+		}
+		a.finalize()
+		for range 3 {
+			_, err := a.Wake(a.ctx, wakepurse.WakeOptions{})
+			require.NoError(t, err)
+			a.mine(blocksBetweenWakes)
+		}
+		payouts, err := a.Payouts(a.ctx)
+		require.NoError(t, err)
+		require.NotEmpty(t, payouts)
+		require.Equal(t, blocksBetweenWakes == 0, payouts[0].Paid().String() == "5", payouts[0].Paid())
+	}
+}
