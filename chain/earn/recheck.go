@@ -82,7 +82,9 @@ func Recheck(ctx context.Context, books ledger.Store, reader chain.Reader) (Audi
 		hash, isHash := ledger.TxHash(e.Tx)
 		// A repair may leave out the source that tells its line's chain.
 		if !isHash || !inflow.OnBase(e) || e.Chain == "" && !inflow.OnBase(shown[e.Repairs]) {
-			audit.Elsewhere++
+			if isHash || e.Block == 0 { // or else it is a sum that the owner explained, and has no proof
+				audit.Elsewhere++
+			}
 			continue
 		}
 		receipt, err := reader.Receipt(ctx, hash)

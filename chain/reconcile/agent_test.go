@@ -40,6 +40,8 @@ type quirks struct {
 	emptyLogs  bool // it answers with none
 	latestOnly bool // it keeps no older state
 	noFinality bool
+	noReceipts bool   // it answers that each transaction is pending
+	behind     uint64 // blocks by which its latest lags
 }
 
 // node is the sandbox as a provider serves it, with the faults of a process.
@@ -61,7 +63,11 @@ func (n node) Head(ctx context.Context, level chain.Finality) (chain.Block, erro
 		if n.a.noFinality && level != chain.Latest {
 			return chain.Block{}, chain.ErrNoFinality
 		}
-		return n.Chain.Head(ctx, level)
+		head, err := n.Chain.Head(ctx, level)
+		if err == nil && level == chain.Latest {
+			return n.BlockAt(ctx, head.Number-n.a.behind)
+		}
+		return head, err
 	})
 }
 
@@ -75,7 +81,12 @@ func (n node) BalanceAt(ctx context.Context, wallet string, block uint64) (chain
 }
 
 func (n node) Mined(ctx context.Context, tx string) (chain.Receipt, error) {
-	return call(n, "receipt", func() (chain.Receipt, error) { return n.Chain.Mined(ctx, tx) })
+	return call(n, "receipt", func() (chain.Receipt, error) {
+		if n.a.noReceipts {
+			return chain.Receipt{}, chain.ErrPending
+		}
+		return n.Chain.Mined(ctx, tx)
+	})
 }
 
 func (n node) Transfers(ctx context.Context, wallet string, direction chain.Direction, first, last uint64) ([]chain.Logged, error) {
@@ -139,7 +150,9 @@ func (a *agent) restart() {
 	parts.Wallet = wallet
 	parts.Ledger = p.Books()
 	parts.Journal = p.Journal()
-	parts.Switch = &a.world.Switch
+	if parts.Switch == nil {
+		parts.Switch = &a.world.Switch
+	}
 	parts.UBILog = crashsim.UBILog{Process: p}
 	parts.Reader = node{a.network, a, p}
 	parts.Rail = a.network.Rail(wallet)

@@ -162,7 +162,9 @@ func (c *counting) countLines(ctx context.Context, lines []ledger.Line) error {
 	return nil
 }
 
-func isPurchase(e ledger.Entry) bool { return e.Hold != "" && e.Payee != "" }
+// isPurchase reports whether e may be the cost of one. A repair names no payee, so
+// there only its hold can tell.
+func isPurchase(e ledger.Entry) bool { return e.Hold != "" && (e.Payee != "" || e.Repairs != "") }
 
 // concerns reports whether a line is the wallet's, and from after the start. Earlier
 // ones are read only if the ledger was replaced.
@@ -183,13 +185,13 @@ func (c *counting) moveOf(ctx context.Context, line ledger.Line, purchases map[s
 	switch {
 	case isPurchase(e):
 		h, known := purchases[e.Hold]
-		if h.State == spend.Settled {
+		if h.Kind == spend.Purchase && h.State == spend.Settled {
 			c.hasLeft(h)
 			m.Change = h.Cost.Neg()
 			m.Block = h.Block
 			m.Tx = h.Tx
 		}
-		return m, known && !h.Final || m.Block > c.final.Number, nil
+		return m, known && h.Kind == spend.Purchase && !h.Final || m.Block > c.final.Number, nil
 	case !e.Moved.IsZero():
 		m.Change = e.Moved
 		m.Block = e.Block
@@ -226,7 +228,7 @@ func (c *counting) recheck(ctx context.Context, m match.Move) (_ match.Move, wai
 }
 
 // lookUp asks the chain about a line that was taken at its writer's word. Income
-// accounts for all that its transaction brought, and a cost for as much as left.
+// accounts for what its transaction brought, and a cost for as much as left.
 func (c *counting) lookUp(ctx context.Context, m match.Move) (_ match.Move, waits bool, _ error) {
 	e := m.Line.Entry
 	receipt, err := c.receipt(ctx, m.Tx)
@@ -239,11 +241,28 @@ func (c *counting) lookUp(ctx context.Context, m match.Move) (_ match.Move, wait
 	}
 	m.Block = receipt.Block
 	if inflows := inflow.Of(receipt, m.Tx, c.wallet(), nil); inflows != nil && inflow.BringsMoney(e) {
-		m.Change = inflow.Total(inflows).USDC()
+		m.Change, err = c.shareOf(ctx, e, inflows)
 	} else if e.Cost.IsPositive() {
 		m.Change = decimal.Min(e.Cost, inflow.Outgoing(receipt, c.wallet()).USDC()).Neg()
 	}
-	return m, m.Block > c.final.Number, nil
+	return m, m.Block > c.final.Number, err
+}
+
+// shareOf is the transfer that e names, or else all that have no line of their own.
+func (c *counting) shareOf(ctx context.Context, e ledger.Entry, inflows []inflow.Inflow) (sum decimal.Decimal, err error) {
+	for _, in := range inflows {
+		isAnothers := e.Transfer > 0 && in.Transfer != e.Transfer
+		if e.Transfer == 0 && in.Transfer > 1 {
+			_, isAnothers, err = c.Ledger.Find(ctx, ledger.Entry{Wallet: e.Wallet, Tx: in.Tx, Transfer: in.Transfer}.ID())
+		}
+		if err != nil {
+			return sum, err
+		}
+		if !isAnothers {
+			sum = sum.Add(in.Amount.USDC())
+		}
+	}
+	return sum, nil
 }
 
 var errNoCallsLeft = errors.New("the budget of calls is used up")

@@ -16,17 +16,21 @@ import (
 // saleSource is the source of a sale that is found.
 const saleSource = "x402"
 
-// takeIn books or lists inflows, and returns the sum of their dust. For all else it
-// is safe to repeat.
-func (r *run) takeIn(ctx context.Context, logs []chain.Logged) (dust decimal.Decimal, _ error) {
+// takeIn books or lists inflows other than dust, and says how many of the logs it
+// has done. It is safe to repeat.
+func (r *run) takeIn(ctx context.Context, logs []chain.Logged) (done int, _ error) {
 	for ofTx := range runsOf(logs, txOf) {
 		r.stale = true
 		if err := r.takeTransaction(ctx, ofTx); err != nil {
-			return dust, err
+			return done, err
 		}
-		dust = dust.Add(sumOf(slices.DeleteFunc(slices.Clone(ofTx), func(l chain.Logged) bool { return !r.isDust(l.Amount) })))
+		done += len(ofTx)
 	}
-	return dust, nil
+	return done, nil
+}
+
+func (r *Reconciler) dustOf(logs []chain.Logged) decimal.Decimal {
+	return sumOf(slices.DeleteFunc(slices.Clone(logs), func(l chain.Logged) bool { return !r.isDust(l.Amount) }))
 }
 
 func (r *Reconciler) isDust(amount chain.Units) bool { return amount.USDC().LessThan(r.dust()) }

@@ -96,11 +96,16 @@ func (r *run) readNew(ctx context.Context) error {
 		}
 		for ofBlock := range runsOf(logs, blockOf) {
 			r.Read = ofBlock[0].Block - 1
-			dust, err := r.takeIn(ctx, ofBlock)
+			skipped := 0
+			if r.Begun == r.Read+1 {
+				skipped = min(r.BegunLogs, len(ofBlock))
+			}
+			done, err := r.takeIn(ctx, ofBlock[skipped:])
 			if err != nil {
+				r.Begun, r.BegunLogs = r.Read+1, skipped+done
 				return ignoreLimits(err)
 			}
-			r.Tally.Dust = r.Tally.Dust.Add(dust)
+			r.Tally.Dust = r.Tally.Dust.Add(r.dustOf(ofBlock))
 		}
 		r.Read = end
 	}

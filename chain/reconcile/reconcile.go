@@ -188,7 +188,7 @@ func (r *run) conclude(ctx context.Context) error {
 		return err
 	}
 	if r.gap.Rest.IsPositive() {
-		arrived := r.present.Arrive(r.gap.Rest)
+		arrived := r.present.Arrive(r.gap.Rest, r.block)
 		r.Tally.Arrived(arrived)
 		r.present.Arrived(arrived)
 		r.compare()
@@ -200,13 +200,18 @@ func (r *run) conclude(ctx context.Context) error {
 
 	before := r.Previous
 	r.makeReport()
-	moreHasLeft := r.report.left().GreaterThan(before.left())
+	moreHasLeft := r.report.hasLostMoreThan(before)
 	if r.Alarm != nil && (moreHasLeft || r.report.Missing().GreaterThan(before.Missing())) {
 		if err := r.Alarm(ctx, r.report, !moreHasLeft); err != nil {
-			return fmt.Errorf("%s USDC is missing, and %w", r.report.Missing(), err)
+			// Only the hold is stored, so that the next run raises the alarm again.
+			return errors.Join(fmt.Errorf("%s USDC is missing, and %w", r.report.Missing(), err), r.save(ctx, nil))
 		}
 	}
-	return r.save(ctx)
+	memos, err := r.memos()
+	if err != nil {
+		return err
+	}
+	return r.save(ctx, memos)
 }
 
 // mayCall takes one call from the budget, if there is one.

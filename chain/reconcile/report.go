@@ -17,7 +17,7 @@ type Report struct {
 	// Balance is the wallet's at the latest block.
 	Balance decimal.Decimal `json:"balance_usdc"`
 	// Block is the one that the books were compared with. It is Final, unless the
-	// node keeps no state that old.
+	// node keeps no state that old, or lately gave none.
 	Block uint64 `json:"block"`
 	Final bool   `json:"final"`
 	// Unexplained is all that the books do not account for, since the Start.
@@ -61,6 +61,14 @@ func (r Report) Missing() (total decimal.Decimal) {
 func (r Report) left() decimal.Decimal {
 	r.Unexplained = slices.DeleteFunc(slices.Clone(r.Unexplained), func(u Unexplained) bool { return u.Kind == Reorged })
 	return r.Missing()
+}
+
+// hasLostMoreThan reports whether money has left since an earlier report. The total
+// alone would not show that, if an older outflow was accounted for meanwhile.
+func (r Report) hasLostMoreThan(before Report) bool {
+	return r.left().GreaterThan(before.left()) || slices.ContainsFunc(r.Unexplained, func(u Unexplained) bool {
+		return u.Kind == Transfer && u.Direction == chain.Out && u.Block > before.Block
+	})
 }
 
 // Unexplained is a change in the wallet's USDC that no line or hold accounts for.

@@ -31,7 +31,7 @@ func (r *run) search(ctx context.Context) error {
 	var stopped error
 	for reached < r.Read && r.callsLeft > kept && len(outflows) < maxOutflows && stopped == nil {
 		var out []chain.Logged
-		out, reached, stopped = r.searchRange(ctx, reached)
+		out, reached, stopped = r.searchRange(ctx, reached, kept)
 		outflows = append(outflows, out...)
 	}
 	if err := ignoreLimits(stopped); err != nil {
@@ -57,11 +57,17 @@ func (r *run) widenIfStuck() {
 	}
 }
 
-// searchRange reads one range after a block, and says how far it came.
-func (r *run) searchRange(ctx context.Context, after uint64) (outflows []chain.Logged, reached uint64, _ error) {
+// searchRange reads one range after a block, and says how far it came. Its inflows
+// cannot use the calls that are kept, since strangers can send any number. Those
+// that this leaves out wait for the next search.
+func (r *run) searchRange(ctx context.Context, after uint64, kept int) (outflows []chain.Logged, reached uint64, _ error) {
 	inflows, end, err := r.logs(ctx, chain.In, after+1, r.Read)
 	if err == nil {
+		kept = min(kept, r.callsLeft)
+		r.callsLeft -= kept
 		_, err = r.takeIn(ctx, inflows)
+		r.callsLeft = max(r.callsLeft, 0) + kept
+		err = ignoreBudget(err)
 	}
 	if err == nil {
 		outflows, end, err = r.logs(ctx, chain.Out, after+1, end)
@@ -76,7 +82,17 @@ func (r *run) searchRange(ctx context.Context, after uint64) (outflows []chain.L
 type accounted struct {
 	byTx map[string]decimal.Decimal
 	// byNonce has the authorizations of holds that do not know their transaction.
-	byNonce map[string]bool
+	byNonce map[string]spend.Request
+}
+
+// mayBeOurs is for a log with no receipt, which alone would show its authorization.
+func (a *accounted) mayBeOurs(l chain.Logged) bool {
+	for _, request := range a.byNonce {
+		if ledger.WalletKey(request.Payee) == l.To && request.Amount.Equal(l.Amount.USDC()) {
+			return true
+		}
+	}
+	return false
 }
 
 // listOutflows lists what no hold and no line accounts for. It reads all the books,
@@ -85,7 +101,7 @@ func (r *run) listOutflows(ctx context.Context, logs []chain.Logged) error {
 	if len(logs) == 0 {
 		return nil
 	}
-	books := accounted{byTx: map[string]decimal.Decimal{}, byNonce: map[string]bool{}}
+	books := accounted{byTx: map[string]decimal.Decimal{}, byNonce: map[string]spend.Request{}}
 	for _, l := range logs {
 		books.byTx[l.Tx] = decimal.Zero
 	}
@@ -108,9 +124,11 @@ func (r *run) listOutflows(ctx context.Context, logs []chain.Logged) error {
 		}
 		if receipt.BlockHash != "" { // otherwise the node has pruned it
 			item.Amount = inflow.Outgoing(receipt, r.wallet()).USDC().Sub(books.byTx[first.Tx])
+		} else if slices.ContainsFunc(ofTx, books.mayBeOurs) {
+			continue
 		}
 		for _, t := range receipt.Transfers {
-			if t.From == r.wallet() && books.byNonce[t.Nonce] {
+			if _, isHeld := books.byNonce[t.Nonce]; isHeld && t.From == r.wallet() {
 				item.Amount = item.Amount.Sub(t.Amount.USDC())
 			}
 		}
@@ -149,7 +167,7 @@ func (r *run) addHolds(ctx context.Context, books *accounted) error {
 		}
 		for _, a := range h.Attempts {
 			if a.Authorization != nil {
-				books.byNonce[a.Authorization.Nonce] = true
+				books.byNonce[a.Authorization.Nonce] = h.Request
 			} else {
 				books.add(a.ID, h.Amount)
 			}

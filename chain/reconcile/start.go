@@ -36,11 +36,8 @@ func (r *run) look(ctx context.Context) (err error) {
 			return r.start(ctx)
 		}
 	}
-	if err := r.lookAtLatest(ctx); err != nil {
+	if err := r.lookAtLatest(ctx, max(r.Start.Number, r.Finalized)); err != nil {
 		return err
-	}
-	if seen := max(r.Start.Number, r.Finalized); r.latest.Number < seen {
-		return fmt.Errorf("the node is behind: its latest block is %d, and block %d has been seen", r.latest.Number, seen)
 	}
 
 	r.Finalized = max(r.Finalized, r.final.Number) // a node of a pool may lag
@@ -49,27 +46,37 @@ func (r *run) look(ctx context.Context) (err error) {
 	if hasFinality {
 		balance, err = r.Chain.BalanceAt(ctx, r.wallet(), r.final.Number)
 	}
+	// An earlier run may have had to use the latest block. What it concluded does
+	// not hold before that.
+	block := max(r.final.Number, min(r.Previous.Block, r.latest.Number))
+	if err == nil && block > max(r.final.Number, r.Start.Number) {
+		balance, err = r.Chain.BalanceAt(ctx, r.wallet(), block)
+	}
 	switch {
 	case !hasFinality || errors.Is(err, chain.ErrNoState):
 		r.block = r.latest.Number
 		r.balance = r.report.Balance
-	case r.final.Number <= r.Start.Number: // nothing since the start is final yet
+	case block <= r.Start.Number: // nothing since the start is final yet
 		r.block = r.Start.Number
 		r.balance = r.Opening
 	case err != nil:
 		return err
 	default:
-		r.block = r.final.Number
+		r.block = block
 		r.balance = balance.USDC()
 	}
 	r.final.Number = max(r.final.Number, r.Start.Number)
 	return nil
 }
 
-func (r *run) lookAtLatest(ctx context.Context) (err error) {
+// lookAtLatest refuses a node that has not reached a block that is known to exist.
+func (r *run) lookAtLatest(ctx context.Context, seen uint64) (err error) {
 	r.latest, err = r.Chain.Head(ctx, chain.Latest)
 	if err != nil {
 		return err
+	}
+	if r.latest.Number < seen {
+		return fmt.Errorf("the node is behind: its latest block is %d, and block %d has been seen; try again later", r.latest.Number, seen)
 	}
 	balance, err := r.Chain.BalanceAt(ctx, r.wallet(), r.latest.Number)
 	r.report.Balance = balance.USDC()
@@ -91,7 +98,13 @@ func (r *run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.lookAtLatest(ctx); err != nil {
+	var paidBy uint64
+	for _, h := range v.Holds {
+		if h.State == spend.Settled {
+			paidBy = max(paidBy, h.Block)
+		}
+	}
+	if err := r.lookAtLatest(ctx, paidBy); err != nil {
 		return err
 	}
 	r.opening = opening{Start: r.latest, Since: r.now, Opening: r.report.Balance, LastLine: lastLine.Number, Paid: v.Standing.Paid}

@@ -42,6 +42,9 @@ type state struct {
 	Place ledgerline.Place `json:"ledger"`
 	Read  uint64           `json:"read"`
 	Tally match.Tally      `json:"tally"`
+	// Begun is a block in which a run had to stop, and how many of its logs were done.
+	Begun     uint64 `json:"begun,omitzero"`
+	BegunLogs int    `json:"begun_logs,omitzero"`
 	// Agreed is the last block at which there was no rest. While there is one, the
 	// logs after it are read again and again, and Searched is how far that has come.
 	Agreed   uint64 `json:"agreed"`
@@ -85,6 +88,7 @@ func (s *state) rewind() {
 	s.Place = ledgerline.Place{}
 	s.Tally = match.Tally{ByHand: slices.Clone(s.AwaitedCapital)}
 	s.Read = s.Start.Number
+	s.Begun = 0
 	s.Agreed = s.Read
 	s.Searched = s.Read
 }
@@ -130,13 +134,9 @@ func (r *Reconciler) Last(ctx context.Context) (Report, error) {
 	return s.Previous, err
 }
 
-// save stores the state and the hold for what is missing, unless another run has
+// save stores the memos and the hold for what is missing, unless another run has
 // stored its own since this one began. That is no failure if it lacks as much.
-func (r *run) save(ctx context.Context) error {
-	memos, err := r.memos()
-	if err != nil {
-		return err
-	}
+func (r *run) save(ctx context.Context, memos []spend.Memo) error {
 	q := r.stateQuery()
 	q.Unfinished = true
 	return r.Journal.Update(ctx, q, func(v spend.View) (spend.Change, error) {

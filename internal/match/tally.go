@@ -69,7 +69,10 @@ type ByHand struct {
 	Line   int64           `json:"line"`
 	Amount decimal.Decimal `json:"amount"`
 	// Arrived means that the balance rose by as much, on a node that could not say why.
-	Arrived bool `json:"arrived,omitzero"`
+	// That was by Block, and it rose by Spare besides.
+	Arrived bool            `json:"arrived,omitzero"`
+	Block   uint64          `json:"block,omitzero"`
+	Spare   decimal.Decimal `json:"spare,omitzero"`
 }
 
 // Tally is what the ledger's lines and the logs come to, so far.
@@ -121,7 +124,9 @@ func (t *Tally) Apply(m Move, rules Rules) {
 		t.ByHand = append(t.ByHand, ByHand{Line: m.Line.Number, Amount: e.Net})
 		t.ByHand = t.ByHand[max(0, len(t.ByHand)-maxByHand):]
 	case inflow.ProvesByHand(e):
-		t.prove(e.Moved)
+		if !t.prove(e.Moved) && m.Block <= rules.Start {
+			return // the books had it at the start
+		}
 	case strings.HasPrefix(e.FillID, OpeningFill):
 		t.OpeningBooked = t.OpeningBooked || e.Block == rules.Start
 	case m.Change.IsZero() && m.Tx != "":
@@ -136,8 +141,8 @@ func (t *Tally) Apply(m Move, rules Rules) {
 	}
 }
 
-// prove ends the wait of capital that was recorded by hand.
-func (t *Tally) prove(amount decimal.Decimal) {
+// prove ends the wait of capital that was recorded by hand, if any waits.
+func (t *Tally) prove(amount decimal.Decimal) (waited bool) {
 	for i, byHand := range slices.Backward(t.ByHand) {
 		if !byHand.Amount.Equal(amount) {
 			continue
@@ -146,8 +151,9 @@ func (t *Tally) prove(amount decimal.Decimal) {
 			t.Moved = t.Moved.Sub(amount)
 		}
 		t.ByHand = slices.Delete(t.ByHand, i, i+1)
-		return
+		return true
 	}
+	return false
 }
 
 // takeBack takes off the list what e takes back of money that a reorg removed.
@@ -183,9 +189,13 @@ func (t *Tally) count(m Move, rules Rules) {
 	case m.Change.LessThan(rules.Dust):
 		t.Dust = t.Dust.Sub(m.Change)
 	default:
+		listed := len(t.Items)
 		t.Items = slices.DeleteFunc(t.Items, func(i Item) bool {
 			return i.Direction == chain.In && i.Tx == m.Tx && (e.Transfer == 0 || e.Transfer == i.Transfer)
 		})
+		if len(t.Items) == listed && !inflow.ProvesByHand(e) {
+			t.came(m.Change, m.Block)
+		}
 	}
 }
 
@@ -215,30 +225,48 @@ func (t *Tally) List(item Item) {
 	}
 	if len(t.Items) < MaxItems {
 		t.Items = append(t.Items, item)
+		if item.Direction == chain.In {
+			t.came(item.Amount, item.Block)
+		}
 	}
 }
 
 // Lists reports whether the list has an item about the same money.
 func (t *Tally) Lists(item Item) bool { return slices.ContainsFunc(t.Items, item.Is) }
 
-// Arrive takes a surplus that no log explains for capital that was recorded by hand,
-// as far as whole amounts fit. It returns the lines of that capital.
-func (t Tally) Arrive(surplus decimal.Decimal) (lines []int64) {
+// Arrive takes a surplus at a block, which no log explains, for capital that was
+// recorded by hand, as far as whole amounts fit. It returns that capital.
+func (t Tally) Arrive(surplus decimal.Decimal, block uint64) (arrived []ByHand) {
 	for _, byHand := range slices.Backward(t.ByHand) {
 		if !byHand.Arrived && byHand.Amount.LessThanOrEqual(surplus) {
 			surplus = surplus.Sub(byHand.Amount)
-			lines = append(lines, byHand.Line)
+			arrived = append(arrived, ByHand{Line: byHand.Line, Amount: byHand.Amount, Arrived: true, Block: block, Spare: surplus})
 		}
 	}
-	return lines
+	return arrived
 }
 
-// Arrived counts the capital of those lines as moved.
-func (t *Tally) Arrived(lines []int64) {
+// Arrived counts that capital as moved.
+func (t *Tally) Arrived(arrived []ByHand) {
+	for _, a := range arrived {
+		if i := slices.IndexFunc(t.ByHand, func(b ByHand) bool { return b.Line == a.Line && !b.Arrived }); i >= 0 {
+			t.ByHand[i] = a
+			t.Moved = t.Moved.Add(a.Amount)
+		}
+	}
+}
+
+// came notes an inflow that has just become known. If a surplus that passed for
+// capital was that inflow, the capital waits again.
+func (t *Tally) came(amount decimal.Decimal, block uint64) {
 	for i, byHand := range t.ByHand {
-		if !byHand.Arrived && slices.Contains(lines, byHand.Line) {
-			t.ByHand[i].Arrived = true
-			t.Moved = t.Moved.Add(byHand.Amount)
+		if !byHand.Arrived || block > byHand.Block {
+			continue
+		}
+		t.ByHand[i].Spare = byHand.Spare.Sub(amount)
+		if t.ByHand[i].Spare.IsNegative() {
+			t.ByHand[i] = ByHand{Line: byHand.Line, Amount: byHand.Amount}
+			t.Moved = t.Moved.Sub(byHand.Amount)
 		}
 	}
 }
