@@ -15,6 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/crashsim"
 	"github.com/wakepurse/wakepurse/internal/match"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -181,6 +182,21 @@ func TestANewTheftIsToldOfThoughAnOlderOutflowWasJustRecorded(t *testing.T) {
 	a.finds("transfer out 20")
 	a.finds("transfer out 20")
 	require.Len(t, a.notices, 2)
+}
+
+func TestAPayoutThatRestoredBooksLackComesOffTheListOnceItIsFound(t *testing.T) {
+	a := started(t, quirks{})
+	a.parts.UBITerms = tenPercent
+	a.restart()
+	backup := a.world.Backup()
+	tx := a.network.Pay(customer, wallet, 10*one)
+	a.claim(tx, "10", "0", "")
+	require.NoError(t, a.world.Restore(backup, crashsim.AllFiles))
+	a.restart()
+	a.finds("transfer in 10", "transfer out 1")
+	a.claim(tx, "10", "0", "")
+	a.finds()
+	a.maySpend("109")
 }
 
 // stuckSwitch cannot be turned on.

@@ -162,6 +162,9 @@ func (r *run) findInLogs(ctx context.Context) error {
 	if err := r.recount(ctx); err != nil {
 		return err
 	}
+	if err := r.forgetPaid(ctx); err != nil {
+		return err
+	}
 	if r.gap.Exact || !r.logsAreRead() {
 		return nil
 	}

@@ -143,6 +143,37 @@ func (r *run) listOutflows(ctx context.Context, logs []chain.Logged) error {
 	return nil
 }
 
+// forgetPaid takes off the list the outflows that holds have come to account for, as
+// when restored books find a payout on the chain. Such money counts twice, which
+// shows as a surplus.
+func (r *run) forgetPaid(ctx context.Context) error {
+	outflows := slices.DeleteFunc(slices.Clone(r.Tally.Items), func(i match.Item) bool { return i.Direction != chain.Out || i.Reorged })
+	if len(outflows) == 0 || !r.gap.Rest.IsPositive() {
+		return nil
+	}
+	books := accounted{byTx: map[string]decimal.Decimal{}, byNonce: map[string]spend.Request{}}
+	for _, item := range outflows {
+		books.byTx[item.Tx] = decimal.Zero
+	}
+	if err := r.addHolds(ctx, &books); err != nil {
+		return err
+	}
+	for _, item := range outflows {
+		if books.byTx[item.Tx].LessThan(item.Amount) {
+			continue
+		}
+		receipt, err := r.receipt(ctx, item.Tx)
+		if err != nil {
+			return ignoreBudget(err)
+		}
+		if receipt.BlockHash != "" && inflow.Outgoing(receipt, r.wallet()).USDC().LessThanOrEqual(books.byTx[item.Tx]) {
+			r.Tally.Items = slices.DeleteFunc(r.Tally.Items, item.Is)
+			r.stale = true
+		}
+	}
+	return r.recount(ctx)
+}
+
 func (a *accounted) add(tx string, amount decimal.Decimal) {
 	hash, _ := ledger.TxHash(tx)
 	if sum, wanted := a.byTx[hash]; wanted {
