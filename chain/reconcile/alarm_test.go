@@ -232,6 +232,18 @@ func TestProvingCapitalFromBeforeTheStartLeavesTheOpeningOffer(t *testing.T) {
 	require.Equal(t, "50", a.finds().OpeningUnbooked.String())
 }
 
+func TestAnOpeningBalanceStillCountsWhatCameBeforeWhenReconcilingStartsAnew(t *testing.T) {
+	a := newAgent(t, quirks{})
+	tx := a.sell(5 * one)
+	a.finalize()
+	a.reconcile()
+	a.explain(reconcile.OpeningID, reconcile.Capital)
+	a.network.Reorg()
+	require.True(t, a.finds().Started)
+	require.Equal(t, wakepurse.Duplicate, a.claim(tx, "5", "0", "").Status)
+	a.maySpend("5")
+}
+
 // flooded is an agent with a full list, and a budget of 20 calls.
 func flooded(t *testing.T) *agent {
 	a := started(t, quirks{})

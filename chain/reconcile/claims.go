@@ -29,7 +29,7 @@ func (r *Reconciler) Summed(ctx context.Context, line ledger.Entry) (string, err
 		return "", err
 	}
 	switch {
-	case line.Block <= s.Start.Number && t.OpeningBooked:
+	case line.Block <= s.Start.Number && t.OpeningBooked, line.Block <= s.BookedTo:
 		return "the opening balance", nil
 	case line.Block <= s.Start.Number, t.Lists(match.Item{Direction: chain.In, Tx: line.Tx, Transfer: line.Transfer}):
 		return "", nil

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/match"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 // look chooses the block to compare with, and reads the balance there. It comes
@@ -83,10 +85,27 @@ func (r *run) lookAtLatest(ctx context.Context, seen uint64) (err error) {
 	return err
 }
 
+// earlierOpening is the block of the latest opening balance in the ledger, or 0.
+func (r *run) earlierOpening(ctx context.Context) (block uint64, _ error) {
+	for line, err := range r.Ledger.Lines(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		if e := line.Entry; strings.HasPrefix(e.FillID, match.OpeningFill) && ledger.WalletKey(e.Wallet) == r.wallet() {
+			block = max(block, e.Block)
+		}
+	}
+	return block, nil
+}
+
 // start notes the latest block and the balance. It reads the books first, so that
 // all that they have is in that balance.
 func (r *run) start(ctx context.Context) error {
 	byHand, lastLine, err := inflow.Unproved(ctx, r.Ledger, r.wallet())
+	if err != nil {
+		return err
+	}
+	bookedTo, err := r.earlierOpening(ctx)
 	if err != nil {
 		return err
 	}
@@ -107,7 +126,7 @@ func (r *run) start(ctx context.Context) error {
 	if err := r.lookAtLatest(ctx, paidBy); err != nil {
 		return err
 	}
-	r.opening = opening{Start: r.latest, Since: r.now, Opening: r.report.Balance, LastLine: lastLine.Number, Paid: v.Standing.Paid}
+	r.opening = opening{Start: r.latest, Since: r.now, Opening: r.report.Balance, BookedTo: bookedTo, LastLine: lastLine.Number, Paid: v.Standing.Paid}
 	r.Surplus = r.Opening.Sub(summary.Wallet.Net).Add(r.Paid)
 	for key, h := range v.Holds {
 		if h.Kind == spend.Transfer && h.State != spend.Settled {

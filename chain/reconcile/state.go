@@ -67,6 +67,8 @@ type opening struct {
 	Opening decimal.Decimal `json:"balance"`
 	// Surplus is what the wallet had beyond the books.
 	Surplus decimal.Decimal `json:"surplus"`
+	// BookedTo is the block of an opening balance that was booked after an earlier start.
+	BookedTo uint64 `json:"booked_to,omitzero"`
 	// LastLine is the ledger's, and AwaitedCapital that by then that had not arrived.
 	LastLine       int64          `json:"last_line"`
 	AwaitedCapital []match.ByHand `json:"awaited,omitempty"`
