@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/shopspring/decimal"
 
@@ -13,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/match"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 // look chooses the block to compare with, and reads the balance there. It comes
@@ -36,11 +38,8 @@ func (r *run) look(ctx context.Context) (err error) {
 			return r.start(ctx)
 		}
 	}
-	if err := r.lookAtLatest(ctx); err != nil {
+	if err := r.lookAtLatest(ctx, max(r.Start.Number, r.Finalized)); err != nil {
 		return err
-	}
-	if seen := max(r.Start.Number, r.Finalized); r.latest.Number < seen {
-		return fmt.Errorf("the node is behind: its latest block is %d, and block %d has been seen", r.latest.Number, seen)
 	}
 
 	r.Finalized = max(r.Finalized, r.final.Number) // a node of a pool may lag
@@ -49,37 +48,64 @@ func (r *run) look(ctx context.Context) (err error) {
 	if hasFinality {
 		balance, err = r.Chain.BalanceAt(ctx, r.wallet(), r.final.Number)
 	}
+	// An earlier run may have had to use the latest block. What it concluded does
+	// not hold before that.
+	block := max(r.final.Number, min(r.Previous.Block, r.latest.Number))
+	if err == nil && block > max(r.final.Number, r.Start.Number) {
+		balance, err = r.Chain.BalanceAt(ctx, r.wallet(), block)
+	}
 	switch {
 	case !hasFinality || errors.Is(err, chain.ErrNoState):
 		r.block = r.latest.Number
 		r.balance = r.report.Balance
-	case r.final.Number <= r.Start.Number: // nothing since the start is final yet
+	case block <= r.Start.Number: // nothing since the start is final yet
 		r.block = r.Start.Number
 		r.balance = r.Opening
 	case err != nil:
 		return err
 	default:
-		r.block = r.final.Number
+		r.block = block
 		r.balance = balance.USDC()
 	}
 	r.final.Number = max(r.final.Number, r.Start.Number)
 	return nil
 }
 
-func (r *run) lookAtLatest(ctx context.Context) (err error) {
+// lookAtLatest refuses a node that has not reached a block that is known to exist.
+func (r *run) lookAtLatest(ctx context.Context, seen uint64) (err error) {
 	r.latest, err = r.Chain.Head(ctx, chain.Latest)
 	if err != nil {
 		return err
+	}
+	if r.latest.Number < seen {
+		return fmt.Errorf("the node is behind: its latest block is %d, and block %d has been seen; try again later", r.latest.Number, seen)
 	}
 	balance, err := r.Chain.BalanceAt(ctx, r.wallet(), r.latest.Number)
 	r.report.Balance = balance.USDC()
 	return err
 }
 
+// earlierOpening is the block of the latest opening balance in the ledger, or 0.
+func (r *run) earlierOpening(ctx context.Context) (block uint64, _ error) {
+	for line, err := range r.Ledger.Lines(ctx) {
+		if err != nil {
+			return 0, err
+		}
+		if e := line.Entry; strings.HasPrefix(e.FillID, match.OpeningFill) && ledger.WalletKey(e.Wallet) == r.wallet() {
+			block = max(block, e.Block)
+		}
+	}
+	return block, nil
+}
+
 // start notes the latest block and the balance. It reads the books first, so that
 // all that they have is in that balance.
 func (r *run) start(ctx context.Context) error {
 	byHand, lastLine, err := inflow.Unproved(ctx, r.Ledger, r.wallet())
+	if err != nil {
+		return err
+	}
+	bookedTo, err := r.earlierOpening(ctx)
 	if err != nil {
 		return err
 	}
@@ -91,10 +117,16 @@ func (r *run) start(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := r.lookAtLatest(ctx); err != nil {
+	var paidBy uint64
+	for _, h := range v.Holds {
+		if h.State == spend.Settled {
+			paidBy = max(paidBy, h.Block)
+		}
+	}
+	if err := r.lookAtLatest(ctx, paidBy); err != nil {
 		return err
 	}
-	r.opening = opening{Start: r.latest, Since: r.now, Opening: r.report.Balance, LastLine: lastLine.Number, Paid: v.Standing.Paid}
+	r.opening = opening{Start: r.latest, Since: r.now, Opening: r.report.Balance, BookedTo: bookedTo, LastLine: lastLine.Number, Paid: v.Standing.Paid}
 	r.Surplus = r.Opening.Sub(summary.Wallet.Net).Add(r.Paid)
 	for key, h := range v.Holds {
 		if h.Kind == spend.Transfer && h.State != spend.Settled {
