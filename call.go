@@ -82,6 +82,7 @@ func (p *Purse) Reserve(ctx context.Context, request spend.Request) (spend.Hold,
 	}
 	hold, fresh, err := e.Reserve(ctx, request)
 	if err != nil {
+		p.explainRefusal(ctx, err)
 		p.parts.Logger.InfoContext(ctx, "refused", "key", request.Key, "reason", verdictOf(err).Reason)
 		return spend.Hold{}, err
 	}

@@ -23,7 +23,7 @@ func (p *Purse) Check(ctx context.Context, payment guard.Payment) guard.Verdict 
 	if err != nil {
 		return verdictOf(err)
 	}
-	return verdict
+	return p.withMissing(ctx, verdict)
 }
 
 // Solvent asks only whether the ledger is above the reserve, for the wallet and

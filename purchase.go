@@ -46,6 +46,7 @@ func (b buyer) Authorize(ctx context.Context, request spend.Request) (spend.Hold
 	}
 	hold, err := e.Authorize(ctx, request)
 	if hold.Key == "" {
+		b.explainRefusal(ctx, err)
 		b.parts.Logger.InfoContext(ctx, "refused", "key", request.Key, "reason", verdictOf(err).Reason)
 	} else {
 		b.logHold(ctx, hold)

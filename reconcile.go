@@ -11,6 +11,8 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/reconcile"
+	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -117,6 +119,27 @@ func (p *Purse) reconciler(ctx context.Context) (*reconcile.Reconciler, error) {
 		r.OwnWallets = append(r.OwnWallets, ledger.WalletKey(wallet))
 	}
 	return r, nil
+}
+
+// withMissing is a refusal for lack of money, with the right remedy if some is missing.
+// Recording capital would only hide that.
+func (p *Purse) withMissing(ctx context.Context, v guard.Verdict) guard.Verdict {
+	if v.Reason != guard.BelowReserve || v.SourceOnly() {
+		return v
+	}
+	report, _ := p.Reconciled(ctx) // with none, nothing is known to be missing
+	if missing := report.Missing(); missing.IsPositive() {
+		v.Detail += fmt.Sprintf("; %s USDC %v", missing, ErrMissing)
+		v.Remedy = "see what `wakepurse reconcile` lists"
+	}
+	return v
+}
+
+// explainRefusal is withMissing for an error, which it changes in place.
+func (p *Purse) explainRefusal(ctx context.Context, err error) {
+	if refused, ok := errors.AsType[*spend.RefusedError](err); ok {
+		refused.Verdict = p.withMissing(ctx, refused.Verdict)
+	}
 }
 
 // scheduleFound notes the UBI of income that is found, as Earn does. Nothing is

@@ -129,6 +129,10 @@ func TestATheftComesOffWhatMayBeSpentOnEveryNode(t *testing.T) {
 			}
 			a.maySpend("70")
 
+			require.Contains(t, a.Check(a.ctx, guard.Payment{Amount: usdc("71")}).Remedy, "reconcile")
+			_, err := a.Reserve(a.ctx, spend.Request{Key: "k", Amount: usdc("71")})
+			require.ErrorContains(t, err, "30 USDC is missing")
+
 			holds, err := a.Holds(a.ctx, true)
 			require.NoError(t, err)
 			_, err = a.Release(a.ctx, holds[0].Key)
