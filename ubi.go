@@ -90,7 +90,7 @@ func (p *Purse) AccruedUBI(ctx context.Context) (*payout.Accrual, error) {
 }
 
 // RestartUBI makes a new high-water mark, after which UBI on profit goes on. No income
-// that is in the ledger now is shared afterwards. It is the owner's to call, and not
+// that has arrived by now is shared afterwards. It is the owner's to call, and not
 // the agent's: when the mark is lost, or a loss is mistaken.
 func (p *Purse) RestartUBI(ctx context.Context) error {
 	payer, err := p.payer()

@@ -481,3 +481,133 @@ func TestTheNextPayoutOnProfitWaitsForTheLast(t *testing.T) {
 	require.Len(t, s.resume(), 2)
 	s.requireShared("2")
 }
+
+func TestIncomeThatWasOwedAtTheSwitchCountsOnce(t *testing.T) {
+	s := newSharer(t, ubi.OnIncome)
+	terms := ubi.Terms{ShareBPS: 1000, Recipients: []string{"mistyped"}}
+	s.rule.UBITerms = func() (ubi.Terms, error) { return terms, nil }
+	s.switchTo(ubi.OnIncome)
+	s.records(ledger.Entry{Cost: usdc("10")})
+	_, err := s.Earn(t.Context(), s.sale(10_000_000))
+	require.ErrorContains(t, err, "mistyped")
+	s.switchTo(ubi.OnProfit)
+	_, err = s.FinishPayouts(t.Context())
+	require.ErrorContains(t, err, "mistyped")
+
+	terms.Recipients = nil
+	require.Equal(t, payout.Skipped, s.resume()[0].Outcome)
+	terms.Recipients = []string{recipient}
+	s.earns(2_000_000)
+	s.requireShared("0.2")
+	require.Equal(t, "2", s.accrued().Profit.String())
+}
+
+func TestIncomeThatIsSharedByItselfLaterStillMakesUpForALoss(t *testing.T) {
+	s := newSharer(t, ubi.OnIncome)
+	s.rule.UBIDryRun = true
+	s.switchTo(ubi.OnIncome)
+	s.records(ledger.Entry{Cost: usdc("10")})
+	dry := s.earns(10_000_000)
+	s.rule.UBIDryRun = false
+	s.switchTo(ubi.OnProfit)
+	s.resume()
+
+	s.switchTo(ubi.OnIncome)
+	_, err := s.PayUBI(t.Context(), dry.Wake)
+	require.NoError(t, err)
+	s.switchTo(ubi.OnProfit)
+	s.earns(2_000_000)
+	s.requireShared("1.2")
+}
+
+func TestATakeBackThatAPayoutCountedDoesNotEndIt(t *testing.T) {
+	s := newSharer(t, ubi.OnProfit)
+	refunded := s.earns(500_000)
+	s.records(ledger.Entry{Earn: usdc("-0.5"), Wake: refunded.Wake})
+	s.network.Blacklist(recipient, true)
+	_, err := s.Earn(t.Context(), s.sale(10_000_000))
+	require.ErrorContains(t, err, "profit-1 is unfinished")
+
+	s.network.Blacklist(recipient, false)
+	s.rule.Wait = time.Minute
+	s.switchTo(ubi.OnProfit)
+	s.resume()
+	s.requireShared("1")
+}
+
+func TestLostIncomeThatIsPresentedAfterARestartIsNotSharedAgain(t *testing.T) {
+	s := newSharer(t, ubi.OnProfit)
+	s.earns(10_000_000)
+	second := s.earns(20_000_000)
+	third := s.earns(30_000_000)
+	s.dir = t.TempDir()
+	s.switchTo(ubi.OnProfit)
+	_, err := s.Earn(t.Context(), second)
+	require.NoError(t, err)
+	require.NoError(t, s.RestartUBI(t.Context()))
+	_, err = s.Earn(t.Context(), third)
+	require.NoError(t, err)
+	s.requireShared("6")
+	s.earns(1_000_000)
+	s.requireShared("6.1")
+}
+
+func TestTheTokenShowsThatBooksWereLostAfterARestart(t *testing.T) {
+	for name, keepsBackup := range map[string]bool{"restored": true, "deleted": false} {
+		t.Run(name, func(t *testing.T) {
+			s := newSharer(t, ubi.OnProfit)
+			s.records(ledger.Entry{Cost: usdc("5")})
+			s.records(ledger.Entry{Cost: usdc("-5")})
+			require.NoError(t, s.RestartUBI(t.Context()))
+			backup := t.TempDir()
+			if keepsBackup {
+				require.NoError(t, os.CopyFS(backup, os.DirFS(s.dir)))
+			}
+			s.earns(10_000_000)
+			second := s.earns(20_000_000)
+
+			s.dir = backup
+			s.switchTo(ubi.OnProfit)
+			_, err := s.Earn(t.Context(), second)
+			require.NoError(t, err)
+			s.requireShared("3")
+			require.True(t, s.accrued().MarkLost)
+		})
+	}
+}
+
+func TestLostIncomeThatWasSharedOnProfitIsNotSharedByItself(t *testing.T) {
+	s := newSharer(t, ubi.OnProfit)
+	backup := s.read("ledger")
+	late := s.sale(5_000_000)
+	shared := s.earns(10_000_000)
+	s.finish()
+	s.switchTo(ubi.OnIncome)
+	_, err := s.Earn(t.Context(), late) // no payout has counted it
+	require.NoError(t, err)
+	s.requireShared("1.5")
+
+	s.write("ledger", backup)
+	s.switchTo(ubi.OnIncome)
+	s.rebuild()
+	e, err := s.Earn(t.Context(), shared)
+	require.NoError(t, err)
+	require.Equal(t, wakepurse.Booked, e.Status)
+	s.requireShared("1.5")
+	s.earns(1_000_000)
+	s.requireShared("1.6")
+}
+
+func TestTheCostOfAFoundSaleLowersItsShare(t *testing.T) {
+	for _, basis := range []ubi.Basis{ubi.OnIncome, ubi.OnProfit} {
+		s := newSharer(t, basis)
+		s.network.Pay(owner, customer, 10_000_000)
+		s.reconcile()
+		tx := s.network.Batch(chain.Transfer{From: customer, To: s.Wallet(), Amount: 10_000_000, Nonce: "1"})
+		s.reconcile()
+		_, err := s.Earn(t.Context(), wakepurse.Claim{Tx: tx, Source: "x402", Cost: usdc("4")})
+		require.NoError(t, err)
+		s.resume()
+		s.requireShared("0.6")
+	}
+}

@@ -42,8 +42,8 @@ func Transfer(name string) (tx string, transfer int) {
 }
 
 // BooksID is the id in the names of payouts on profit. Its origin is the wallet, so
-// that books which are lost and made again name the same debts. After the owner's
-// restart, it is the ledger.Entry.ID of the next income.
+// that books which are lost and made again name the same debts. After the owner
+// restarts a lost mark, it is the wallet and the block of that restart.
 func BooksID(origin string) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256([]byte(origin)))
 }

@@ -1,6 +1,7 @@
 package payout
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,13 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/lineindex"
+	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
@@ -107,6 +111,30 @@ func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) 
 	return m.Unfiled != nil || last.open && slices.ContainsFunc(deliveries, isToGo), nil
 }
 
+// mayHaveShared reports whether e, which is about to be booked, may be income that was
+// shared on profit and whose line was lost since.
+func (p *Payer) mayHaveShared(ctx context.Context, e ledger.Entry) (bool, error) {
+	s, err := p.readStanding(ctx)
+	if err != nil || !isVerified(e) {
+		return false, err
+	}
+	logged, err := p.loggedOnProfit(ctx)
+	through := max(s.Shared.Block, logged.block)
+	if err != nil || through == 0 || e.Block > through {
+		return false, err
+	}
+	if logged.number > s.Number || e.Block <= s.Floor {
+		return true, nil
+	}
+	for _, err = range ledgerline.After(ctx, p.Ledger, s.Shared.Place) {
+		break
+	}
+	if errors.Is(err, ledgerline.ErrRewritten) {
+		return true, nil
+	}
+	return false, err
+}
+
 // Restart makes a new high-water mark from the ledger as it is now. No income up to
 // here is shared afterwards, and a loss over the whole ledger has still to be earned back.
 //
@@ -132,14 +160,14 @@ func (p *Payer) Restart(ctx context.Context) error {
 	case !accrual.MarkLost && accrual.Profit.GreaterThanOrEqual(accrual.Mark):
 		return errors.New("the mark is sound and there is no loss, so a restart would only drop what has accrued")
 	}
-	m, err := p.restarted(ctx, s.mark)
+	m, err := p.restarted(ctx, s.mark, accrual.MarkLost)
 	if err == nil {
 		_, err = p.saveMark(ctx, m)
 	}
 	return err
 }
 
-func (p *Payer) restarted(ctx context.Context, old mark) (mark, error) {
+func (p *Payer) restarted(ctx context.Context, old mark, wasLost bool) (mark, error) {
 	h, err := p.readLedger(ctx)
 	if err != nil {
 		return mark{}, err
@@ -148,14 +176,36 @@ func (p *Payer) restarted(ctx context.Context, old mark) (mark, error) {
 	if err != nil {
 		return mark{}, err
 	}
+	head, err := p.latestBlock(ctx)
+	if err != nil {
+		return mark{}, err
+	}
 	_, deliveries, err := p.lastPayout(ctx, old)
-	floor := max(old.Floor, old.Shared.Block, logged.block, h.block)
+	floor := max(old.Floor, old.Shared.Block, logged.block, h.block, head)
 	for _, d := range deliveries {
 		if d.paidByOtherBooks() {
 			floor = max(floor, d.hold.Block)
 		}
 	}
-	total := decimal.Sum(h.old, h.fresh, h.corrections, h.costs.Neg())
-	start := tally{Place: h.end, Profit: ubi.Profit{}.AddShared(total), Backing: debt.Backing{Block: floor}}
+	books := cmp.Or(old.Shared.Books, debt.BooksID(p.wallet()))
+	if wasLost { // other books may have used up the next names
+		books = debt.BooksID(fmt.Sprint(p.wallet(), "/", floor))
+	}
+	total := decimal.Sum(h.old, h.verified, h.corrections, h.costs.Neg())
+	start := tally{Place: h.end, Profit: ubi.Profit{}.AddShared(total), Books: books, Backing: debt.Backing{Block: floor}}
 	return mark{Revision: old.Revision, Floor: floor, Shared: start, Ahead: start, Number: max(old.Number, logged.number), LastAt: old.LastAt}, err
+}
+
+// latestBlock is 0 if the Reader cannot tell it. Books that were lost may have shared
+// income up to it that no book has now.
+func (p *Payer) latestBlock(ctx context.Context) (uint64, error) {
+	history, tells := p.Reader.(chain.History)
+	if !tells {
+		return 0, nil
+	}
+	head, err := history.Head(ctx, chain.Latest)
+	if err != nil {
+		return 0, fmt.Errorf("a restart needs the chain's latest block: %w", err)
+	}
+	return head.Number, nil
 }

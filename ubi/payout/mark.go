@@ -26,7 +26,7 @@ type mark struct {
 	Revision int64 `json:"revision"` // 0 before it is first stored
 
 	// HistoryEnd is the ledger's last line when the mark was made. Up to it, income
-	// that is not to be shared is in the opening tally already.
+	// that is not to be shared makes up for any cost up to it, earlier or later.
 	HistoryEnd int64 `json:"history_end,omitzero"`
 	// Floor is the block up to which no income is shared, because the owner restarted.
 	Floor uint64 `json:"floor,omitzero"`

@@ -22,19 +22,19 @@ type past struct {
 	end   ledgerline.Place
 	block uint64 // the highest of any verified income
 	costs decimal.Decimal
-	// old is the income that is not for profit to share: the income rule has it, or a
-	// release that wrote no moved_usdc booked it.
-	old decimal.Decimal
-	// fresh is all other verified income.
-	fresh decimal.Decimal
+	// old is the income that a release which wrote no moved_usdc booked. It is not for
+	// profit to share.
+	old      decimal.Decimal
+	verified decimal.Decimal // all other income
 	// corrections is the costs that were taken back on someone's word.
 	corrections decimal.Decimal
 }
 
 // opening is the first mark. Old income makes up for old costs, and the rest of it is
-// below the mark. The costs and the fresh income are left for the first count.
+// below the mark. The costs and the verified income are left for the first count.
 func (h past) opening(wallet string) mark {
-	start := tally{Books: debt.BooksID(wallet), Profit: ubi.Profit{Total: h.old, Mark: decimal.Max(h.old.Sub(h.costs), decimal.Zero)}}
+	covered := decimal.Min(h.old, h.costs)
+	start := tally{Books: debt.BooksID(wallet), Profit: ubi.Profit{Total: h.old, Mark: h.old.Sub(covered)}, OldCosts: h.costs.Sub(covered)}
 	return mark{HistoryEnd: h.end.Line, Shared: start, Ahead: start}
 }
 
@@ -49,18 +49,14 @@ func (p *Payer) readLedger(ctx context.Context) (h past, err error) {
 		h.costs = h.costs.Add(gain.Sub(profit))
 		h.corrections = h.corrections.Add(decimal.Max(e.Cost.Neg(), decimal.Zero))
 		switch {
-		case isVerified(e) && shared.taken:
-			h.old = h.old.Add(gain)
 		case isVerified(e):
-			h.fresh = h.fresh.Add(gain)
+			h.verified = h.verified.Add(gain)
+			h.block = max(h.block, e.Block)
 		case isEarning(e) && !counted[e.ID()]:
 			counted[e.ID()] = true
 			earned, err := p.oldEarning(ctx, e, shared)
 			h.old = h.old.Add(earned)
 			return err
-		}
-		if isVerified(e) {
-			h.block = max(h.block, e.Block)
 		}
 		return nil
 	})

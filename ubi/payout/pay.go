@@ -56,7 +56,7 @@ func (p *Payer) isForProfit(ctx context.Context, r record, e ledger.Entry) (onPr
 
 func sharedOnProfit(name, wake string) Report {
 	r := record{Tx: name, Wake: wake}
-	return r.skip("shared_on_profit", "its income counts toward UBI on profit, so it is not shared by itself").report(Skipped)
+	return r.skip(onProfitReason, "its income counts toward UBI on profit, so it is not shared by itself").report(Skipped)
 }
 
 // incomesOf lists the lines of a wake that may be shared, one for each income.

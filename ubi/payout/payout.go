@@ -118,10 +118,28 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 	if !ok || p.DryRun || p.Basis == ubi.OnProfit {
 		return nil
 	}
+	wasShared, err := p.mayHaveShared(ctx, e)
+	if err == nil {
+		err = p.noteIncome(ctx, tx, e, wasShared)
+	}
+	if err != nil {
+		return fmt.Errorf("%w for wake %s: %w", ErrNotScheduled, e.Wake, err)
+	}
+	return nil
+}
+
+// noteIncome makes e owed, or skipped if it may have been shared on profit.
+func (p *Payer) noteIncome(ctx context.Context, name string, e ledger.Entry, wasShared bool) error {
 	terms, termsErr := p.terms()
-	_, err := p.edit(ctx, tx, func(r *record) bool {
+	_, err := p.edit(ctx, name, func(r *record) bool {
 		if r.Stage == frozen {
 			return false
+		}
+		if wasShared && r.Stage != owed {
+			*r = r.skip(onProfitReason, "it may have been shared on profit before the books were lost")
+			r.open = true
+			r.Wake = e.Wake
+			return true
 		}
 		if r.Wake != "" && r.Wake != e.Wake && r.Lines != nil {
 			r.EarlierWakes = append(r.EarlierWakes, r.Wake)
@@ -138,10 +156,7 @@ func (p *Payer) Expect(ctx context.Context, e ledger.Entry) error {
 		}
 		return true
 	})
-	if err != nil {
-		return fmt.Errorf("%w for wake %s: %w", ErrNotScheduled, e.Wake, err)
-	}
-	return nil
+	return err
 }
 
 // Share is the UBI step of a wake that just booked e, or with the zero Entry of

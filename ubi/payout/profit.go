@@ -10,6 +10,7 @@ import (
 	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse/internal/debt"
+	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/ubi"
 )
@@ -185,6 +186,26 @@ func (p *Payer) whyProfitWaits(ctx context.Context, draft record) (reason, detai
 	return p.whyUnaffordable(ctx, draft, history{}, 0)
 }
 
+// exposed is the latest of a payout's incomes. It leaves out those that are taken back
+// already: t has counted that, so it is no reason to end the payout.
+func (w work) exposed(ctx context.Context, t tally, incomes []string) (standing []string, _ error) {
+	latest := incomes[max(0, len(incomes)-maxExposed):]
+	if !t.sawTakeBack {
+		return slices.Clone(latest), nil
+	}
+	now := inflow.Incomes{Wallet: w.wallet(), Ledger: w.Ledger}
+	for _, name := range latest {
+		err := now.CheckLedger(ctx, name)
+		switch {
+		case err == nil:
+			standing = append(standing, name)
+		case !errors.Is(err, inflow.ErrTakenBack):
+			return nil, err
+		}
+	}
+	return standing, nil
+}
+
 // freeze counts afresh all since the last payout, has the chain confirm it, and then
 // moves the mark and fixes the split.
 func (w work) freeze(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
@@ -207,7 +228,10 @@ func (w work) freeze(ctx context.Context, s standing, terms ubi.Terms) (job, err
 		_, err = w.saveMark(ctx, m)
 		return withheld(t), err
 	}
-	r.Incomes = slices.Clone(shown[max(0, len(shown)-maxExposed):])
+	r.Incomes, err = w.exposed(ctx, t, shown)
+	if err != nil {
+		return job{}, err
+	}
 	t.Profit = after
 	m.Shared = t
 	m.Ahead = t

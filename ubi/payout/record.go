@@ -16,8 +16,9 @@ import (
 const (
 	keyPrefix = debt.MemoPrefix
 
-	notProfitable = "funding_not_profitable"
-	notBookedHere = "not_booked_here"
+	notProfitable  = "funding_not_profitable"
+	notBookedHere  = "not_booked_here"
+	onProfitReason = "shared_on_profit"
 )
 
 // The formats of a record.

@@ -113,6 +113,13 @@ func (w work) decide(ctx context.Context, r record, e ledger.Entry, wakes []stri
 		return d, nil, err
 	}
 	d.ShareBPS = terms.ShareBPS
+	e, err = w.withClaimedCost(ctx, r.Tx, e)
+	if err != nil {
+		return d, nil, err
+	}
+	if !e.Net.IsPositive() {
+		return d.skip(notProfitable, "its cost was as much as it brought"), nil, nil
+	}
 	takenBack, err := w.incomes.TakenBack(ctx, r.Tx)
 	if err != nil {
 		return d, nil, err
@@ -173,6 +180,19 @@ func (w work) decide(ctx context.Context, r record, e ledger.Entry, wakes []stri
 		return d.skip(reason, detail), notes, nil
 	}
 	return d, notes, err
+}
+
+// withClaimedCost is e less the cost of a claim that came after e was found, which
+// has a line of its own.
+func (p *Payer) withClaimedCost(ctx context.Context, name string, e ledger.Entry) (ledger.Entry, error) {
+	if !e.Found {
+		return e, nil
+	}
+	line, _, err := p.Ledger.Find(ctx, ledger.Entry{Wallet: p.wallet(), FillID: debt.CostOf(debt.Transfer(name))}.ID())
+	cost := decimal.Max(line.Cost, decimal.Zero)
+	e.Cost = e.Cost.Add(cost)
+	e.Net = e.Net.Sub(cost)
+	return e, err
 }
 
 // termsOf is the terms that r was noted with, or else today's.

@@ -18,12 +18,17 @@ import (
 type tally struct {
 	Place  ledgerline.Place `json:"ledger"`
 	Profit ubi.Profit       `json:"profit"`
-	// Books is the id in the names of the payouts. After a restart, the next income sets it.
+	// OldCosts is the costs up to the mark's HistoryEnd that income which is not to be
+	// shared has not made up for.
+	OldCosts decimal.Decimal `json:"old_costs,omitzero"`
+	// Books is the id in the names of the payouts.
 	Books string `json:"books,omitempty"`
 	debt.Backing
 	// Doubted is income that Profit counts, and that the chain did not show when it
 	// was last asked.
 	Doubted []doubted `json:"doubted,omitempty"`
+
+	sawTakeBack bool // among the lines that this process counted
 }
 
 type doubted struct {
@@ -93,6 +98,8 @@ func (p *Payer) countFrom(ctx context.Context, m mark, t tally, toShare func(*ta
 			toShare(&t, e)
 		case line.Number > m.HistoryEnd || profit.IsNegative():
 			t.Profit = t.Profit.AddShared(profit)
+		default:
+			t.addOld(profit)
 		}
 		return nil
 	})
@@ -102,16 +109,21 @@ func (p *Payer) countFrom(ctx context.Context, m mark, t tally, toShare func(*ta
 func (t *tally) addIncome(e ledger.Entry) {
 	t.Profit = t.Profit.Add(profitOf(e))
 	t.Block = max(t.Block, e.Block)
-	if t.Books == "" {
-		t.Books = debt.BooksID(e.ID())
-	}
 	if name, hasTx := debt.OfLine(e); hasTx {
 		t.LatestIncome = name
 	}
 }
 
+// addOld counts income from before the mark was made, which the income rule has.
+func (t *tally) addOld(gain decimal.Decimal) {
+	covered := decimal.Min(gain, t.OldCosts)
+	t.OldCosts = t.OldCosts.Sub(covered)
+	t.Profit = ubi.Profit{Total: t.Profit.Total.Add(gain), Mark: t.Profit.Mark.Add(gain.Sub(covered))}
+}
+
 // takeBack ends the doubt about what e takes back, since Profit no longer counts that.
 func (t *tally) takeBack(e ledger.Entry) {
+	t.sawTakeBack = t.sawTakeBack || e.Earn.IsNegative()
 	name, hasTx := debt.OfLine(e)
 	if !hasTx || !e.Earn.IsNegative() {
 		return
