@@ -185,7 +185,11 @@ func (c *counting) moveOf(ctx context.Context, line ledger.Line, purchases map[s
 	switch {
 	case isPurchase(e):
 		h, known := purchases[e.Hold]
-		if h.Kind == spend.Purchase && h.State == spend.Settled {
+		switch {
+		case h.Kind != spend.Purchase || h.State != spend.Settled:
+		case !h.Final && h.Note != "" && h.Block <= c.final.Number: // a reorg undid it, so it is on its way again
+			c.doubt.Lower = c.doubt.Lower.Add(h.Cost)
+		default:
 			c.hasLeft(h)
 			m.Change = h.Cost.Neg()
 			m.Block = h.Block
@@ -308,7 +312,7 @@ func (r *run) forgetReturned(ctx context.Context) error {
 			return ignoreBudget(err)
 		}
 		if inflow.Of(receipt, item.Tx, r.wallet(), nil) != nil && receipt.Block <= r.block {
-			r.Tally.Items = slices.DeleteFunc(r.Tally.Items, item.Is)
+			r.Tally.Returned(item, r.dust())
 		}
 	}
 	return nil

@@ -397,14 +397,29 @@ func TestIncomeThatAReorgRemovedIsNoticedAndStopsNobody(t *testing.T) {
 }
 
 func TestIncomeThatAReorgRemovedCountsAgainWhenItReturns(t *testing.T) {
+	for _, amount := range []chain.Units{5 * one, 7} {
+		a := started(t, quirks{})
+		a.claim(a.sell(amount), amount.USDC().String(), "0", "")
+		a.network.Reorg()
+		a.network.SetFee(1 << 62)
+		a.finds("reorged out " + amount.USDC().String())
+		a.network.SetFee(0)
+		a.network.Pay(thief, wallet, 1)
+		a.finds("dust in 0.000001")
+		a.maySpend((100*one + amount).USDC().String())
+		a.explain("dust", reconcile.Recorded)
+		a.network.Pay(thief, wallet, one)
+		a.finds("transfer in 1")
+	}
+}
+
+func TestAPurchaseThatAReorgUndidHidesNoTheftOfItsAmount(t *testing.T) {
 	a := started(t, quirks{})
-	a.claim(a.sell(5*one), "5", "0", "")
+	a.buy(a.network.Seller(merchant, 2*one), "k")
 	a.network.Reorg()
-	a.network.SetFee(1 << 62)
-	a.finds("reorged out 5")
-	a.network.SetFee(0)
-	a.finds()
-	a.maySpend("105")
+	a.network.Drop()
+	a.steal(2 * one)
+	a.finds("transfer out 2")
 }
 
 func (a *agent) buy(seller *sandbox.Seller, key string) {

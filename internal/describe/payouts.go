@@ -50,7 +50,7 @@ func Payouts(reports ...payout.Report) (lines []string) {
 		if r.Detail != "" {
 			say("  %s", r.Detail)
 		}
-		if r.Owed {
+		if r.Owed && r.Reason != "mark_lost" { // which takes the owner, as its detail says
 			say("  it stays owed, and waits: each wake tries it again")
 		}
 	}

@@ -231,6 +231,14 @@ func (t *Tally) List(item Item) {
 	}
 }
 
+// Returned takes off the list money that a reorg removed and the chain has again.
+func (t *Tally) Returned(item Item, dust decimal.Decimal) {
+	t.Items = slices.DeleteFunc(t.Items, item.Is)
+	if item.Amount.LessThan(dust) { // the logs will add it to the dust, and a line books it
+		t.Dust = t.Dust.Sub(item.Amount)
+	}
+}
+
 // Lists reports whether the list has an item about the same money.
 func (t *Tally) Lists(item Item) bool { return slices.ContainsFunc(t.Items, item.Is) }
 
