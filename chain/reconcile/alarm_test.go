@@ -286,3 +286,20 @@ func TestABlockWithMoreInflowsThanTheBudgetIsPassed(t *testing.T) {
 	require.Equal(t, "5", a.total().Earned.String())
 	require.Contains(t, listed(a.reconcile()), "transfer out 2")
 }
+
+func TestIncomeThatReturnsAfterAReorgRaisesNoAlarmBeforeItIsFinal(t *testing.T) {
+	a := started(t, quirks{latestOnly: true})
+	a.claim(a.sell(5*one), "5", "0", "")
+	a.network.Reorg()
+	a.network.SetFee(1 << 62) // so that it waits
+	a.finds("reorged out 5")
+
+	a.network.SetFee(0)
+	a.sell(one)
+	require.Empty(t, listed(a.reconcile()))
+	t.Run("and it is missed if a second reorg removes it", func(t *testing.T) {
+		a.network.ReorgLast(depth)
+		a.network.Drop()
+		require.Equal(t, []string{"reorged out 5"}, listed(a.reconcile()))
+	})
+}

@@ -37,6 +37,9 @@ func (r *run) count(ctx context.Context) error {
 	if err := c.countHolds(ctx); err != nil {
 		return err
 	}
+	if err := c.forgetReturned(ctx); err != nil {
+		return err
+	}
 	var batch []ledger.Line
 	for line, err := range ledgerline.After(ctx, r.Ledger, r.Place) {
 		if err != nil {
@@ -152,14 +155,21 @@ func (c *counting) countLines(ctx context.Context, lines []ledger.Line) error {
 		} else {
 			c.tally(true)
 		}
-		if m.Change.IsPositive() && m.Tx != "" && m.Block > max(c.Read, c.final.Number) && m.Block <= c.block {
-			c.arriving = c.arriving.Add(m.Change)
+		if m.Change.IsPositive() && m.Tx != "" && !m.Gone {
+			c.noteArrival(m.Change, m.Block)
 		}
 		if c.withWaiting == nil {
 			c.Place = ledgerline.PlaceOf(line)
 		}
 	}
 	return nil
+}
+
+// noteArrival adds up the booked inflows that are in the balance and not final yet.
+func (c *counting) noteArrival(amount decimal.Decimal, block uint64) {
+	if block > max(c.Read, c.final.Number) && block <= c.block {
+		c.arriving = c.arriving.Add(amount)
+	}
 }
 
 // isPurchase reports whether e may be the cost of one. A repair names no payee, so
@@ -301,18 +311,20 @@ func (r *run) mined(ctx context.Context, tx string) (chain.Receipt, error) {
 	return receipt, err
 }
 
-// forgetReturned takes off the list what a reorg removed and the chain has again.
-func (r *run) forgetReturned(ctx context.Context) error {
-	for _, item := range slices.Clone(r.Tally.Items) {
+// forgetReturned takes off the list what a reorg removed and the chain has again. The
+// stored list keeps it until its new block is final.
+func (c *counting) forgetReturned(ctx context.Context) error {
+	for _, item := range slices.Clone(c.Tally.Items) {
 		if !item.Reorged {
 			continue
 		}
-		receipt, err := r.receipt(ctx, item.Tx)
+		receipt, err := c.receipt(ctx, item.Tx)
 		if err != nil {
 			return ignoreBudget(err)
 		}
-		if inflow.Of(receipt, item.Tx, r.wallet(), nil) != nil && receipt.Block <= r.block {
-			r.Tally.Returned(item, r.dust())
+		if inflow.Of(receipt, item.Tx, c.wallet(), nil) != nil && receipt.Block <= c.block {
+			c.tally(receipt.Block > c.final.Number).Returned(item, c.dust())
+			c.noteArrival(item.Amount, receipt.Block)
 		}
 	}
 	return nil

@@ -132,9 +132,6 @@ func (r *run) do(ctx context.Context, toLatest bool) (err error) {
 	if toLatest {
 		r.readTo = r.block
 	}
-	if err := r.forgetReturned(ctx); err != nil {
-		return err
-	}
 	err = r.count(ctx)
 	if errors.Is(err, ledgerline.ErrRewritten) { // as by a restore, so what it lost is found again
 		r.rewind()
