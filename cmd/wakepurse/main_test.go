@@ -18,7 +18,7 @@ func TestMain(m *testing.M) {
 // TestScripts runs the transcripts in testdata/script. Each has its own home
 // and state folder, and `status N ARGS...` runs wakepurse and wants exit status N.
 func TestScripts(t *testing.T) {
-	seller := startSeller(t)
+	seller, node := startSeller(t), startNode(t)
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
@@ -27,6 +27,7 @@ func TestScripts(t *testing.T) {
 			env.Setenv("WAKEPURSE_ENV_FILE", os.DevNull)
 			env.Setenv("BASE_RPC_URL", "http://127.0.0.1:1")
 			env.Setenv("SELLER", seller)
+			env.Setenv("NODE", node)
 			return nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
