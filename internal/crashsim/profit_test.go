@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/shopspring/decimal"
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/chain"
@@ -132,14 +133,15 @@ func profitSeed(n int) int {
 }
 
 func TestNoScheduleOfCrashesSharesProfitTwice(t *testing.T) {
-	const workers = 2
+	const workers, mostFailures = 2, 10
 	for worker := range workers {
 		t.Run(fmt.Sprint(worker), func(t *testing.T) {
 			t.Parallel()
 			synctest.Test(t, func(t *testing.T) {
-				for n := *firstSeed; n < *firstSeed+*onProfit; n++ {
-					if n/2%workers == worker {
-						require.NoError(t, newSchedule(t.Context(), profitSeed(n)).onProfit().run(), "seed %d", n)
+				failures := 0
+				for n := *firstSeed; n < *firstSeed+*onProfit && failures < mostFailures; n++ {
+					if n/2%workers == worker && !assert.NoError(t, newSchedule(t.Context(), profitSeed(n)).onProfit().run(), "seed %d", n) {
+						failures++
 					}
 				}
 			})

@@ -78,7 +78,7 @@ func Accrual(a payout.Accrual) []string {
 
 func whenDue(a payout.Accrual) string {
 	if a.UnderWay {
-		return "once the last one is finished"
+		return "once the last one is paid and final"
 	}
 	when := "at the next wake"
 	switch a.Short {

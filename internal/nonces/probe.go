@@ -167,5 +167,5 @@ func (p *prober) settledness(ctx context.Context, holdsAt func(Block) (bool, err
 }
 
 func neverFinal(why error) string {
-	return fmt.Sprintf("it cannot become final, and so never leaves the cap's window: %v", why)
+	return fmt.Sprintf("it cannot become final, and so never leaves the cap's window; if it is UBI on profit, the next payout waits too: %v", why)
 }

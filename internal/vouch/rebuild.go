@@ -1,6 +1,7 @@
 package vouch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -123,7 +124,8 @@ func (b *rebuild) addCosts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	for _, h := range slices.SortedFunc(maps.Values(v.Holds), func(x, y spend.Hold) int { return x.ClosedAt.Compare(y.ClosedAt) }) {
+	inOrder := func(x, y spend.Hold) int { return cmp.Or(x.ClosedAt.Compare(y.ClosedAt), cmp.Compare(x.Key, y.Key)) }
+	for _, h := range slices.SortedFunc(maps.Values(v.Holds), inOrder) {
 		line := h.CostLine()
 		if h.State == spend.Released { // a reorg undid it, so its cost only has to match what was taken back
 			takenBack, _, err := b.Ledger.Find(ctx, ledger.Entry{Wallet: b.wallet(), FillID: debt.Undone(h.Key)}.ID())
@@ -199,7 +201,9 @@ func (b *rebuild) store(ctx context.Context, q spend.Query, decide func(spend.Vi
 }
 
 func (b *rebuild) addCalls(ctx context.Context) error {
-	lines := slices.SortedFunc(maps.Values(b.missing.calls), func(x, y ledger.Entry) int { return x.Time.Compare(y.Time) })
+	lines := slices.SortedFunc(maps.Values(b.missing.calls), func(x, y ledger.Entry) int {
+		return cmp.Or(x.Time.Compare(y.Time), cmp.Compare(x.Hold, y.Hold))
+	})
 	for batch := range slices.Chunk(lines, rebuildBatch) {
 		q := spend.Query{Account: b.Account}
 		for _, e := range batch {

@@ -25,7 +25,7 @@ type Accrual struct {
 	Short ubi.Skip `json:"short,omitempty"`
 	// NotBefore is the earliest time of the next payout. It is zero if that has come.
 	NotBefore time.Time `json:"not_before,omitzero"`
-	// UnderWay means that the last payout is unfinished. The next one waits for it.
+	// UnderWay means that the last payout is not all paid and final. The next one waits for it.
 	UnderWay bool `json:"under_way,omitzero"`
 	// MarkLost means that nothing is paid until the owner acts, as Detail says. The
 	// other fields are then zero.
@@ -38,6 +38,9 @@ func (p *Payer) Accrual(ctx context.Context) (Accrual, error) {
 	offline := *p
 	offline.Reader = nil
 	s, _, err := offline.catchUp(ctx)
+	if err == nil {
+		err = lostIfRewritten(p.checkCounted(ctx, s.Shared))
+	}
 	underWay := false
 	if err == nil {
 		underWay, err = p.checkMark(ctx, s.mark)

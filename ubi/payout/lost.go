@@ -94,8 +94,8 @@ func (d delivery) paidByOtherBooks() bool {
 }
 
 // checkMark fails if the UBI ledger or the token knows of payouts that m does not.
-// underWay means that the last payout has a share to go. The next one waits for that,
-// since the token may yet show it as paid by other books.
+// underWay means that the last payout has a share to go, or one that a reorg could undo.
+// The next one waits for that, since the token may yet show it as paid by other books.
 func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) {
 	if err := p.checkAgainstLog(ctx, m); err != nil {
 		return false, err
@@ -108,7 +108,31 @@ func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) 
 		return false, markLost(fmt.Sprintf("the token shows that other books made payout %d on profit", m.Number))
 	}
 	isToGo := func(d delivery) bool { return d.unpaid() && d.hold.State != spend.Released }
-	return m.Unfiled != nil || last.open && slices.ContainsFunc(deliveries, isToGo), nil
+	return m.Unfiled != nil || last.open && slices.ContainsFunc(deliveries, isToGo) || slices.ContainsFunc(deliveries, delivery.unfinished), nil
+}
+
+// checkCounted is ledgerline.ErrRewritten unless the ledger, up to t's place, still adds
+// up to what t counted. The place alone does not prove that: a ledger that was restored
+// and has grown again can have the same line there, after other ones.
+func (p *Payer) checkCounted(ctx context.Context, t tally) error {
+	var sum decimal.Decimal
+	var last ledger.Line
+	for line, err := range p.Ledger.Lines(ctx) {
+		if err != nil {
+			return err
+		}
+		if line.Number > t.Place.Line {
+			break
+		}
+		last = line
+		if p.isOwn(line) {
+			sum = sum.Add(profitOf(line.Entry))
+		}
+	}
+	if ledgerline.PlaceOf(last) != t.Place || !sum.Equal(t.Sum) {
+		return ledgerline.ErrRewritten
+	}
+	return nil
 }
 
 // mayHaveShared reports whether e, which is about to be booked, may be income that was
@@ -126,9 +150,7 @@ func (p *Payer) mayHaveShared(ctx context.Context, e ledger.Entry) (bool, error)
 	if logged.number > s.Number || e.Block <= s.Floor {
 		return true, nil
 	}
-	for _, err = range ledgerline.After(ctx, p.Ledger, s.Shared.Place) {
-		break
-	}
+	err = p.checkCounted(ctx, s.Shared)
 	if errors.Is(err, ledgerline.ErrRewritten) {
 		return true, nil
 	}
@@ -191,8 +213,9 @@ func (p *Payer) restarted(ctx context.Context, old mark, wasLost bool) (mark, er
 	if wasLost { // other books may have used up the next names
 		books = debt.BooksID(fmt.Sprint(p.wallet(), "/", floor))
 	}
-	total := decimal.Sum(h.old, h.verified, h.corrections, h.costs.Neg())
-	start := tally{Place: h.end, Profit: ubi.Profit{}.AddShared(total), Books: books, Backing: debt.Backing{Block: floor}}
+	sum := h.verified.Sub(h.costs)
+	total := decimal.Sum(h.old, h.corrections, sum)
+	start := tally{Place: h.end, Sum: sum, Profit: ubi.Profit{}.AddShared(total), Books: books, Backing: debt.Backing{Block: floor}}
 	return mark{Revision: old.Revision, Floor: floor, Shared: start, Ahead: start, Number: max(old.Number, logged.number), LastAt: old.LastAt}, err
 }
 

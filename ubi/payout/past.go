@@ -33,6 +33,11 @@ func (r record) takes(e ledger.Entry) bool {
 	return r.Stage == frozen || r.Stage == owed && r.notedFor(e)
 }
 
+// isOwn reports whether line can be read, and is the wallet's.
+func (p *Payer) isOwn(line ledger.Line) bool {
+	return line.Fault == nil && ledger.WalletKey(line.Entry.Wallet) == p.wallet()
+}
+
 // eachLineAfter visits the wallet's readable lines after from, and returns the ledger's
 // end. Only a line that is wanted has its pastSharing looked up.
 func (p *Payer) eachLineAfter(
@@ -45,7 +50,7 @@ func (p *Payer) eachLineAfter(
 			return from, err
 		}
 		last = line
-		if line.Fault == nil && ledger.WalletKey(line.Entry.Wallet) == p.wallet() {
+		if p.isOwn(line) {
 			batch = append(batch, line)
 		}
 		if len(batch) == linesAtOnce {

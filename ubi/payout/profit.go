@@ -209,6 +209,9 @@ func (w work) exposed(ctx context.Context, t tally, incomes []string) (standing 
 // freeze counts afresh all since the last payout, has the chain confirm it, and then
 // moves the mark and fixes the split.
 func (w work) freeze(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
+	if err := w.checkCounted(ctx, s.Shared); err != nil {
+		return job{}, lostIfRewritten(err)
+	}
 	t, incomes, err := w.recount(ctx, s.mark)
 	if err != nil {
 		return job{}, lostIfRewritten(err)

@@ -16,8 +16,10 @@ import (
 
 // tally is the wallet's profit up to a place in the ledger.
 type tally struct {
-	Place  ledgerline.Place `json:"ledger"`
-	Profit ubi.Profit       `json:"profit"`
+	Place ledgerline.Place `json:"ledger"`
+	// Sum is that of profitOf over the wallet's lines up to Place, shared or not.
+	Sum    decimal.Decimal `json:"sum"`
+	Profit ubi.Profit      `json:"profit"`
 	// OldCosts is the costs up to the mark's HistoryEnd that income which is not to be
 	// shared has not made up for.
 	OldCosts decimal.Decimal `json:"old_costs,omitzero"`
@@ -89,6 +91,7 @@ func (p *Payer) countFrom(ctx context.Context, m mark, t tally, toShare func(*ta
 	t.Place, err = p.eachLineAfter(ctx, t.Place, isVerified, func(line ledger.Line, past pastSharing) error {
 		e := line.Entry
 		profit := profitOf(e)
+		t.Sum = t.Sum.Add(profit)
 		switch {
 		case !isVerified(e):
 			t.Profit = t.Profit.Add(profit)

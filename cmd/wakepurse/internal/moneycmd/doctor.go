@@ -106,7 +106,7 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 func examineSending(ctx context.Context, p *money.Purse, client *evm.Client) []app.Finding {
 	block, err := client.Finalized(ctx)
 	findings := []app.Finding{app.Found("finality", fmt.Sprintf("the node's finalized block is %d", block), err,
-		fmt.Sprintf("set %s to a node that has a finalized block; until then no transfer leaves the cap's window", settings.RPCURL))}
+		fmt.Sprintf("set %s to a node that has a finalized block; until then no transfer leaves the cap's window, and UBI on profit stops after one payout", settings.RPCURL))}
 	signer, _ := money.Signer(p.Values) // the guard's finding names a bad key
 	if signer == nil {
 		return findings
