@@ -15,7 +15,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/wakepurse/wakepurse/chain"
+	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/crashsim"
+	"github.com/wakepurse/wakepurse/internal/debt"
 	"github.com/wakepurse/wakepurse/ubi"
 )
 
@@ -93,7 +95,7 @@ func (s profitSchedule) recover(m *machine) error {
 			return err
 		}
 		switch {
-		case accrual.MarkLost && s.mishap == noMishap:
+		case accrual.MarkLost && s.mishap == noMishap && !s.paidUnseen(p):
 			return errors.New("no file was lost, but " + accrual.Detail)
 		case round == 0, !clean, !s.allFinal(p):
 		case accrual.MarkLost:
@@ -101,16 +103,23 @@ func (s profitSchedule) recover(m *machine) error {
 				return err
 			}
 		case accrual.Short != "":
-			return s.checkPaidInFull(accrual.Mark)
+			return s.checkPaidInFull(p, accrual.Mark)
 		}
 	}
 	return fmt.Errorf("not finished after recovery: %d and %d arrived\n%s%s", s.balance(alice), s.balance(bob), s.unfinished(p), m.UBI)
 }
 
+// paidUnseen reports whether a stranger submitted a share while the node gave no log of it.
+// The books cannot tell that from a payout by other books.
+func (s profitSchedule) paidUnseen(p process) bool {
+	holds, _ := p.Holds(s.ctx, false)
+	return slices.ContainsFunc(holds, func(h spend.Hold) bool { return h.Task == debt.Task && h.AmountUnknown })
+}
+
 // checkPaidInFull holds whole books to their promise: each person has a twentieth of
 // the profit up to the mark, and no income is left out of that.
-func (s profitSchedule) checkPaidInFull(mark decimal.Decimal) error {
-	if s.mishap != noMishap {
+func (s profitSchedule) checkPaidInFull(p process, mark decimal.Decimal) error {
+	if s.mishap != noMishap || s.paidUnseen(p) {
 		return nil
 	}
 	owed, err := chain.ToUnits(mark.Div(decimal.NewFromInt(20)))

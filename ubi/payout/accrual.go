@@ -37,10 +37,7 @@ type Accrual struct {
 func (p *Payer) Accrual(ctx context.Context) (Accrual, error) {
 	offline := *p
 	offline.Reader = nil
-	s, _, err := offline.catchUp(ctx)
-	if err == nil {
-		err = lostIfRewritten(p.checkCounted(ctx, s.Shared))
-	}
+	s, _, err := offline.catchUp(ctx, checkSums)
 	underWay := false
 	if err == nil {
 		underWay, err = p.checkMark(ctx, s.mark)

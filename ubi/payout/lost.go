@@ -85,12 +85,11 @@ func (p *Payer) lastPayout(ctx context.Context, m mark) (record, []delivery, err
 	return r, deliveries, err
 }
 
-// paidByOtherBooks reports whether the token had d's debt as paid already, and not
-// provably at d's amount. The books that paid it then had another mark.
+// paidByOtherBooks reports whether d's debt is paid, and not provably at d's amount.
+// Books that paid another amount had another mark.
 func (d delivery) paidByOtherBooks() bool {
 	h := d.hold
-	neverSigned := len(h.Attempts) == 0
-	return h.State == spend.Settled && h.FoundOnChain && (!h.Cost.Equal(h.Amount) || h.AmountUnknown && neverSigned)
+	return h.State == spend.Settled && (h.AmountUnknown || !h.Cost.Equal(d.share.Amount.USDC()))
 }
 
 // checkMark fails if the UBI ledger or the token knows of payouts that m does not.
@@ -105,31 +104,30 @@ func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) 
 		return false, err
 	}
 	if slices.ContainsFunc(deliveries, delivery.paidByOtherBooks) {
-		return false, markLost(fmt.Sprintf("the token shows that other books made payout %d on profit", m.Number))
+		return false, markLost(fmt.Sprintf("payout %d on profit is paid, but not provably at the amount that these books counted", m.Number))
 	}
 	isToGo := func(d delivery) bool { return d.unpaid() && d.hold.State != spend.Released }
 	return m.Unfiled != nil || last.open && slices.ContainsFunc(deliveries, isToGo) || slices.ContainsFunc(deliveries, delivery.unfinished), nil
 }
 
-// checkCounted is ledgerline.ErrRewritten unless the ledger, up to t's place, still adds
-// up to what t counted. The place alone does not prove that: a ledger that was restored
+// checkCounted is ledgerline.ErrRewritten unless the ledger, up to each tally's place, still
+// adds up to what that counted. A place alone does not prove it: a ledger that was restored
 // and has grown again can have the same line there, after other ones.
-func (p *Payer) checkCounted(ctx context.Context, t tally) error {
+func (p *Payer) checkCounted(ctx context.Context, tallies ...tally) error {
+	unproven := slices.DeleteFunc(tallies, func(t tally) bool { return t.Place.Line == 0 })
 	var sum decimal.Decimal
-	var last ledger.Line
 	for line, err := range p.Ledger.Lines(ctx) {
-		if err != nil {
+		if err != nil || len(unproven) == 0 {
 			return err
 		}
-		if line.Number > t.Place.Line {
-			break
-		}
-		last = line
 		if p.isOwn(line) {
 			sum = sum.Add(profitOf(line.Entry))
 		}
+		unproven = slices.DeleteFunc(unproven, func(t tally) bool {
+			return t.Place.Line == line.Number && t.Place == ledgerline.PlaceOf(line) && t.Sum.Equal(sum)
+		})
 	}
-	if ledgerline.PlaceOf(last) != t.Place || !sum.Equal(t.Sum) {
+	if len(unproven) > 0 {
 		return ledgerline.ErrRewritten
 	}
 	return nil

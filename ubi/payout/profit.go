@@ -46,7 +46,7 @@ func waiting(reason, detail string) Report {
 // nextOnProfit goes from cheap questions to dear ones. A wake with nothing due reads
 // only the ledger's latest lines, and calls no chain.
 func (w work) nextOnProfit(ctx context.Context) (job, error) {
-	s, err := w.catchUpAndSave(ctx)
+	s, err := w.catchUpAndSave(ctx, trustPlace)
 	if err != nil || !s.Ahead.Profit.Unshared().IsPositive() || s.now.Before(s.nextAt(w.Every)) {
 		return job{}, err
 	}
@@ -60,12 +60,16 @@ func (w work) nextOnProfit(ctx context.Context) (job, error) {
 	if err != nil || draft.Plan.Shares == nil {
 		return job{}, err
 	}
-	return w.payIfSound(ctx, s, terms)
+	return w.payIfSound(ctx, terms)
 }
 
 // payIfSound makes the payout that the ledger calls for, unless the other books, the
 // chain or the guard speak against it.
-func (w work) payIfSound(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
+func (w work) payIfSound(ctx context.Context, terms ubi.Terms) (job, error) {
+	s, err := w.catchUpAndSave(ctx, checkSums)
+	if err != nil || s.now.Before(s.nextAt(w.Every)) {
+		return job{}, err
+	}
 	underWay, err := w.checkMark(ctx, s.mark)
 	if err != nil || underWay {
 		return job{}, err
@@ -93,9 +97,17 @@ func (w work) payIfSound(ctx context.Context, s standing, terms ubi.Terms) (job,
 	return w.freeze(ctx, s, terms)
 }
 
+// rigour is how a count makes sure that it goes on in the ledger that it began in.
+type rigour int
+
+const (
+	trustPlace rigour = iota // it looks at the last line that was counted
+	checkSums                // it reads the whole ledger
+)
+
 // catchUpAndSave is catchUp, and stores the mark if that is worth it.
-func (p *Payer) catchUpAndSave(ctx context.Context) (standing, error) {
-	s, worthSaving, err := p.catchUp(ctx)
+func (p *Payer) catchUpAndSave(ctx context.Context, r rigour) (standing, error) {
+	s, worthSaving, err := p.catchUp(ctx, r)
 	if err != nil || !worthSaving {
 		return s, err
 	}
@@ -108,13 +120,16 @@ func (p *Payer) catchUpAndSave(ctx context.Context) (standing, error) {
 
 // catchUp is the standing with Ahead at the end of the ledger. It makes a mark if there
 // is none, and stores nothing.
-func (p *Payer) catchUp(ctx context.Context) (s standing, worthSaving bool, err error) {
+func (p *Payer) catchUp(ctx context.Context, r rigour) (s standing, worthSaving bool, err error) {
 	s, err = p.readStanding(ctx)
 	if err != nil {
 		return s, false, err
 	}
 	if s.exists() {
 		ahead, err := p.count(ctx, s.mark)
+		if err == nil && r == checkSums {
+			err = p.checkCounted(ctx, s.Shared, ahead)
+		}
 		if !errors.Is(err, ledgerline.ErrRewritten) {
 			worthSaving = ahead.Place.Line-s.Ahead.Place.Line >= linesBetweenSaves
 			s.Ahead = ahead
@@ -132,6 +147,9 @@ func (p *Payer) catchUp(ctx context.Context) (s standing, worthSaving bool, err 
 		revision := s.Revision
 		s.mark = h.opening(p.wallet())
 		s.Revision = revision
+	}
+	if err := p.checkCounted(ctx, s.Shared); err != nil {
+		return s, false, lostIfRewritten(err)
 	}
 	s.Ahead = s.Shared
 	s.Ahead, err = p.count(ctx, s.mark)
@@ -209,9 +227,6 @@ func (w work) exposed(ctx context.Context, t tally, incomes []string) (standing 
 // freeze counts afresh all since the last payout, has the chain confirm it, and then
 // moves the mark and fixes the split.
 func (w work) freeze(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
-	if err := w.checkCounted(ctx, s.Shared); err != nil {
-		return job{}, lostIfRewritten(err)
-	}
 	t, incomes, err := w.recount(ctx, s.mark)
 	if err != nil {
 		return job{}, lostIfRewritten(err)
