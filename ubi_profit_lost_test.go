@@ -1,8 +1,10 @@
 package wakepurse_test
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -47,13 +49,15 @@ func (s *sharer) sharesWith(recipients ...string) {
 	s.switchTo(s.rule.UBIBasis)
 }
 
-// growsBack restores the ledger, and books 4 USDC where the lost income was. The rebuilt
-// cost is then the same line, at the same number, as before. The lost income comes after it.
-func (s *sharer) growsBack(backup []byte, lost wakepurse.Claim) {
+// growsBack restores the ledger, and books another income where the lost one was. The last
+// line is then put back by hand, at its old number. The lost income comes after it.
+func (s *sharer) growsBack(backup []byte, other chain.Units, lost wakepurse.Claim) {
+	lines := slices.Collect(bytes.Lines(s.read("ledger")))
 	s.write("ledger", backup)
 	s.switchTo(ubi.OnProfit)
-	other, _ := s.Earn(s.t.Context(), s.sale(4_000_000)) // UBI may refuse, as the ledger is behind
-	require.Equal(s.t, wakepurse.Booked, other.Status)
+	e, _ := s.Earn(s.t.Context(), s.sale(other)) // UBI may refuse, as the ledger is behind
+	require.Equal(s.t, wakepurse.Booked, e.Status)
+	s.write("ledger", append(s.read("ledger"), lines[len(lines)-1]...))
 	s.rebuild()
 	_, err := s.Earn(s.t.Context(), lost)
 	require.NoError(s.t, err)
@@ -67,7 +71,7 @@ func TestALedgerThatGrowsBackToTheMarksPlaceHasLostTheMark(t *testing.T) {
 	s.finish()
 	s.requireShared("0.9")
 
-	s.growsBack(backup, shared)
+	s.growsBack(backup, 10_000_000, shared)
 	s.requireShared("0.9")
 	require.Equal(t, "mark_lost", s.resume()[0].Reason)
 	require.True(t, s.accrued().MarkLost)
@@ -80,11 +84,34 @@ func TestALedgerThatGrowsBackToTheMarksPlaceHasLostTheMark(t *testing.T) {
 func TestALedgerThatGrowsBackBeforeAnyPayoutIsCountedAfresh(t *testing.T) {
 	s := newSharer(t, ubi.OnProfit)
 	backup := s.read("ledger")
-	s.growsBack(backup, s.earnsAndSpends())
+	s.growsBack(backup, 4_000_000, s.earnsAndSpends())
 	require.Equal(t, "13", s.accrued().Profit.String())
 	s.sharesWith(recipient)
 	s.resume()
 	s.requireShared("1.3")
+}
+
+func TestReconcilingTakesNoRebuiltLineForTheOneThatItHadRead(t *testing.T) {
+	s := newSharer(t, ubi.OnIncome)
+	s.reconcile()
+	backup := s.read("ledger")
+	lost := s.earns(500_000)
+	s.call("model", "1")
+	s.finish()
+	s.reconcile()
+
+	s.write("ledger", backup)
+	s.switchTo(ubi.OnIncome)
+	s.earns(10_000_000)
+	s.rebuild()
+	_, err := s.Earn(t.Context(), lost)
+	require.NoError(t, err)
+	s.finish()
+
+	s.network.Batch(chain.Transfer{From: s.Wallet(), To: bystander, Amount: 9_500_000})
+	r, err := s.Reconcile(t.Context())
+	require.NoError(t, err)
+	require.Equal(t, "9.5", r.Missing().String())
 }
 
 func (s *sharer) rail() chain.Rail { return s.network.Rail(s.Wallet()) }
@@ -113,8 +140,11 @@ func (r blindRail) Probe(ctx context.Context, payments [][]chain.Attempt) []chai
 
 func TestAShareThatIsPaidAtAnUnknownAmountLosesTheMark(t *testing.T) {
 	s := newSharer(t, ubi.OnProfit)
+	s.network.Depth = 5
 	s.startWith(blindRail{s.rail()})
 	s.earns(10_000_000)
+	require.True(t, s.accrued().UnderWay, "until it is final, the node may yet show it")
+	s.finish()
 	s.earns(20_000_000)
 	s.requireShared("1")
 	require.Contains(t, s.accrued().Detail, "not provably at the amount")

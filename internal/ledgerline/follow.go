@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"iter"
+	"strings"
 
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -24,7 +25,8 @@ func PlaceOf(line ledger.Line) Place {
 		return Place{}
 	}
 	e := line.Entry
-	return Place{line.Number, Hash([]byte(e.ID() + " " + e.Net.String() + " " + e.Time.String()))[:len("sha256:")+16]}
+	says := strings.Join([]string{e.ID(), e.Net.String(), e.Time.String(), e.Task, e.Wake}, " ")
+	return Place{line.Number, Hash([]byte(says))[:len("sha256:")+16]}
 }
 
 // After yields the lines after from, or ErrRewritten.

@@ -37,7 +37,10 @@ type Accrual struct {
 func (p *Payer) Accrual(ctx context.Context) (Accrual, error) {
 	offline := *p
 	offline.Reader = nil
-	s, _, err := offline.catchUp(ctx, checkSums)
+	s, err := offline.catchUp(ctx)
+	if err == nil {
+		s, err = offline.confirm(ctx, s)
+	}
 	underWay := false
 	if err == nil {
 		underWay, err = p.checkMark(ctx, s.mark)

@@ -86,10 +86,11 @@ func (p *Payer) lastPayout(ctx context.Context, m mark) (record, []delivery, err
 }
 
 // paidByOtherBooks reports whether d's debt is paid, and not provably at d's amount.
-// Books that paid another amount had another mark.
+// Books that paid another amount had another mark. Until the payment is final, a later
+// look may yet find its amount.
 func (d delivery) paidByOtherBooks() bool {
 	h := d.hold
-	return h.State == spend.Settled && (h.AmountUnknown || !h.Cost.Equal(d.share.Amount.USDC()))
+	return h.State == spend.Settled && (h.AmountUnknown && h.Final || !h.Cost.Equal(d.share.Amount.USDC()))
 }
 
 // checkMark fails if the UBI ledger or the token knows of payouts that m does not.
@@ -111,20 +112,20 @@ func (p *Payer) checkMark(ctx context.Context, m mark) (underWay bool, _ error) 
 }
 
 // checkCounted is ledgerline.ErrRewritten unless the ledger, up to each tally's place, still
-// adds up to what that counted. A place alone does not prove it: a ledger that was restored
+// has the lines that it counted. A place alone does not prove it: a ledger that was restored
 // and has grown again can have the same line there, after other ones.
 func (p *Payer) checkCounted(ctx context.Context, tallies ...tally) error {
 	unproven := slices.DeleteFunc(tallies, func(t tally) bool { return t.Place.Line == 0 })
-	var sum decimal.Decimal
+	var digest uint32
 	for line, err := range p.Ledger.Lines(ctx) {
 		if err != nil || len(unproven) == 0 {
 			return err
 		}
 		if p.isOwn(line) {
-			sum = sum.Add(profitOf(line.Entry))
+			digest += digestOf(line.Entry)
 		}
 		unproven = slices.DeleteFunc(unproven, func(t tally) bool {
-			return t.Place.Line == line.Number && t.Place == ledgerline.PlaceOf(line) && t.Sum.Equal(sum)
+			return t.Place.Line == line.Number && t.Place == ledgerline.PlaceOf(line) && t.Digest == digest
 		})
 	}
 	if len(unproven) > 0 {
@@ -211,9 +212,8 @@ func (p *Payer) restarted(ctx context.Context, old mark, wasLost bool) (mark, er
 	if wasLost { // other books may have used up the next names
 		books = debt.BooksID(fmt.Sprint(p.wallet(), "/", floor))
 	}
-	sum := h.verified.Sub(h.costs)
-	total := decimal.Sum(h.old, h.corrections, sum)
-	start := tally{Place: h.end, Sum: sum, Profit: ubi.Profit{}.AddShared(total), Books: books, Backing: debt.Backing{Block: floor}}
+	total := decimal.Sum(h.old, h.verified, h.corrections, h.costs.Neg())
+	start := tally{Place: h.end, Digest: h.digest, Profit: ubi.Profit{}.AddShared(total), Books: books, Backing: debt.Backing{Block: floor}}
 	return mark{Revision: old.Revision, Floor: floor, Shared: start, Ahead: start, Number: max(old.Number, logged.number), LastAt: old.LastAt}, err
 }
 

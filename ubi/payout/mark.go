@@ -77,6 +77,8 @@ type standing struct {
 	now time.Time
 	// missing is the money that reconciling misses, which counts against profit.
 	missing decimal.Decimal
+	// worthSaving means that the stored mark is missing, wrong or far behind.
+	worthSaving bool
 }
 
 func (p *Payer) readStanding(ctx context.Context) (s standing, _ error) {

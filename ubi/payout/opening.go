@@ -19,9 +19,10 @@ import (
 
 // past is the ledger as it is when a mark is made. Its amounts are not negative.
 type past struct {
-	end   ledgerline.Place
-	block uint64 // the highest of any verified income
-	costs decimal.Decimal
+	end    ledgerline.Place
+	digest uint32 // as in a tally
+	block  uint64 // the highest of any verified income
+	costs  decimal.Decimal
 	// old is the income that a release which wrote no moved_usdc booked. It is not for
 	// profit to share.
 	old      decimal.Decimal
@@ -45,6 +46,7 @@ func (p *Payer) readLedger(ctx context.Context) (h past, err error) {
 	h.end, err = p.eachLineAfter(ctx, ledgerline.Place{}, isEarning, func(line ledger.Line, shared pastSharing) error {
 		e := line.Entry
 		profit := profitOf(e)
+		h.digest += digestOf(e)
 		gain := decimal.Max(profit, decimal.Zero)
 		h.costs = h.costs.Add(gain.Sub(profit))
 		h.corrections = h.corrections.Add(decimal.Max(e.Cost.Neg(), decimal.Zero))

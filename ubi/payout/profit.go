@@ -46,7 +46,10 @@ func waiting(reason, detail string) Report {
 // nextOnProfit goes from cheap questions to dear ones. A wake with nothing due reads
 // only the ledger's latest lines, and calls no chain.
 func (w work) nextOnProfit(ctx context.Context) (job, error) {
-	s, err := w.catchUpAndSave(ctx, trustPlace)
+	s, err := w.catchUp(ctx)
+	if err == nil {
+		s, err = w.saveIfWorthIt(ctx, s)
+	}
 	if err != nil || !s.Ahead.Profit.Unshared().IsPositive() || s.now.Before(s.nextAt(w.Every)) {
 		return job{}, err
 	}
@@ -60,18 +63,21 @@ func (w work) nextOnProfit(ctx context.Context) (job, error) {
 	if err != nil || draft.Plan.Shares == nil {
 		return job{}, err
 	}
-	return w.payIfSound(ctx, terms)
+	return w.payIfSound(ctx, s, terms)
 }
 
 // payIfSound makes the payout that the ledger calls for, unless the other books, the
 // chain or the guard speak against it.
-func (w work) payIfSound(ctx context.Context, terms ubi.Terms) (job, error) {
-	s, err := w.catchUpAndSave(ctx, checkSums)
-	if err != nil || s.now.Before(s.nextAt(w.Every)) {
-		return job{}, err
-	}
+func (w work) payIfSound(ctx context.Context, s standing, terms ubi.Terms) (job, error) {
 	underWay, err := w.checkMark(ctx, s.mark)
 	if err != nil || underWay {
+		return job{}, err
+	}
+	s, err = w.confirm(ctx, s)
+	if err == nil {
+		s, err = w.saveIfWorthIt(ctx, s)
+	}
+	if err != nil {
 		return job{}, err
 	}
 	if !w.DryRun {
@@ -97,63 +103,67 @@ func (w work) payIfSound(ctx context.Context, terms ubi.Terms) (job, error) {
 	return w.freeze(ctx, s, terms)
 }
 
-// rigour is how a count makes sure that it goes on in the ledger that it began in.
-type rigour int
-
-const (
-	trustPlace rigour = iota // it looks at the last line that was counted
-	checkSums                // it reads the whole ledger
-)
-
-// catchUpAndSave is catchUp, and stores the mark if that is worth it.
-func (p *Payer) catchUpAndSave(ctx context.Context, r rigour) (standing, error) {
-	s, worthSaving, err := p.catchUp(ctx, r)
-	if err != nil || !worthSaving {
-		return s, err
+func (p *Payer) saveIfWorthIt(ctx context.Context, s standing) (_ standing, err error) {
+	if !s.worthSaving {
+		return s, nil
 	}
 	if err := p.checkWhole(ctx); err != nil {
 		return s, err
 	}
+	s.worthSaving = false
 	s.mark, err = p.saveMark(ctx, s.mark)
 	return s, err
 }
 
 // catchUp is the standing with Ahead at the end of the ledger. It makes a mark if there
 // is none, and stores nothing.
-func (p *Payer) catchUp(ctx context.Context, r rigour) (s standing, worthSaving bool, err error) {
-	s, err = p.readStanding(ctx)
+func (p *Payer) catchUp(ctx context.Context) (standing, error) {
+	s, err := p.readStanding(ctx)
 	if err != nil {
-		return s, false, err
+		return s, err
 	}
-	if s.exists() {
-		ahead, err := p.count(ctx, s.mark)
-		if err == nil && r == checkSums {
-			err = p.checkCounted(ctx, s.Shared, ahead)
-		}
-		if !errors.Is(err, ledgerline.ErrRewritten) {
-			worthSaving = ahead.Place.Line-s.Ahead.Place.Line >= linesBetweenSaves
-			s.Ahead = ahead
-			return s, worthSaving, err
-		}
+	if !s.exists() {
+		return p.countAfresh(ctx, s)
 	}
+	ahead, err := p.count(ctx, s.mark)
+	if errors.Is(err, ledgerline.ErrRewritten) {
+		return p.countAfresh(ctx, s)
+	}
+	s.worthSaving = ahead.Place.Line-s.Ahead.Place.Line >= linesBetweenSaves
+	s.Ahead = ahead
+	return s, err
+}
+
+// confirm reads the whole ledger, and counts afresh if that is not the one that s counted.
+func (p *Payer) confirm(ctx context.Context, s standing) (standing, error) {
+	err := p.checkCounted(ctx, s.Shared, s.Ahead)
+	if errors.Is(err, ledgerline.ErrRewritten) {
+		return p.countAfresh(ctx, s)
+	}
+	return s, err
+}
+
+// countAfresh makes Ahead anew, from the last payout on.
+func (p *Payer) countAfresh(ctx context.Context, s standing) (_ standing, err error) {
 	if s.Number == 0 && s.Floor == 0 { // nothing was shared, so nothing is lost by beginning anew
 		if err := p.checkNeverShared(ctx, s.mark); err != nil {
-			return s, false, err
+			return s, err
 		}
 		h, err := p.readLedger(ctx)
 		if err != nil {
-			return s, false, err
+			return s, err
 		}
 		revision := s.Revision
 		s.mark = h.opening(p.wallet())
 		s.Revision = revision
 	}
 	if err := p.checkCounted(ctx, s.Shared); err != nil {
-		return s, false, lostIfRewritten(err)
+		return s, lostIfRewritten(err)
 	}
 	s.Ahead = s.Shared
 	s.Ahead, err = p.count(ctx, s.mark)
-	return s, true, lostIfRewritten(err)
+	s.worthSaving = true
+	return s, lostIfRewritten(err)
 }
 
 func lostIfRewritten(err error) error {

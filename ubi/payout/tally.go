@@ -2,6 +2,8 @@ package payout
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"errors"
 	"slices"
 
@@ -17,9 +19,9 @@ import (
 // tally is the wallet's profit up to a place in the ledger.
 type tally struct {
 	Place ledgerline.Place `json:"ledger"`
-	// Sum is that of profitOf over the wallet's lines up to Place, shared or not.
-	Sum    decimal.Decimal `json:"sum"`
-	Profit ubi.Profit      `json:"profit"`
+	// Digest is the sum of digestOf over the wallet's lines up to Place.
+	Digest uint32     `json:"digest"`
+	Profit ubi.Profit `json:"profit"`
 	// OldCosts is the costs up to the mark's HistoryEnd that income which is not to be
 	// shared has not made up for.
 	OldCosts decimal.Decimal `json:"old_costs,omitzero"`
@@ -65,6 +67,12 @@ func profitOf(e ledger.Entry) decimal.Decimal {
 	return decimal.Min(e.Net, earned.Sub(decimal.Max(e.Cost, decimal.Zero)))
 }
 
+// digestOf stands for which line e is, and what it adds to profit.
+func digestOf(e ledger.Entry) uint32 {
+	sum := sha256.Sum256([]byte(e.ID() + " " + profitOf(e).String()))
+	return binary.BigEndian.Uint32(sum[:])
+}
+
 // count brings the mark's Ahead up to the end of the ledger.
 func (p *Payer) count(ctx context.Context, m mark) (tally, error) {
 	return p.countFrom(ctx, m, m.Ahead, func(*tally, ledger.Entry) {})
@@ -91,7 +99,7 @@ func (p *Payer) countFrom(ctx context.Context, m mark, t tally, toShare func(*ta
 	t.Place, err = p.eachLineAfter(ctx, t.Place, isVerified, func(line ledger.Line, past pastSharing) error {
 		e := line.Entry
 		profit := profitOf(e)
-		t.Sum = t.Sum.Add(profit)
+		t.Digest += digestOf(e)
 		switch {
 		case !isVerified(e):
 			t.Profit = t.Profit.Add(profit)
