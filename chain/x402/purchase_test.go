@@ -436,9 +436,9 @@ func (s *shop) ledgerOfCapital() *ledgerline.Memory {
 }
 
 func TestALostBookHaltsPurchasesUntilItIsRebuilt(t *testing.T) {
-	for _, lose := range []func(*shop){
-		func(s *shop) { s.keep(s.books.Ledger, &journal.MemoryLog{}) },
-		func(s *shop) { s.keep(s.ledgerOfCapital(), s.journalLog()) },
+	for wake, lose := range map[string]func(*shop){ // by the wake that the cost's line has afterwards
+		"":                      func(s *shop) { s.keep(s.books.Ledger, &journal.MemoryLog{}) },
+		"rebuilt-1800000000000": func(s *shop) { s.keep(s.ledgerOfCapital(), s.journalLog()) },
 	} {
 		s := newShop(t, guard.Policy{})
 		s.buy("k")
@@ -447,7 +447,10 @@ func TestALostBookHaltsPurchasesUntilItIsRebuilt(t *testing.T) {
 		s.failure(s.buy("next"), guard.BooksBehind)
 		_, err := s.Rebuild(t.Context())
 		require.NoError(t, err)
-		require.Equal(t, before, s.costLines()[0])
+		after := s.costLines()[0]
+		require.Equal(t, wake, after.Wake)
+		after.Wake = ""
+		require.Equal(t, before, after)
 		require.Equal(t, merchant, s.failure(s.buy("k"), x402.AlreadyPaid).Payee)
 		require.NoError(t, s.buy("next").err)
 		s.endsHavingPaid(2 * cent)
