@@ -103,6 +103,8 @@ func (s sender) pay(t *testing.T, key string) (spend.Hold, error) {
 
 func TestANodeThatLagsCannotMakeAMinedTransferLookDead(t *testing.T) {
 	s := newSender(t, chain.Latest, 0)
+	// While Anvil mines, its answers about one block disagree, and only the receipt is to lag here.
+	s.stub.afterSend = func() { s.idle(t) }
 	s.stub.answer("eth_getTransactionReceipt", `"result":null`)
 	hold, err := s.pay(t, "k")
 	require.ErrorIs(t, err, spend.ErrOpen)

@@ -32,11 +32,12 @@ func hashOf(digit string) string { return "0x" + strings.Repeat(digit, 64) }
 // stub is a node that gives scripted answers.
 type stub struct {
 	*httptest.Server
-	upstream string // gets what has no answer
-	mu       sync.Mutex
-	answers  map[string][]string
-	status   int    // of scripted answers, if not 200
-	heard    []byte // every request
+	upstream  string // gets what has no answer
+	afterSend func() // if set, runs before upstream's reply to a transaction is passed on
+	mu        sync.Mutex
+	answers   map[string][]string
+	status    int    // of scripted answers, if not 200
+	heard     []byte // every request
 }
 
 // answer scripts a method's next replies; the last one repeats, and an empty one goes upstream.
@@ -71,6 +72,9 @@ func newStub(t *testing.T) *stub {
 			fmt.Fprintf(w, `{"jsonrpc":"2.0","id":%d,%s}`, request.ID, replies[0])
 		} else if resp, err := http.Post(s.upstream, "application/json", bytes.NewReader(body)); err == nil {
 			defer resp.Body.Close()
+			if request.Method == "eth_sendRawTransaction" && s.afterSend != nil {
+				s.afterSend()
+			}
 			_, _ = io.Copy(w, resp.Body)
 		} else {
 			http.Error(w, "no answer for "+r.URL.String(), http.StatusForbidden)
