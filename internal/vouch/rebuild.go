@@ -131,7 +131,7 @@ func (b *rebuild) addCosts(ctx context.Context) error {
 	inOrder := func(x, y spend.Hold) int { return cmp.Or(x.ClosedAt.Compare(y.ClosedAt), cmp.Compare(x.Key, y.Key)) }
 	for _, h := range slices.SortedFunc(maps.Values(v.Holds), inOrder) {
 		line := h.CostLine()
-		// Else a reader that had come to the lost line could take this one for it.
+		// The stamp makes it differ from the lost line, so reconciling and UBI notice the loss and count again.
 		line.Wake = fmt.Sprint("rebuilt-", clock.Now.UnixMilli())
 		if h.State == spend.Released { // a reorg undid it, so its cost only has to match what was taken back
 			takenBack, _, err := b.Ledger.Find(ctx, ledger.Entry{Wallet: b.wallet(), FillID: debt.Undone(h.Key)}.ID())
