@@ -15,6 +15,9 @@ type PurchaseRail interface {
 	// Expiry is the ValidBefore of a purchase that begins now. It fails if the
 	// rail could not sign one.
 	Expiry(ctx context.Context) (time.Time, error)
+	// Terms is what another program's authorization must agree with. It too fails
+	// if the rail could not sign one.
+	Terms(ctx context.Context) (Terms, error)
 	// Authorize signs a payment, and sends nothing. The signature is the 65 bytes
 	// R, S and V, where V is 27 or 28.
 	Authorize(ctx context.Context, payee string, amount decimal.Decimal, a Authorization) (signature []byte, err error)
@@ -27,6 +30,12 @@ type PurchaseRail interface {
 type Token struct {
 	ChainID uint64
 	Address string // in lower case
+}
+
+// Terms is how a Token judges an Authorization.
+type Terms struct {
+	Name, Version string    // of its EIP-712 domain
+	Now           time.Time // by the later of the chain's clock and this machine's
 }
 
 // Purchase is an Authorization that its payee may submit.

@@ -65,6 +65,8 @@ type Order struct {
 type Authorization struct {
 	Nonce       string    `json:"nonce"`        // 0x and 64 hex digits
 	ValidBefore time.Time `json:"valid_before"` // by the chain's clock
+	// ValidAfter is in Unix seconds, and in the past. Only another program's has one.
+	ValidAfter int64 `json:"valid_after,omitzero"`
 }
 
 // Attempt is one signed transaction.

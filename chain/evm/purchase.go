@@ -17,9 +17,26 @@ func (r *rail) Token() chain.Token {
 	return chain.Token{ChainID: r.config.ChainID, Address: lower(r.token)}
 }
 
-// Expiry counts from the later of two clocks, since a seller checks it by its own
-// and the token by the chain's.
 func (r *rail) Expiry(ctx context.Context) (time.Time, error) {
+	now, err := r.timeToSign(ctx)
+	if err != nil {
+		return time.Time{}, err
+	}
+	return now.Add(nonces.PurchaseLifetime), nil
+}
+
+func (r *rail) Terms(ctx context.Context) (chain.Terms, error) {
+	now, err := r.timeToSign(ctx)
+	if err != nil {
+		return chain.Terms{}, err
+	}
+	domain, err := r.wholeDomain(ctx)
+	return chain.Terms{Name: domain.Name, Version: domain.Version, Now: now}, err
+}
+
+// timeToSign is the later of two clocks, since a seller checks an expiry by its own
+// and the token by the chain's. It fails if the rail could not sign now.
+func (r *rail) timeToSign(ctx context.Context) (time.Time, error) {
 	if r.signer == nil {
 		return time.Time{}, errNoKey
 	}
@@ -34,7 +51,7 @@ func (r *rail) Expiry(ctx context.Context) (time.Time, error) {
 	if blockAge+nonces.PurchaseLifetime > nonces.MaxLifetime {
 		return time.Time{}, fmt.Errorf("the node's latest block is %s old, so the node is behind or this machine's clock is wrong", blockAge)
 	}
-	return head.Time.Add(blockAge + nonces.PurchaseLifetime).UTC(), nil
+	return head.Time.Add(blockAge).UTC(), nil
 }
 
 func (r *rail) Authorize(ctx context.Context, payee string, amount decimal.Decimal, a chain.Authorization) ([]byte, error) {

@@ -68,7 +68,8 @@ func (d Domain) separator() common.Hash {
 // describe leaves out the Domain, which only an AuthorizationSigner needs.
 func (r *rail) describe(t transfer, a chain.Authorization) TransferAuthorization {
 	return TransferAuthorization{
-		From: lower(r.wallet), To: lower(t.to), Value: chain.Units(t.units.Uint64()), ValidBefore: a.ValidBefore.Unix(), Nonce: a.Nonce,
+		From: lower(r.wallet), To: lower(t.to), Value: chain.Units(t.units.Uint64()),
+		ValidAfter: a.ValidAfter, ValidBefore: a.ValidBefore.Unix(), Nonce: a.Nonce,
 	}
 }
 

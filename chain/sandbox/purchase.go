@@ -20,11 +20,19 @@ var _ chain.PurchaseRail = rail{}
 
 func (r rail) Token() chain.Token { return token }
 
-func (r rail) Expiry(context.Context) (time.Time, error) {
-	if r.c.Plain {
-		return time.Time{}, fmt.Errorf("%w: the token has no EIP-3009", chain.ErrRejected)
+func (r rail) Expiry(ctx context.Context) (time.Time, error) {
+	terms, err := r.Terms(ctx)
+	if err != nil {
+		return time.Time{}, err
 	}
-	return r.c.now().Add(nonces.PurchaseLifetime).UTC(), nil
+	return terms.Now.Add(nonces.PurchaseLifetime), nil
+}
+
+func (r rail) Terms(context.Context) (chain.Terms, error) {
+	if r.c.Plain {
+		return chain.Terms{}, fmt.Errorf("%w: the token has no EIP-3009", chain.ErrRejected)
+	}
+	return chain.Terms{Name: "USD Coin", Version: "2", Now: r.c.now().UTC()}, nil
 }
 
 func (r rail) Authorize(_ context.Context, payee string, amount decimal.Decimal, a chain.Authorization) ([]byte, error) {

@@ -12,7 +12,7 @@
 // what a crash interrupted. A host's own paid call has no transaction of ours:
 // it uses [Engine.Reserve], then [Engine.Settle] or [Engine.Release]. A
 // purchase is submitted by its payee: it uses [Engine.Authorize], then
-// [Engine.CheckPurchase].
+// [Engine.CheckPurchase]. [Engine.Sign] is Authorize for one that another program drew up.
 //
 // The kill switch stops steps 1 to 3, and never step 4.
 package spend

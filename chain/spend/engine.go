@@ -134,7 +134,7 @@ func (e *Engine) admissionQuery(requests []Request) (Query, error) {
 	var payees []string
 	seen := map[string]bool{}
 	for _, r := range requests {
-		if err := r.validate(); err != nil {
+		if err := r.Validate(); err != nil {
 			return q, err
 		}
 		if seen[r.Key] || r.Source != requests[0].Source {
@@ -281,7 +281,7 @@ func (e *Engine) Adopt(ctx context.Context, payments ...Past) error {
 		seen := map[string]bool{}
 		for _, p := range payments {
 			h := Hold{Account: e.Account, Request: Request{Key: p.Key, Amount: p.Amount, Payee: p.Payee}, Kind: Adopted, CreatedAt: v.Now, Tx: p.Tx}
-			if err := h.validate(); err != nil {
+			if err := h.Validate(); err != nil {
 				return Change{}, err
 			}
 			if _, known := v.Holds[p.Key]; !known && !seen[p.Key] {

@@ -44,7 +44,8 @@ type Request struct {
 	Deadline time.Time `json:"deadline,omitzero"`
 }
 
-func (r Request) validate() error {
+// Validate says why no hold could be made of r, whatever the policy.
+func (r Request) Validate() error {
 	for _, name := range []string{r.Key, r.Payee, r.Source} {
 		if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 			return fmt.Errorf("a key, payee or source is text of at most %d bytes, with no control codes", maxNameBytes)

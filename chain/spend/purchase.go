@@ -78,15 +78,21 @@ func (e *Engine) reservePurchase(ctx context.Context, rail chain.PurchaseRail, r
 		return Hold{}, err
 	}
 	terms := chain.Authorization{Nonce: debt.PurchaseNonce(r.Key), ValidBefore: expiry}
-	hold, err := e.admitPurchase(ctx, r, terms)
+	hold, _, err := e.admitPurchase(ctx, r, terms)
+	return hold, err
+}
+
+// admitPurchase is storePurchase, once earlier purchases that have expired or left
+// the window no longer count against it.
+func (e *Engine) admitPurchase(ctx context.Context, r Request, terms chain.Authorization) (hold Hold, isNew bool, err error) {
+	hold, isNew, err = e.storePurchase(ctx, r, terms)
 	if !mayBeFreed(err) {
-		return hold, err
+		return hold, isNew, err
 	}
-	// Earlier purchases that have expired, or left the window, must not count against it.
 	if closed, _ := e.checkPurchases(ctx); closed == 0 {
-		return hold, err
+		return hold, isNew, err
 	}
-	return e.admitPurchase(ctx, r, terms)
+	return e.storePurchase(ctx, r, terms)
 }
 
 // mayBeFreed reports whether err is a refusal that closing other holds could lift.
@@ -96,17 +102,18 @@ func mayBeFreed(err error) bool {
 	return refused && slices.Contains(countHolds, refusal.Verdict.Reason)
 }
 
-// admitPurchase stores a new hold with the terms of its authorization, which
+// storePurchase stores a new hold with the terms of its authorization, which
 // never change. So the token closes it even if a crash comes before the signature.
-func (e *Engine) admitPurchase(ctx context.Context, r Request, terms chain.Authorization) (hold Hold, _ error) {
+func (e *Engine) storePurchase(ctx context.Context, r Request, terms chain.Authorization) (hold Hold, isNew bool, _ error) {
 	q, err := e.admissionQuery([]Request{r})
 	if err != nil {
-		return hold, err
+		return hold, false, err
 	}
 	err = e.Store.Update(ctx, q, func(v View) (Change, error) {
 		hold = v.Holds[r.Key]
 		fresh, err := e.admit(v, Purchase, []Request{r})
-		if len(fresh) == 0 {
+		isNew = len(fresh) > 0
+		if !isNew {
 			return Change{}, err
 		}
 		hold = fresh[0]
@@ -116,7 +123,7 @@ func (e *Engine) admitPurchase(ctx context.Context, r Request, terms chain.Autho
 	if err == nil && hold.Open() && !hold.authorized() {
 		err = fmt.Errorf("%s: the store did not keep its authorization", r.Key)
 	}
-	return hold, err
+	return hold, isNew, err
 }
 
 // signPurchase signs for a hold that has no signature yet. If that fails, or the

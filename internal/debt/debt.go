@@ -17,8 +17,11 @@ import (
 // Task is the task of every hold that pays a Share.
 const Task = "UBI"
 
-// marker starts every derived nonce: "wkps", and the version of the derivation.
-const marker = "wkps\x01"
+// marker starts every derived nonce: a brand, and the version of the derivation.
+const (
+	brand  = "wkps"
+	marker = brand + "\x01"
+)
 
 // Share is one payee's part of one payout.
 type Share struct {
@@ -89,6 +92,14 @@ func Undone(key string) string { return "undone:" + key }
 
 // IsDerived reports whether a token nonce has the marker of those derived here.
 func IsDerived(nonce string) bool { return strings.HasPrefix(nonce, fmt.Sprintf("0x%x", marker)) }
+
+// IsKept reports whether a token nonce, in lower case, is kept for wakepurse's own
+// payments: those of this derivation, or of any later one.
+func IsKept(nonce string) bool { return strings.HasPrefix(nonce, fmt.Sprintf("0x%x", brand)) }
+
+// DraftPrefix and a token nonce are the key of the hold for an authorization that
+// another program drew up.
+const DraftPrefix = "client-nonce/"
 
 // TrialNonce is the nonce of an authorization that is only ever simulated.
 func TrialNonce(validBefore int64) string { return derive("trial", fmt.Sprint(validBefore), "") }
