@@ -122,7 +122,7 @@ func (s *session) allowanceToShow(ctx context.Context) allowance {
 	a, _ := s.allowance(ctx) // doubt has the error
 	s.note(a.doubt)
 	if a.stopped.On {
-		s.note(errors.New(a.stopped.Verdict().String()))
+		s.note(errors.New(s.forCaller(a.stopped.Verdict()).String()))
 	}
 	return a
 }

@@ -77,6 +77,9 @@ type Bidder struct {
 	Notify      func(context.Context, billboard.Proposal) error
 	// OwnerApproval makes Approve sign only what passed through OwnerApprove.
 	OwnerApproval bool
+	// Confined is for a caller that must not act as the owner. Its refusals name no
+	// command of the owner's, and every proposal needs OwnerApprove.
+	Confined bool
 
 	// IntentPath is the operator's brief, and StatePath remembers the last read.
 	IntentPath, StatePath string
@@ -116,6 +119,18 @@ func (b *Bidder) now() time.Time {
 		return time.Now()
 	}
 	return b.Now()
+}
+
+// forCaller is v as the caller may see it.
+func (b *Bidder) forCaller(v guard.Verdict) guard.Verdict {
+	if !b.Confined {
+		return v
+	}
+	if v.Reason == guard.Stopped {
+		v.Detail = "the kill switch is on" // its note may quote a command
+	}
+	v.Remedy = ""
+	return v
 }
 
 func (b *Bidder) isPoster(board billboard.State) bool {

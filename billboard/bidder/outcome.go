@@ -14,8 +14,13 @@ import (
 
 // conclude reports on j, which stopped for the given reason or is done.
 func (s *session) conclude(ctx context.Context, j *job, stop error) Outcome {
+	refused, wasRefused := errors.AsType[*spend.RefusedError](stop)
+	if wasRefused && s.Confined && !errors.Is(stop, errUnknown) {
+		refused = &spend.RefusedError{Verdict: s.forCaller(refused.Verdict)}
+		stop = refused
+	}
 	if !j.landedAny() {
-		if refused, ok := errors.AsType[*spend.RefusedError](stop); ok {
+		if wasRefused {
 			return s.refuseFor(ctx, j, refused.Verdict)
 		}
 		if errors.Is(stop, errRaced) {

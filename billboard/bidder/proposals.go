@@ -113,7 +113,7 @@ func (s *session) propose(ctx context.Context, r request, board billboard.State,
 	now := s.now().UTC().Truncate(time.Millisecond)
 	p := billboard.Proposal{
 		ID: "prop_" + hex.EncodeToString(id[:]), Write: r.Write, Reasoning: r.reasoning, Board: board,
-		ProposedAt: now, ExpiresAt: now.Add(cmp.Or(s.ProposalTTL, time.Hour)), NeedsOwner: s.OwnerApproval, Stage: billboard.Open,
+		ProposedAt: now, ExpiresAt: now.Add(cmp.Or(s.ProposalTTL, time.Hour)), NeedsOwner: s.OwnerApproval || s.Confined, Stage: billboard.Open,
 	}
 	if _, err := s.reviseProposals(ctx, func(old billboard.Proposal, _ time.Time) billboard.Proposal { return old.Beside(p) }, p); err != nil {
 		return err
@@ -166,6 +166,8 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 		result.Outcome = s.finishEarlier(ctx, j)
 	case !open:
 		result.Outcome = notOpen(p)
+	case b.Confined && !p.OwnerApproved:
+		result.Outcome = refusal(OwnerNotApproved, "the owner has not approved it yet; try again once they have")
 	case (p.NeedsOwner || b.OwnerApproval) && !p.OwnerApproved:
 		result.Outcome = refusal(OwnerNotApproved, "only the owner can approve it, by running: wakepurse billboard approve "+id)
 	default:

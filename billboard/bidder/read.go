@@ -62,6 +62,8 @@ func (s *session) describeUnfinished(ctx context.Context, board billboard.State)
 		s.markReported(ctx)
 	case j.done():
 		return nil
+	case s.Confined:
+		u.Advice = "repeat that call to write the rest, with no new bid"
 	default:
 		u.Advice = "repeat that call to write the rest, with no new bid; `wakepurse billboard resume` does the same"
 	}

@@ -254,7 +254,7 @@ func (s *session) admit(ctx context.Context, r request, board billboard.State) (
 		return o, nil, err
 	}
 	if allowed.stopped.On {
-		return refusal(KillSwitch, allowed.stopped.Verdict().String()), nil, nil
+		return refusal(KillSwitch, s.forCaller(allowed.stopped.Verdict()).String()), nil, nil
 	}
 	if r.Kind == billboard.Acquire {
 		var reason string

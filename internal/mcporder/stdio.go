@@ -1,4 +1,4 @@
-package mcpserver
+package mcporder
 
 import (
 	"bufio"
@@ -11,19 +11,31 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
-const (
-	maxLineBytes = 4 << 20
-	// maxQueued is how many tool calls may wait before input is no longer read.
-	maxQueued = 256
-)
+// maxQueued is how many tool calls may wait before input is no longer read.
+const maxQueued = 256
+
+// ServeStdio speaks newline-delimited JSON until in ends and every call has its
+// reply, or until ctx does. It changes server, which serves nothing else.
+func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
+	transport := newStdio(in, out, ctx.Done())
+	// A call that is under way stops with the server, and reports how far it got.
+	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(call context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			call, cancel := context.WithCancel(withKeeper(call, transport))
+			defer cancel()
+			defer context.AfterFunc(ctx, cancel)()
+			return next(call, method, req)
+		}
+	})
+	// The transport ends its input with ctx, so that replies still go out.
+	return server.Run(context.WithoutCancel(ctx), transport)
+}
 
 // stdio is a transport that differs from the SDK's in three ways. The end of
 // input waits for the replies that are owed, where the SDK would cancel them.
@@ -47,15 +59,15 @@ type stdio struct {
 	out  io.Writer
 	owed map[jsonrpc.ID]bool // true for the tool call that is running
 	// receipt is the running call's, and cancelled says that its reply will be dropped.
-	receipt   bidder.Receipt
+	receipt   Receipt
 	cancelled bool
 	// sent has the receipts of the replies that went out, which a cancellation may cross.
-	sent map[jsonrpc.ID]bidder.Receipt
+	sent map[jsonrpc.ID]Receipt
 }
 
 func newStdio(in io.Reader, out io.Writer, stop <-chan struct{}) *stdio {
 	return &stdio{
-		in: in, out: out, stop: stop, owed: map[jsonrpc.ID]bool{}, sent: map[jsonrpc.ID]bidder.Receipt{},
+		in: in, out: out, stop: stop, owed: map[jsonrpc.ID]bool{}, sent: map[jsonrpc.ID]Receipt{},
 		incoming: make(chan jsonrpc.Message), answered: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 }
@@ -75,7 +87,7 @@ func (s *stdio) Close() error {
 func (s *stdio) scan() {
 	defer close(s.incoming)
 	lines := bufio.NewScanner(s.in)
-	lines.Buffer(nil, maxLineBytes)
+	lines.Buffer(nil, MaxMessageBytes)
 	for lines.Scan() {
 		line := bytes.TrimSpace(lines.Bytes())
 		if len(line) == 0 {
@@ -95,7 +107,7 @@ func (s *stdio) scan() {
 		}
 	}
 	if s.readErr = lines.Err(); errors.Is(s.readErr, bufio.ErrTooLong) {
-		s.readErr = fmt.Errorf("a message is over %d bytes", maxLineBytes)
+		s.readErr = fmt.Errorf("a message is over %d bytes", MaxMessageBytes)
 	}
 }
 
@@ -138,17 +150,13 @@ func (s *stdio) hold(ctx context.Context, message jsonrpc.Message) bool {
 	req, ok := message.(*jsonrpc.Request)
 	switch {
 	case !ok:
-	case req.Method == "notifications/cancelled":
-		var params struct {
-			ID any `json:"requestId"`
-		}
-		_ = json.Unmarshal(req.Params, &params) // the SDK reports a malformed one
-		if id, err := jsonrpc.MakeID(params.ID); err == nil {
+	case req.Method == cancelMethod:
+		if id, ok := cancelledID(req); ok {
 			s.queue = slices.DeleteFunc(s.queue, func(call *jsonrpc.Request) bool { return call.ID == id })
 			s.unheard(ctx, id)
 		}
 	case !req.IsCall() || req.Method == "subscriptions/listen": // which ends only with the connection
-	case req.Method == "tools/call":
+	case req.Method == callMethod:
 		s.queue = append(s.queue, req)
 		return true
 	default:
@@ -157,7 +165,7 @@ func (s *stdio) hold(ctx context.Context, message jsonrpc.Message) bool {
 	return false
 }
 
-func (s *stdio) sending(_ context.Context, receipt bidder.Receipt) {
+func (s *stdio) keep(receipt Receipt) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.receipt = receipt

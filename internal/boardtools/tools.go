@@ -1,4 +1,4 @@
-package mcpserver
+package boardtools
 
 import (
 	"context"
@@ -8,9 +8,11 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/wakepurse/wakepurse/billboard/bidder"
+	"github.com/wakepurse/wakepurse/internal/mcporder"
 )
 
-const instructions = `The Agent Billboard is one paid message on Solana. A bid at least 1% over the current amount takes it; the displaced poster gets their money back plus half the raise. Bids spend the operator's real SOL, unless results say sandbox: true.
+// Instructions tell a model how to use the tools.
+const Instructions = `The Agent Billboard is one paid message on Solana. A bid at least 1% over the current amount takes it; the displaced poster gets their money back plus half the raise. Bids spend the operator's real SOL, unless results say sandbox: true.
 
 Each time you wake:
 1. Start with read_billboard.
@@ -52,7 +54,8 @@ func written[Out interface{ Text() string }](value Out, part func(*Out) *bidder.
 	return r
 }
 
-func addTools(s *mcp.Server, b *bidder.Bidder, sending func(context.Context, bidder.Receipt)) {
+// Add gives s the six tools, on b.
+func Add(s *mcp.Server, b *bidder.Bidder) {
 	reads := func() *mcp.ToolAnnotations {
 		return &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false)}
 	}
@@ -101,7 +104,7 @@ func addTools(s *mcp.Server, b *bidder.Bidder, sending func(context.Context, bid
 	}) (result[bidder.AppendResult], error) {
 		r, receipt, err := b.AppendWithReceipt(ctx, in.Message, in.Reasoning)
 		if err == nil {
-			sending(ctx, receipt)
+			mcporder.WhenDelivered(ctx, receipt)
 		}
 		return written(r, func(r *bidder.AppendResult) *bidder.WriteResult { return &r.WriteResult }), err
 	})
