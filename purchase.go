@@ -37,19 +37,24 @@ func (b buyer) Wallet() (x402.Wallet, error) {
 }
 
 func (b buyer) Authorize(ctx context.Context, request spend.Request) (spend.Hold, error) {
-	e, err := b.sender()
+	return b.purchase(ctx, request.Key, func(e *spend.Engine) (spend.Hold, error) { return e.Authorize(ctx, request) })
+}
+
+// purchase runs reserveAndSign on books that are up to date, and logs what came of it.
+func (p *Purse) purchase(ctx context.Context, key string, reserveAndSign func(*spend.Engine) (spend.Hold, error)) (spend.Hold, error) {
+	e, err := p.sender()
 	if err := cmp.Or(err, ctx.Err()); err != nil {
 		return spend.Hold{}, err
 	}
-	if err := b.prepareToReserve(ctx, e); err != nil {
+	if err := p.prepareToReserve(ctx, e); err != nil {
 		return spend.Hold{}, err
 	}
-	hold, err := e.Authorize(ctx, request)
+	hold, err := reserveAndSign(e)
 	if hold.Key == "" {
-		b.explainRefusal(ctx, err)
-		b.parts.Logger.InfoContext(ctx, "refused", "key", request.Key, "reason", verdictOf(err).Reason)
+		p.explainRefusal(ctx, err)
+		p.parts.Logger.InfoContext(ctx, "refused", "key", key, "reason", verdictOf(err).Reason)
 	} else {
-		b.logHold(ctx, hold)
+		p.logHold(ctx, hold)
 	}
 	return hold, err
 }

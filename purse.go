@@ -31,6 +31,7 @@ type Purse struct {
 	journal    spend.Store  // obeys killSwitch and checker
 	checker    *vouch.Checker
 	outbox     notify.Outbox
+	profit     runningProfit
 }
 
 // New joins parts into a Purse. It reads and creates nothing yet.
