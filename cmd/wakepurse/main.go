@@ -19,6 +19,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/liftcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/moneycmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/reportcmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/servecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
@@ -37,6 +38,7 @@ func main() {
 func systems() []app.System {
 	return []app.System{
 		moneycmd.System(),
+		servecmd.System(),
 		billboardcmd.System(),
 		sharecmd.System(),
 		skillscmd.System(),
@@ -70,7 +72,7 @@ func run(args []string) int {
 				return err
 			}
 			parsed = true
-			if aboutTheCommandLine(cmd) {
+			if aboutTheCommandLine(cmd) || cmd.Annotations[app.Stateless] != "" {
 				return nil
 			}
 			if err := a.Locate(dir); err != nil || cmd.Annotations[app.LoadsConfig] != "" {

@@ -51,4 +51,4 @@ func (s Setting) String() string {
 }
 
 // All lists every setting, in the order that `wakepurse init` writes them.
-var All = slices.Concat(earning, books, spending, Reconciling, Billboard, share, skills, lift, []Setting{NotifyWebhook, NotifyCommand})
+var All = slices.Concat(earning, books, spending, Reconciling, serve, Billboard, share, skills, lift, []Setting{NotifyWebhook, NotifyCommand})

@@ -30,6 +30,9 @@ type Finding struct {
 // all, because a bad config must not stop it in the usual way.
 const LoadsConfig = "loads-config"
 
+// Stateless is the annotation of a command that has no state folder and no config.
+const Stateless = "stateless"
+
 // App is one run of the program.
 type App struct {
 	*settings.Values

@@ -34,3 +34,20 @@ func (a *App) HoldNotes() (release func()) {
 		a.Warnf("%s", held.String())
 	}
 }
+
+// LogEverything is for a command that keeps running. It logs every event on stderr,
+// with its time and attributes, and under --json as JSON.
+func (a *App) LogEverything() {
+	a.Log = slog.New(slog.NewTextHandler(cleanStderr{a}, nil))
+	if a.JSON {
+		a.Log = slog.New(slog.NewJSONHandler(cleanStderr{a}, nil))
+	}
+}
+
+// cleanStderr is for a writer of whole lines, so that no secret is cut in two.
+type cleanStderr struct{ a *App }
+
+func (c cleanStderr) Write(line []byte) (int, error) {
+	c.a.Warnf("%s", line)
+	return len(line), nil
+}
