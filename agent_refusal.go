@@ -19,6 +19,7 @@ const (
 	HoldClosed     guard.Reason = "hold-closed" // in another way than is asked now
 	NotACall       guard.Reason = "not-a-call"
 	NothingArrived guard.Reason = "nothing-arrived" // by the transaction of a claim
+	NotMined       guard.Reason = "not-mined"       // and the claim could not be kept for a later wake
 )
 
 // soon is the wait after a passing fault, and the shortest that is ever advised.

@@ -32,6 +32,9 @@ type Claim struct {
 	Task string
 	// Wake names the wake; by default the time in Unix seconds.
 	Wake string
+
+	// byAgent marks the claim of an [Agent], which can book nothing but income.
+	byAgent bool
 }
 
 func (c Claim) expectsMoney() bool { return !c.Amount.Valid || c.Amount.Decimal.IsPositive() }
@@ -90,11 +93,13 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		e.Result, err = books.Claim(ctx, reader, earn.Claim{
 			Wallet: p.Wallet(), Source: claim.Source, Task: claim.Task, Wake: claim.Wake,
 			Tx: claim.Tx, Amount: claim.Amount.Decimal, AnyAmount: !claim.Amount.Valid, Cost: claim.Cost, BeforeBooking: schedule,
+			IncomeOnly: claim.byAgent,
 		})
 		if errors.Is(err, chain.ErrPending) {
 			e.Status = Pending
-			if notKept := p.keepPending(ctx, claim); notKept != nil {
-				e.say("the transaction is pending, so nothing was booked; present it again on a later wake, since it could not be remembered: %v", notKept)
+			e.notKept = p.keepPending(ctx, claim)
+			if e.notKept != nil {
+				e.say("the transaction is pending, so nothing was booked; present it again on a later wake, since it could not be remembered: %v", e.notKept)
 			} else {
 				e.say("the transaction is pending, so nothing was booked; a later wake books it once it is mined")
 			}

@@ -40,6 +40,8 @@ type Earning struct {
 	mode string // as the Node scripts name it: execute for a claim, else discover
 	// unscheduled means that Line's UBI could not be noted, as booking it has said.
 	unscheduled bool
+	// notKept is why no later wake will book a Pending claim.
+	notKept error
 }
 
 // MarshalJSON gives the object that `wakepurse earn --json` prints.

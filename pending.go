@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -22,9 +24,13 @@ import (
 const (
 	pendingPrefix  = "pending-claim/"
 	pendingVersion = 1
+	// An Agent's claim has a version of its own, so that no older program takes it for the owner's.
+	agentsPendingVersion = 2
 	// Each wake asks the node about each pending claim, so they are bounded in number and in time.
-	maxPending    = 1000
-	pendingAtMost = 3 * 24 * time.Hour
+	maxPending = 1000
+	// An Agent's are refused sooner, so that they leave room for the owner's.
+	maxPendingForAgent = 100
+	pendingAtMost      = 3 * 24 * time.Hour
 )
 
 // pendingClaim is a claim whose transaction was not mined yet, as the journal keeps it.
@@ -42,7 +48,11 @@ type pendingClaim struct {
 // pendingKey leaves out the wake, so that presenting a claim at each wake keeps one.
 func pendingKey(c Claim) string {
 	tx, _ := ledger.TxHash(c.Tx)
-	return fmt.Sprintf("%s%s/%.8x", pendingPrefix, tx, sha256.Sum256(fmt.Appendf(nil, "%q %q %s %s", c.Source, c.Task, c.Amount.Decimal, c.Cost)))
+	terms := fmt.Appendf(nil, "%q %q %s %s", c.Source, c.Task, c.Amount.Decimal, c.Cost)
+	if c.byAgent {
+		terms = append(terms, " by the agent"...)
+	}
+	return fmt.Sprintf("%s%s/%.8x", pendingPrefix, tx, sha256.Sum256(terms))
 }
 
 func pendingIn(v spend.View) []spend.Memo {
@@ -53,14 +63,18 @@ func pendingIn(v spend.View) []spend.Memo {
 
 func (p *Purse) keepPending(ctx context.Context, c Claim) error {
 	key := pendingKey(c)
+	version, limit := pendingVersion, maxPending
+	if c.byAgent {
+		version, limit = agentsPendingVersion, maxPendingForAgent
+	}
 	return p.journal.Update(ctx, spend.Query{Account: p.account, Memos: []string{key}, Unfinished: true}, func(v spend.View) (spend.Change, error) {
 		if v.Memos[key].Open {
 			return spend.Change{}, nil
 		}
-		if len(pendingIn(v)) >= maxPending {
-			return spend.Change{}, fmt.Errorf("%d claims are pending already", maxPending)
+		if len(pendingIn(v)) >= limit {
+			return spend.Change{}, fmt.Errorf("%d claims are pending already", limit)
 		}
-		body, err := json.Marshal(pendingClaim{pendingVersion, v.Now, c.Tx, c.Amount, c.Cost, c.Source, c.Task, c.Wake}, jsontext.AllowInvalidUTF8(true))
+		body, err := json.Marshal(pendingClaim{version, v.Now, c.Tx, c.Amount, c.Cost, c.Source, c.Task, c.Wake}, jsontext.AllowInvalidUTF8(true))
 		return spend.Change{Memos: []spend.Memo{{Key: key, Open: true, Body: body}}}, err
 	})
 }
@@ -84,18 +98,21 @@ func (p *Purse) bookPending(ctx context.Context) (lines []string) {
 
 func (p *Purse) presentAgain(ctx context.Context, memo spend.Memo, now time.Time) (lines []string, _ error) {
 	var c pendingClaim
-	if json.Unmarshal(memo.Body, &c) != nil || c.Version != pendingVersion {
+	if json.Unmarshal(memo.Body, &c) != nil || c.Version != pendingVersion && c.Version != agentsPendingVersion {
 		return nil, fmt.Errorf("%s has a format that this wakepurse does not know; upgrade", memo.Key)
 	}
-	e, err := p.book(ctx, Claim{Tx: c.Tx, Amount: c.Amount, Cost: c.Cost, Source: c.Source, Task: c.Task, Wake: c.Wake})
+	byAgent := c.Version == agentsPendingVersion
+	e, err := p.book(ctx, Claim{Tx: c.Tx, Amount: c.Amount, Cost: c.Cost, Source: c.Source, Task: c.Task, Wake: c.Wake, byAgent: byAgent})
 	switch {
 	case e.Status == Booked:
 		lines = e.Lines
-	case e.Status == Duplicate:
+	case e.Status == Duplicate, errors.Is(err, earn.ErrNoIncome):
 	case e.Status != Pending:
 		return nil, err
 	case now.Sub(c.Since) < pendingAtMost:
 		return nil, nil
+	case byAgent: // which has no cost, and may be made up
+		p.warn(ctx, fmt.Sprintf("the agent's claim of %s is dropped, since that has been pending for %s", c.Tx, pendingAtMost))
 	default:
 		text := fmt.Sprintf("the claim of %s is dropped, since that has been pending for %s; its cost of %s USDC is not booked", c.Tx, pendingAtMost, c.Cost)
 		p.warn(ctx, text)

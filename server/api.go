@@ -111,7 +111,7 @@ func (s *Server) openHolds(r *http.Request) (list holdList, _ error) {
 
 type claimAsked struct {
 	Tx     string  `json:"tx" jsonschema:"The hash of the transaction on Base that paid this wallet."`
-	Amount numeral `json:"amount_usdc,omitempty" jsonschema:"What you expect, such as 0.25. The chain's figure is booked."`
+	Amount numeral `json:"amount_usdc,omitempty" jsonschema:"The USDC that you expect, as a string of digits with a point. The chain's figure is booked."`
 	Source string  `json:"source,omitempty" jsonschema:"The earning source, by default x402."`
 	Task   string  `json:"task,omitempty" jsonschema:"What was sold."`
 }

@@ -76,8 +76,11 @@ func (s *Server) forward(asked *http.Request) (*http.Response, error) {
 	}
 	dropHeaders(reply.Header, func(name, _ string) bool { return strings.HasPrefix(name, ownHeaders) })
 	for _, name := range []string{"Location", "Content-Location"} {
-		if value := reply.Header.Get(name); value != web.Scrub(value, u.String()) || reply.StatusCode/100 == 3 {
-			reply.Header.Del(name) // it tells the owner's key, or would send the agent's token away
+		written := reply.Header.Get(name)
+		reply.Header.Del(name)
+		// A client would follow that of a 3xx, with the token.
+		if place, err := reply.Request.URL.Parse(written); written != "" && err == nil && reply.StatusCode/100 != 3 {
+			reply.Header.Set(name, u.forAgent(*place))
 		}
 	}
 	if hold, paid := x402.HoldOf(reply); paid {
@@ -103,6 +106,9 @@ func (s *Server) send(req *http.Request, u upstream, options x402.Options) (*htt
 			if len(before) >= maxRedirects || !u.covers(next.URL) {
 				return redirectedTo(*next.URL, u, bought)
 			}
+			next.URL.User = u.User
+			next.URL.RawQuery = u.withOwnQuery(next.URL.RawQuery)
+			next.Header.Del("Referer")
 			return nil
 		},
 	}
@@ -179,9 +185,8 @@ func (s *Server) upstreamNames() string {
 
 // redirectedTo names the place, since goods that were paid for may be there.
 func redirectedTo(place url.URL, u upstream, bought spend.Hold) error {
-	place.User = nil
 	r := refusal(redirected, "the upstream redirects outside itself, or in a loop, and that is not followed: %s",
-		safetext.Clip(web.Scrub(place.String(), u.String()), 2000))
+		safetext.Clip(u.forAgent(place), 2000))
 	r.Hold = bought
 	return r
 }

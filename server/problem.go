@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/wakepurse/wakepurse"
@@ -103,7 +104,7 @@ func (s *Server) refuse(w http.ResponseWriter, r *http.Request, err error) {
 	if isPassing := status == http.StatusServiceUnavailable || p.Reason == upstreamFailed; !isPassing {
 		noRetry(h)
 	}
-	s.options.Logger.InfoContext(r.Context(), "request refused",
-		"method", safetext.Clip(r.Method, 20), "path", safetext.Clip(r.URL.Path, 200), "reason", p.Reason)
+	request := strings.ReplaceAll(r.Method+" "+r.URL.Path, s.options.Token, safetext.Hidden)
+	s.options.Logger.InfoContext(r.Context(), "request refused", "request", safetext.Clip(request, 200), "reason", p.Reason)
 	writeJSON(w, status, p)
 }

@@ -59,7 +59,7 @@ func (s *Server) Serve(ctx context.Context, l net.Listener) error {
 // ServeStdio speaks MCP, with no token, and runs the wakes, until in or ctx ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	defer s.startWakes(ctx)()
-	return mcporder.ServeStdio(ctx, s.newMCPServer(nil), in, out)
+	return mcporder.ServeStdio(ctx, s.newMCPServer(nil), in, out, finishWait)
 }
 
 // startWakes wakes the purse until ctx ends or stop is called, which waits for the last.

@@ -15,6 +15,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"regexp"
 	"strings"
 	"time"
 
@@ -57,7 +58,7 @@ type Server struct {
 	api, mcp http.Handler
 	// Requests that wait for a stranger have places of their own, so that they
 	// cannot keep the agent from settling or stopping.
-	quick, slow lane
+	apiLane, payLane, mcpLane lane
 }
 
 // lane bounds how many requests of a kind are under way, and for how long.
@@ -74,6 +75,8 @@ const (
 	// replyWait is the time to write a reply, once its request has timed out.
 	replyWait = 10 * time.Second
 )
+
+var untidy = regexp.MustCompile(`/\.{0,2}/`)
 
 //go:embed openapi.json
 var openAPI []byte
@@ -98,11 +101,13 @@ func New(purse *wakepurse.Purse, options Options) (*Server, error) {
 	options.Logger = cmp.Or(options.Logger, slog.New(slog.DiscardHandler))
 	if options.Bidder != nil {
 		options.Bidder.Confined = true
+		options.Bidder.Logger = cmp.Or(options.Bidder.Logger, options.Logger)
 	}
 	s := &Server{
 		purse: purse, agent: agent, options: options, upstreams: upstreams,
-		quick: lane{make(chan struct{}, 256), 30 * time.Second},
-		slow:  lane{make(chan struct{}, 128), 30 * time.Minute},
+		apiLane: lane{make(chan struct{}, 256), 30 * time.Second},
+		payLane: lane{make(chan struct{}, 128), 30 * time.Minute},
+		mcpLane: lane{make(chan struct{}, 128), 30 * time.Minute},
 	}
 	s.api = s.routes()
 	s.mcp = mcporder.Handler(s.newMCPServer(mcporder.Versions))
@@ -119,11 +124,13 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	switch {
 	case strings.HasPrefix(r.URL.EscapedPath(), payPrefix): // before a ServeMux could tidy the path
-		s.within(s.slow, maxPayBytes, http.HandlerFunc(s.pay), w, r)
+		s.within(s.payLane, maxPayBytes, http.HandlerFunc(s.pay), w, r)
 	case r.URL.Path == "/mcp":
-		s.within(s.slow, mcporder.MaxMessageBytes, s.mcp, w, r)
+		s.within(s.mcpLane, mcporder.MaxMessageBytes, s.mcp, w, r)
+	case untidy.MatchString(r.URL.EscapedPath()): // which a ServeMux would redirect, to another key's hold
+		s.refuse(w, r, refusal(wakepurse.BadRequest, "the path has an empty part, . or ..; if that is in a key, percent-encode the key"))
 	default:
-		s.within(s.quick, maxAPIBytes, s.api, w, r)
+		s.within(s.apiLane, maxAPIBytes, s.api, w, r)
 	}
 }
 

@@ -74,7 +74,7 @@ type fetchAsked struct {
 	Headers  map[string]string `json:"headers,omitempty" jsonschema:"Such as Content-Type, which a JSON body gets by itself."`
 	Body     string            `json:"body,omitempty"`
 	Key      string            `json:"key,omitempty" jsonschema:"Names this purchase. A repeat with the same key never pays twice; without one, each call pays."`
-	Max      string            `json:"max_usdc,omitempty" jsonschema:"The most to pay, such as 0.05."`
+	Max      string            `json:"max_usdc,omitempty" jsonschema:"The most to pay in USDC, as a string of digits with a point."`
 	Source   string            `json:"source,omitempty" jsonschema:"The earning source that this serves."`
 }
 

@@ -14,7 +14,10 @@ import (
 
 // upstream is a URL and all that lies under its path. Its user, path and query may
 // hold a key of the owner's.
-type upstream struct{ url.URL }
+type upstream struct {
+	url.URL
+	name string
+}
 
 var upstreamName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$`)
 
@@ -31,7 +34,7 @@ func parseUpstreams(urls map[string]string) (map[string]upstream, error) {
 		if climbs(u.Path) {
 			return nil, fmt.Errorf("the upstream %s has .. in its path", name)
 		}
-		upstreams[name] = upstream{*u}
+		upstreams[name] = upstream{*u, name}
 	}
 	return upstreams, nil
 }
@@ -48,14 +51,35 @@ func (u upstream) resolve(escapedPath, rawQuery string) (*url.URL, error) {
 			return nil, refusal(wakepurse.BadRequest, "the path must stay under the upstream, with no ..")
 		}
 	}
-	own, asked := u.Query(), (&url.URL{RawQuery: rawQuery}).Query()
-	for name := range own {
-		if asked.Has(name) {
-			return nil, refusal(wakepurse.BadRequest, "the query has a parameter that the upstream's address sets")
-		}
+	if parts := strings.ReplaceAll(rawQuery, ";", "&"); u.withoutOwnQuery(parts) != parts { // some servers part them by either
+		return nil, refusal(wakepurse.BadRequest, "the query has a parameter that the upstream's address sets")
 	}
-	target.RawQuery = strings.Trim(u.RawQuery+"&"+rawQuery, "&")
+	target.RawQuery = u.withOwnQuery(rawQuery)
 	return &target, nil
+}
+
+func (u upstream) withOwnQuery(rawQuery string) string {
+	return strings.Trim(u.RawQuery+"&"+u.withoutOwnQuery(rawQuery), "&")
+}
+
+func (u upstream) withoutOwnQuery(rawQuery string) string {
+	own := u.Query()
+	return strings.Join(slices.DeleteFunc(strings.Split(rawQuery, "&"), func(pair string) bool {
+		escaped, _, _ := strings.Cut(pair, "=")
+		name, _ := url.QueryUnescape(escaped)
+		return own.Has(name)
+	}), "&")
+}
+
+// forAgent is a place that u has named, as the agent may know it: by way of /pay if
+// it is under u, and without the owner's key.
+func (u upstream) forAgent(place url.URL) string {
+	if !u.covers(&place) {
+		place.User = nil
+		return web.Scrub(place.String(), u.String())
+	}
+	under := strings.TrimPrefix(place.Path, strings.TrimSuffix(u.Path, "/"))
+	return (&url.URL{Path: payPrefix + u.name + under, RawQuery: u.withoutOwnQuery(place.RawQuery)}).String()
 }
 
 func (u upstream) covers(target *url.URL) bool {

@@ -98,11 +98,12 @@ func (s *session) allowance(ctx context.Context) (a allowance, err error) {
 	}
 	var standing guard.Standing
 	a.doubt, err = s.adopt(ctx)
+	a.doubt = s.ForCaller(a.doubt)
 	if err == nil {
 		standing, err = s.engine.Standing(ctx, "")
 	}
 	if err != nil {
-		a.doubt = fmt.Errorf("HALT: %w", err)
+		a.doubt = s.ForCaller(fmt.Errorf("HALT: %w", err))
 		return a, a.doubt
 	}
 	spent, err := chain.ToLamports(standing.InWindow)
@@ -122,7 +123,7 @@ func (s *session) allowanceToShow(ctx context.Context) allowance {
 	a, _ := s.allowance(ctx) // doubt has the error
 	s.note(a.doubt)
 	if a.stopped.On {
-		s.note(errors.New(s.forCaller(a.stopped.Verdict()).String()))
+		s.say(s.forCaller(a.stopped.Verdict()).String())
 	}
 	return a
 }

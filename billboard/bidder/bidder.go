@@ -16,6 +16,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 	"strings"
 	"sync"
@@ -80,6 +81,8 @@ type Bidder struct {
 	// Confined is for a caller that must not act as the owner. Its refusals name no
 	// command of the owner's, and every proposal needs OwnerApprove.
 	Confined bool
+	// Logger, if set, gets what a Confined caller is not told.
+	Logger *slog.Logger
 
 	// IntentPath is the operator's brief, and StatePath remembers the last read.
 	IntentPath, StatePath string
@@ -126,11 +129,32 @@ func (b *Bidder) forCaller(v guard.Verdict) guard.Verdict {
 	if !b.Confined {
 		return v
 	}
-	if v.Reason == guard.Stopped {
+	switch v.Reason {
+	case guard.Stopped:
 		v.Detail = "the kill switch is on" // its note may quote a command
+	case guard.Undecided:
+		v.Detail = b.ForCaller(errors.New(v.String())).Error()
 	}
 	v.Remedy = ""
 	return v
+}
+
+var errForOwner = errors.New("the books, a file or the chain's node could not be used, perhaps only for now; the owner's log has the cause")
+
+// ForCaller is an error of the Bidder's as its caller may see it. One that is
+// Confined learns only of its own mistakes, since any other may name a command or a file.
+func (b *Bidder) ForCaller(err error) error {
+	if !b.Confined || err == nil || errors.Is(err, ErrArgument) || errors.Is(err, ErrReadOnly) || errors.Is(err, errForOwner) {
+		return err
+	}
+	b.warnOwner("the billboard: " + err.Error())
+	return errForOwner
+}
+
+func (b *Bidder) warnOwner(text string) {
+	if b.Logger != nil {
+		b.Logger.Warn(text)
+	}
 }
 
 func (b *Bidder) isPoster(board billboard.State) bool {

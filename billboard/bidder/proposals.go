@@ -126,7 +126,17 @@ func (s *session) propose(ctx context.Context, r request, board billboard.State,
 	result.ProposalID = p.ID
 	result.ExpiresAt = billboard.Stamp(p.ExpiresAt)
 	result.OwnerText = p.OwnerText()
+	if s.Confined {
+		facts, commands := cutLast(result.OwnerText, "\nYes: ")
+		result.OwnerText = facts + "\nThe owner decides on it, where the key is kept."
+		s.warnOwner("a billboard proposal waits for you. " + strings.Join(strings.Fields(commands), " "))
+	}
 	return nil
+}
+
+func cutLast(text, sep string) (before, rest string) {
+	i := strings.LastIndex(text, sep)
+	return text[:i], text[i:]
 }
 
 // notOpen is the refusal of a proposal that is not open.

@@ -38,10 +38,17 @@ type session struct {
 	reportedAppend string
 }
 
-// note adds err to what the result shows, unless that shows the same already.
+// note adds err, if there is one, to what the result shows.
 func (s *session) note(err error) {
-	if err != nil && !slices.Contains(s.notes, err.Error()) {
-		s.notes = append(s.notes, err.Error())
+	if err != nil {
+		s.say(s.ForCaller(err).Error())
+	}
+}
+
+// say adds text that any caller may see, unless the result shows it already.
+func (s *session) say(text string) {
+	if !slices.Contains(s.notes, text) {
+		s.notes = append(s.notes, text)
 	}
 }
 

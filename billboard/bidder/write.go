@@ -190,7 +190,7 @@ func (s *session) submitNew(ctx context.Context, r request, board billboard.Stat
 		return err
 	}
 	if r.Kind == billboard.Append && strings.HasSuffix(board.Message, r.Text) {
-		s.note(errors.New("the message already ended with this text, and this call is for one more copy"))
+		s.say("the message already ended with this text, and this call is for one more copy")
 	}
 	if !s.Auto {
 		return s.propose(ctx, r, board, &a.WriteResult)

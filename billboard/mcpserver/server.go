@@ -33,5 +33,5 @@ func New(b *bidder.Bidder, version string) *mcp.Server {
 // Serve speaks newline-delimited JSON until in ends and every call has its
 // reply, or until ctx does.
 func Serve(ctx context.Context, b *bidder.Bidder, version string, in io.Reader, out io.Writer) error {
-	return mcporder.ServeStdio(ctx, New(b, version), in, out)
+	return mcporder.ServeStdio(ctx, New(b, version), in, out, 0)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/shopspring/decimal"
 
@@ -25,7 +26,14 @@ type Claim struct {
 	BeforeBooking func(context.Context, ledger.Entry) error
 	// AnyAmount says that no Amount is claimed, so that whatever arrives needs no note.
 	AnyAmount bool
+	// IncomeOnly is for a claimant who may not add capital. What came from
+	// [Books.OwnWallets] is passed over, and a claim that is left with nothing gives
+	// [ErrNoIncome] and no line.
+	IncomeOnly bool
 }
+
+// ErrNoIncome means that a claim with IncomeOnly found none.
+var ErrNoIncome = errors.New("the transaction brought no income")
 
 // Claim verifies c on chain and books it: at what arrived, or at zero if nothing
 // did, and with its cost either way. What came from [Books.OwnWallets] is capital.
@@ -112,6 +120,12 @@ func (c claiming) verifyAndBook(ctx context.Context, reader chain.Reader) (Resul
 	}
 	if err != nil {
 		return Result{}, fmt.Errorf("%s is not booked: %w", c.line.Tx, err)
+	}
+	if c.claim.IncomeOnly {
+		inflows = slices.DeleteFunc(inflows, func(in inflow.Inflow) bool { return in.Kind == inflow.Deposit })
+		if len(inflows) == 0 {
+			return Result{}, fmt.Errorf("%s is not booked: %w", c.line.Tx, ErrNoIncome)
+		}
 	}
 	if inflows == nil {
 		return c.bookNothing(ctx, receipt)

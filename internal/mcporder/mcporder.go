@@ -45,11 +45,13 @@ func WhenDelivered(ctx context.Context, receipt Receipt) {
 // append of that text is answered as a repeat, and says so.
 func confirm(ctx context.Context, receipt Receipt, delivered bool) { _ = receipt(ctx, delivered) }
 
+type cancelParams struct {
+	ID any `json:"requestId"` // a number or a string, as the SDK has it
+}
+
 // cancelledID is the call that a notification of cancelMethod gives up on.
 func cancelledID(notification *jsonrpc.Request) (jsonrpc.ID, bool) {
-	var params struct {
-		ID any `json:"requestId"`
-	}
+	var params cancelParams
 	_ = json.Unmarshal(notification.Params, &params) // the SDK reports a malformed one
 	id, err := jsonrpc.MakeID(params.ID)
 	return id, err == nil

@@ -12,7 +12,9 @@ import (
 const (
 	// gather is how long a call waits for one that was sent before it, on another connection.
 	gather = 30 * time.Millisecond
-	// maxRemembered bounds the receipts that are kept.
+	// overtakeWithin is the most by which a message is taken to overtake an earlier one.
+	overtakeWithin = time.Second
+	// maxRemembered bounds the receipts and the cancellations that are kept.
 	maxRemembered = 256
 )
 
@@ -39,7 +41,7 @@ type call struct {
 func (c *call) overtook(next *call) bool {
 	own, isNumber := c.id.Raw().(int64)
 	other, otherIsNumber := next.id.Raw().(int64)
-	return !c.started && isNumber && otherIsNumber && own > other && next.arrived.Sub(c.arrived) < time.Second
+	return !c.started && isNumber && otherIsNumber && own > other && next.arrived.Sub(c.arrived) < overtakeWithin
 }
 
 // queue gives each session's calls their turns. It keeps nothing of a session that
@@ -49,12 +51,29 @@ type queue struct {
 	calls map[string][]*call // by session; the first may be running
 	// sent has the latest calls with a receipt, since a cancellation may cross a reply.
 	sent []*call
+	// cancelled has the latest cancellations, since one may overtake its call.
+	cancelled []cancellation
+}
+
+type cancellation struct {
+	callName
+	arrived time.Time
+}
+
+// remembered is list with one more, less the oldest if it was full.
+func remembered[T any](list []T, newest T) []T {
+	return append(list[max(0, len(list)+1-maxRemembered):], newest)
 }
 
 func (q *queue) add(name callName, cancel context.CancelFunc) *call {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	c := &call{callName: name, arrived: time.Now(), cancel: cancel, turn: make(chan struct{}, 1)}
+	if slices.ContainsFunc(q.cancelled, func(early cancellation) bool {
+		return early.callName == name && time.Since(early.arrived) < overtakeWithin
+	}) {
+		cancel()
+	}
 	calls := q.calls[c.session]
 	place := len(calls)
 	for place > 0 && calls[place-1].overtook(c) {
@@ -115,13 +134,14 @@ func (q *queue) delivered(ctx context.Context, c *call) {
 		return
 	}
 	confirm(ctx, c.receipt, true)
-	q.sent = append(q.sent[max(0, len(q.sent)+1-maxRemembered):], c)
+	q.sent = remembered(q.sent, c)
 }
 
 // giveUp ends a call whose client will ignore its reply.
 func (q *queue) giveUp(ctx context.Context, name callName) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
+	q.cancelled = remembered(q.cancelled, cancellation{name, time.Now()})
 	isNamed := func(c *call) bool { return c.callName == name }
 	if i := slices.IndexFunc(q.calls[name.session], isNamed); i >= 0 {
 		q.calls[name.session][i].cancel()

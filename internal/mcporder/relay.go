@@ -9,9 +9,12 @@ import (
 	"io"
 	"net/http"
 	"sync"
+	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"github.com/wakepurse/wakepurse/internal/grace"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
@@ -26,14 +29,17 @@ type Relay struct {
 }
 
 // Run passes messages on until in ends and every call has its reply, or until ctx does.
+// A call that is under way then has a minute.
 func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 	host, _ := newStdio(in, out, ctx.Done()).Connect(ctx) // which never fails
 	defer host.Close()
+	ctx, cutOff := grace.Extend(ctx, time.Minute)
+	defer cutOff()
 	session := rand.Text()
 	var calls sync.WaitGroup
 	defer calls.Wait()
 	for {
-		message, err := host.Read(context.WithoutCancel(ctx)) // the input ends with ctx
+		message, err := host.Read(context.WithoutCancel(ctx)) // the input has ended by then
 		if errors.Is(err, io.EOF) {
 			return nil
 		}
@@ -44,11 +50,21 @@ func (r Relay) Run(ctx context.Context, in io.Reader, out io.Writer) error {
 		switch {
 		case !isRequest:
 		case req.IsCall():
-			calls.Go(func() { _ = host.Write(ctx, r.call(ctx, session, req)) }) // if the host has gone, so has its input
+			calls.Go(func() {
+				if host.Write(ctx, r.call(ctx, session, req)) != nil {
+					r.giveUp(ctx, session, req.ID)
+				}
+			})
 		default: // in turn, so that a cancellation arrives before the repeat of its call
 			_, _ = r.post(ctx, session, req)
 		}
 	}
+}
+
+// giveUp tells the server that a reply did not reach the host.
+func (r Relay) giveUp(ctx context.Context, session string, id jsonrpc.ID) {
+	params, _ := json.Marshal(cancelParams{ID: id.Raw()})
+	_, _ = r.post(ctx, session, &jsonrpc.Request{Method: cancelMethod, Params: params})
 }
 
 func (r Relay) call(ctx context.Context, session string, req *jsonrpc.Request) *jsonrpc.Response {

@@ -10,10 +10,12 @@ import (
 	"io"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/wakepurse/wakepurse/internal/grace"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -21,15 +23,17 @@ import (
 const maxQueued = 256
 
 // ServeStdio speaks newline-delimited JSON until in ends and every call has its
-// reply, or until ctx does. It changes server, which serves nothing else.
-func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer) error {
+// reply, or until ctx does. A call that is under way then has finishWait, after which
+// it stops and reports how far it got. It changes server, which serves nothing else.
+func ServeStdio(ctx context.Context, server *mcp.Server, in io.Reader, out io.Writer, finishWait time.Duration) error {
 	transport := newStdio(in, out, ctx.Done())
-	// A call that is under way stops with the server, and reports how far it got.
+	work, cutOff := grace.Extend(ctx, finishWait)
+	defer cutOff()
 	server.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
 		return func(call context.Context, method string, req mcp.Request) (mcp.Result, error) {
 			call, cancel := context.WithCancel(withKeeper(call, transport))
 			defer cancel()
-			defer context.AfterFunc(ctx, cancel)()
+			defer context.AfterFunc(work, cancel)()
 			return next(call, method, req)
 		}
 	})

@@ -3,6 +3,8 @@ package servecmd
 
 import (
 	"fmt"
+	"os/signal"
+	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -42,6 +44,7 @@ It runs as the agent's user, and needs only the token. It reads no key, books or
 		if !a.IsSet(settings.ServeToken) {
 			return fmt.Errorf("%s is not set: the server's owner has the token", settings.ServeToken)
 		}
+		signal.Ignore(syscall.SIGPIPE) // so that the server hears of a reply that the host did not get
 		relay := mcporder.Relay{Client: server.Client(), URL: "http://localhost/mcp", Token: a.Get(settings.ServeToken)}
 		return relay.Run(cmd.Context(), a.Stdin, a.Stdout)
 	}
