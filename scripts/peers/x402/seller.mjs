@@ -43,6 +43,15 @@ function deliver(request, response) {
   response.type("text").send(`goods${request.body ?? ""}`);
 }
 
+// A chat completion as OpenAI streams one: the words of the prompt, one by one.
+function chat(request, response) {
+  response.type("text/event-stream");
+  for (const content of JSON.parse(request.body).messages[0].content.split(" ")) {
+    response.write(`data: ${JSON.stringify({ object: "chat.completion.chunk", choices: [{ index: 0, delta: { content } }] })}\n\n`);
+  }
+  response.end("data: [DONE]\n\n");
+}
+
 const app = express();
 app.put("/terms", express.json(), (request, response) => {
   terms = request.body;
@@ -50,5 +59,6 @@ app.put("/terms", express.json(), (request, response) => {
 });
 app.get("/payments", (request, response) => response.json(payments));
 app.use(express.text({ type: () => true }), watchPayments, chargeByV1, chargeByV2);
+app.post("/v2/chat/completions", chat);
 app.all(["/v1/:item", "/v2/:item"], deliver);
 app.listen(Number(port), "127.0.0.1");
