@@ -53,7 +53,8 @@ type Checkpoint struct {
 	path    string
 	opened  stamp // of the file
 	summary summary
-	pages   map[int]page // those read so far
+	pages   map[int]page   // some of those read so far
+	firsts  map[int]string // the first key of each page that was searched
 	buffer  []byte
 	absent  string // the last key that was not found: a new one is asked for several times
 }
@@ -68,7 +69,7 @@ func Open[State any](path string, f *os.File, afresh bool) (c Checkpoint, state 
 	if err != nil || now.Size < minBytes {
 		return c, state
 	}
-	c = Checkpoint{path: path + Suffix, opened: stampOf(now), pages: map[int]page{}, buffer: make([]byte, pageBytes)}
+	c = Checkpoint{path: path + Suffix, opened: stampOf(now), pages: map[int]page{}, firsts: map[int]string{}, buffer: make([]byte, pageBytes)}
 	if afresh {
 		return c, state
 	}

@@ -34,6 +34,9 @@ const (
 	sumBytes  = 4
 )
 
+// maxPages is how many are kept in memory, however long a process runs.
+const maxPages = 128
+
 // pageSum ties a page to its place in this very checkpoint.
 func (s *summary) pageSum(number int, data []byte) uint32 {
 	return crc32.Update(s.Sum+uint32(s.Size)+uint32(number), crc32.IEEETable, data[sumBytes:])
@@ -77,15 +80,21 @@ func (c *Checkpoint) From(key string) iter.Seq2[Row, error] {
 				}
 				_, err = f.ReadAt(c.buffer, stampBytes+int64(number)*pageBytes)
 				p, err = c.summary.rowsOf(number, c.buffer, err)
+				if len(c.pages) == maxPages {
+					clear(c.pages)
+				}
 				c.pages[number] = p
 			}
 			return p
 		}
 		after := sort.Search(c.summary.Pages, func(number int) bool {
-			for first := range load(number).rows {
-				return first.Key > key
+			if c.firsts[number] == "" {
+				for first := range load(number).rows {
+					c.firsts[number] = strings.Clone(first.Key) // or it would keep its page in memory
+					break
+				}
 			}
-			return true
+			return c.firsts[number] > key
 		})
 		for number := max(after-1, 0); number < c.summary.Pages && err == nil; number++ {
 			for row := range load(number).rows {
