@@ -156,7 +156,12 @@ func closest(key string, keys []string) string {
 // ConfigHasSecret reports whether the config file holds a password or a key.
 func (v *Values) ConfigHasSecret() bool {
 	return slices.ContainsFunc(All, func(s Setting) bool {
-		value := strings.Join(v.file[s.Key], "")
-		return value != "" && (s.Kind == Secret || s.Kind == URL && len(web.Secrets(value)) > 0)
+		return slices.ContainsFunc(v.file[s.Key], func(value string) bool {
+			if s.Key == ServeUpstreams.Key {
+				_, address, _ := strings.Cut(value, "=")
+				return len(web.Secrets(address)) > 0
+			}
+			return value != "" && (s.Kind == Secret || s.Kind == URL && len(web.Secrets(value)) > 0)
+		})
 	})
 }
