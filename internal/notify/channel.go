@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
@@ -50,23 +51,27 @@ type payload struct {
 	} `json:"allowed_mentions"`
 }
 
-func encode(n Notice) ([]byte, error) {
-	text := inert(n.Text)
+// encode names the folder last, since inert would break a path that has a dot.
+func encode(n Notice, folder string) ([]byte, error) {
+	text := paste.InFolder(inert(n.Text), folder)
 	return json.Marshal(payload{Version: 1, Kind: n.Kind, ID: safetext.Line(n.ID), Text: text, Content: fitDiscord(text)})
 }
 
 // Webhook is a URL that gets each notice as a JSON POST.
-type Webhook string
+type Webhook struct {
+	URL    string
+	Folder string // the --dir of the commands in a notice, if they need one
+}
 
 // Deliver succeeds on a 2xx status.
 func (w Webhook) Deliver(ctx context.Context, n Notice) error {
-	body, err := encode(n)
+	body, err := encode(n, w.Folder)
 	if err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, deliveryTimeout)
 	defer cancel()
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, string(w), bytes.NewReader(body))
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, w.URL, bytes.NewReader(body))
 	if err != nil {
 		return fmt.Errorf("webhook: %w", web.Redact(err))
 	}
@@ -77,7 +82,7 @@ func (w Webhook) Deliver(ctx context.Context, n Notice) error {
 		return fmt.Errorf("webhook: %w", err)
 	}
 	if !reply.OK() {
-		return fmt.Errorf("webhook %s answered HTTP %d", web.Host(string(w)), reply.Status)
+		return fmt.Errorf("webhook %s answered HTTP %d", web.Host(w.URL), reply.Status)
 	}
 	return nil
 }
@@ -85,13 +90,14 @@ func (w Webhook) Deliver(ctx context.Context, n Notice) error {
 // Command is a program that gets each notice as JSON on standard input. No
 // shell runs, and no part of a notice becomes an argument.
 type Command struct {
-	Args []string
-	Env  []string
+	Args   []string
+	Env    []string
+	Folder string // as in Webhook
 }
 
 // Deliver succeeds on exit status 0.
 func (c Command) Deliver(ctx context.Context, n Notice) error {
-	body, err := encode(n)
+	body, err := encode(n, c.Folder)
 	if err != nil {
 		return err
 	}

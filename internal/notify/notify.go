@@ -22,6 +22,8 @@ const (
 	BidProposal   Kind = "bid_proposal"
 	Threshold     Kind = "threshold"
 	MissingSkills Kind = "missing_skills"
+	BidMade       Kind = "bid_made"
+	Outbid        Kind = "outbid"
 )
 
 // Notice is one message to the owner.

@@ -32,7 +32,7 @@ func TestANoticeWaitsUntilItIsDeliveredAndGoesOnce(t *testing.T) {
 	}))
 	defer server.Close()
 	now := time.Unix(1_800_000_000, 0)
-	box := notify.Outbox{Path: filepath.Join(t.TempDir(), "outbox.json"), Channel: notify.Webhook(server.URL + "/secret-token"), Now: func() time.Time { return now }}
+	box := notify.Outbox{Path: filepath.Join(t.TempDir(), "outbox.json"), Channel: notify.Webhook{URL: server.URL + "/secret-token"}, Now: func() time.Time { return now }}
 	halt := notify.Notice{Kind: notify.Halt, ID: "a", Text: "0.5 USDC short"}
 
 	_, err := box.Post(t.Context(), halt, notify.Notice{ID: "b"})
@@ -75,7 +75,7 @@ func TestDiscordGetsAWholeProposalAndIsAskedToConfirm(t *testing.T) {
 		Board: billboard.State{Amount: 1e8, Message: strings.Repeat("@", 4096)},
 	}
 	notice := notify.Notice{Text: proposal.OwnerText()}
-	require.NoError(t, notify.Webhook(server.URL+"/api/webhooks/1/token?thread_id=2").Deliver(t.Context(), notice))
+	require.NoError(t, notify.Webhook{URL: server.URL + "/api/webhooks/1/token?thread_id=2"}.Deliver(t.Context(), notice))
 	require.Equal(t, "thread_id=2&wait=true", query)
 	require.LessOrEqual(t, utf8.RuneCountInString(got.Content), 2000)
 	for _, part := range []string{"bid 0.2 SOL", "| ours", "END UNTRUSTED", "expires at 2027-01-15", "approve prop_1", "reject prop_1"} {
@@ -83,6 +83,6 @@ func TestDiscordGetsAWholeProposalAndIsAskedToConfirm(t *testing.T) {
 	}
 	require.Equal(t, 800, strings.Count(got.Text, "| ours"))
 
-	require.NoError(t, notify.Webhook(server.URL+"/services/1/token").Deliver(t.Context(), notice))
+	require.NoError(t, notify.Webhook{URL: server.URL + "/services/1/token"}.Deliver(t.Context(), notice))
 	require.Empty(t, query)
 }

@@ -49,8 +49,19 @@ func DefaultDir() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("no state folder: %w; pass --dir or set WAKEPURSE_DIR", err)
 	}
-	return filepath.Join(home, ".local", "state", "wakepurse"), nil
+	return dirInHome(home), nil
 }
+
+// NamedDir is the --dir that a command needs in a plain shell, which has none of
+// this process's variables. It is empty for the usual state folder.
+func (v *Values) NamedDir() string {
+	if home, err := os.UserHomeDir(); err == nil && v.Dir == dirInHome(home) {
+		return ""
+	}
+	return v.Dir
+}
+
+func dirInHome(home string) string { return filepath.Join(home, ".local", "state", "wakepurse") }
 
 // Load reads wakepurse.toml, if the state folder has one.
 func (v *Values) Load() error {

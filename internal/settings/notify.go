@@ -36,14 +36,14 @@ func (v *Values) Channel() (notify.Channel, error) {
 		if err := web.CheckURL(hook); err != nil {
 			return nil, fmt.Errorf("%s: %w", NotifyWebhook, err)
 		}
-		return notify.Webhook(hook), nil
+		return notify.Webhook{URL: hook, Folder: v.NamedDir()}, nil
 	case args != nil:
 		// The program gets our environment less the keys.
 		env := slices.DeleteFunc(os.Environ(), func(pair string) bool {
 			_, value, _ := strings.Cut(pair, "=")
 			return strings.Contains(v.Clean(value), safetext.Hidden)
 		})
-		return notify.Command{Args: args, Env: env}, nil
+		return notify.Command{Args: args, Env: env, Folder: v.NamedDir()}, nil
 	}
 	return nil, nil
 }
@@ -53,11 +53,16 @@ func (v *Values) Channel() (notify.Channel, error) {
 // notifies in any case, and that is then the delivery. On
 // notify.ErrUndelivered the notice is stored and the next wake tries again.
 func (v *Values) Notify(ctx context.Context, n notify.Notice) error {
+	return v.NotifyThrough(ctx, v.State(OutboxName), n)
+}
+
+// NotifyThrough is Notify with another outbox, such as a sandbox's.
+func (v *Values) NotifyThrough(ctx context.Context, outbox string, n notify.Notice) error {
 	channel, err := v.Channel()
 	if channel == nil {
 		return err
 	}
 	n.Text = v.Clean(n.Text)
-	_, err = notify.Outbox{Path: v.State(OutboxName), Channel: channel, Now: v.Now}.Post(ctx, n)
+	_, err = notify.Outbox{Path: outbox, Channel: channel, Now: v.Now}.Post(ctx, n)
 	return err
 }

@@ -189,10 +189,10 @@ func (s *Setup) connect() error {
 }
 
 func (s *Setup) notify(ctx context.Context, p billboard.Proposal) error {
-	text, v := p.OwnerText(), *s.Values
+	text, outbox := p.OwnerText(), s.Values.State(settings.OutboxName)
 	if s.Sandbox {
-		v.Dir = s.beside("") // for an outbox of its own
+		outbox = s.beside(settings.OutboxName)
 		text = "SANDBOX: a simulated board and made-up money.\n" + text
 	}
-	return v.Notify(ctx, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: text})
+	return s.Values.NotifyThrough(ctx, outbox, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: text})
 }

@@ -26,12 +26,12 @@ func checkChannel(ctx context.Context, a *app.App) []app.Finding {
 		path, err := exec.LookPath(c.Args[0])
 		return []app.Finding{app.Found(check, "through "+path, err, "set "+settings.NotifyCommand.String()+" to a program and its arguments, as a list")}
 	case notify.Webhook:
-		u, _ := url.Parse(string(c)) // Channel has checked it
+		u, _ := url.Parse(c.URL) // Channel has checked it
 		conn, err := (&net.Dialer{Timeout: 5 * time.Second}).DialContext(ctx, "tcp", net.JoinHostPort(u.Hostname(), cmp.Or(u.Port(), u.Scheme)))
 		if err == nil {
 			conn.Close()
 		}
-		return []app.Finding{app.Found(check, web.Host(string(c))+" accepts connections", err, "check "+settings.NotifyWebhook.String())}
+		return []app.Finding{app.Found(check, web.Host(c.URL)+" accepts connections", err, "check "+settings.NotifyWebhook.String())}
 	}
 	return []app.Finding{app.Found(check, "none set, so news is only printed", err, "correct the setting")}
 }
