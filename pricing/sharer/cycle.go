@@ -34,7 +34,7 @@ func (s Sharer) begin(h home, pulse Reading) (*cycle, error) {
 	if s.Now == nil {
 		s.Now = time.Now
 	}
-	s.Records = cmp.Or(s.Records, filepath.Join(h.dir, "records.jsonl"))
+	s.Records = cmp.Or(s.Records, filepath.Join(h.dir, recordsName))
 	c := &cycle{Sharer: s, home: h, pulse: pulse, now: s.Now()}
 	var err error
 	if c.card, err = ReadCard(s.Card); err != nil {

@@ -15,7 +15,11 @@ import (
 	"github.com/wakepurse/wakepurse/pricing"
 )
 
-const recordVersion = 1
+const (
+	recordsName   = "records.jsonl"
+	recordVersion = 1
+	reportType    = "idle_sharer_report"
+)
 
 // The records are for the agent's memory, which wants amounts as JSON numbers.
 
@@ -56,7 +60,7 @@ func priceLine(skill string, s *step, cycle int) ([]byte, error) {
 
 func reportLine(r *Result, now time.Time) ([]byte, error) {
 	return json.Marshal(reportRecord{
-		Type: "idle_sharer_report", IdleRate: r.IdleRate, Online: r.Online, Offline: r.Offline, EarnedToday: number(r.EarnedToday),
+		Type: reportType, IdleRate: r.IdleRate, Online: r.Online, Offline: r.Offline, EarnedToday: number(r.EarnedToday),
 		Mode: r.Mode, Reason: r.Reason, Timestamp: now.UTC(), Cycle: r.Cycle, Version: recordVersion,
 	}, jsontext.AllowInvalidUTF8(true))
 }
