@@ -36,15 +36,6 @@ type AgentStatus struct {
 	NeedsYou []Need `json:"needs_you"`
 }
 
-// Need is something that waits for the owner.
-type Need struct {
-	Reason guard.Reason `json:"reason"`
-	Text   string       `json:"text"`
-}
-
-// unexplainedMoney is the reason of a Need while the books do not meet the chain.
-const unexplainedMoney guard.Reason = "unexplained-money"
-
 // Status sets nothing aside, so another worker may spend the same money first.
 func (a *Agent) Status(ctx context.Context) (AgentStatus, error) {
 	p := a.purse
@@ -59,7 +50,7 @@ func (a *Agent) Status(ctx context.Context) (AgentStatus, error) {
 	}
 	if !v.Allowed {
 		status.Halted = true
-		status.NeedsYou = append(status.NeedsYou, Need{v.Reason, wordsForAgent(v)})
+		status.NeedsYou = append(status.NeedsYou, Need{Reason: v.Reason, Text: wordsForAgent(v)})
 	}
 	standing, standingErr := p.standing(ctx)
 	profit, profitErr := p.profitSoFar(ctx)
@@ -74,7 +65,7 @@ func (a *Agent) Status(ctx context.Context) (AgentStatus, error) {
 	}
 	if report, _ := p.Reconciled(ctx); len(report.Unexplained) > 0 { // with none, nothing is known to be amiss
 		text := fmt.Sprintf("the books do not explain some changes in the wallet, and %s USDC is missing", report.Missing())
-		status.NeedsYou = append(status.NeedsYou, Need{unexplainedMoney, text})
+		status.NeedsYou = append(status.NeedsYou, Need{Reason: UnexplainedMoney, Text: text})
 	}
 	return status, nil
 }
@@ -87,9 +78,12 @@ func (p *Purse) standing(ctx context.Context) (guard.Standing, error) {
 	return e.Standing(ctx, "")
 }
 
-// room is the most that a policy with a cap allows in all.
+// room is the most that a policy allows in all.
 func room(policy guard.Policy, s guard.Standing) decimal.Decimal {
-	most := decimal.Min(policy.Spendable(s), policy.WindowCap.Decimal.Sub(s.InWindow))
+	most := policy.Spendable(s)
+	if policy.WindowCap.Valid {
+		most = decimal.Min(most, policy.WindowCap.Decimal.Sub(s.InWindow))
+	}
 	if policy.MaxLoss.Valid {
 		most = decimal.Min(most, policy.MaxLoss.Decimal.Sub(s.Loss.Decimal))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strconv"
 
 	"github.com/shopspring/decimal"
@@ -57,7 +58,7 @@ func (p *Purse) Earn(ctx context.Context, claim Claim) (Earning, error) {
 func (p *Purse) NoteWake(ctx context.Context, wake string) (Earning, error) {
 	late := p.bookPending(ctx)
 	e, err := p.note(ctx, wake)
-	e.Lines = append(late, e.Lines...)
+	e.Lines = late.then(e.words()).toScripts
 	return p.thenShare(ctx, e, err)
 }
 
@@ -117,13 +118,17 @@ func (p *Purse) book(ctx context.Context, claim Claim) (Earning, error) {
 		}
 		e.Status = Booked
 		p.logLine(ctx, e.Line)
-		e.say("booked tx=%s source=%s earn=%s cost=%s net=%s USDC", e.Line.Tx, e.Line.Source, e.Line.Earn, e.Line.Cost, e.Line.Net)
+		line := e.Line
+		e.sayEach(
+			fmt.Sprintf("booked tx=%s source=%s earn=%s cost=%s net=%s USDC", line.Tx, line.Source, line.Earn, line.Cost, line.Net),
+			fmt.Sprintf("booked %s USDC of income, at a cost of %s, from the transaction %s", line.Earn, line.Cost, line.Tx))
 		for _, note := range e.Notes {
 			e.say("%s", note)
 		}
 		switch {
 		case e.Profitable:
-			e.say("GATE-0 MET: %s USDC net from someone else, verified on chain", e.Line.Net)
+			gain := line.Net.String() + " USDC net from someone else, verified on chain"
+			e.sayEach("GATE-0 MET: "+gain, "that is "+gain)
 		case e.Line.Capital:
 			e.say("recorded as capital, which is never profit")
 		case claim.expectsMoney() && e.Line.Earn.IsZero():
@@ -163,7 +168,7 @@ func (p *Purse) note(ctx context.Context, wake string) (Earning, error) {
 		}
 		e.Status = Noted
 		e.Result = result
-		e.say("discover wake=%s source=%s -> NARRATE", line.Wake, line.Source)
+		e.sayEach(fmt.Sprintf("discover wake=%s source=%s -> NARRATE", line.Wake, line.Source), "noted this wake in the ledger")
 		return nil
 	})
 }

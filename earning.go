@@ -34,8 +34,11 @@ type Earning struct {
 	earn.Result
 	// UBI is the payouts in which anything was done, earlier incomes' included.
 	UBI []payout.Report
-	// Lines tell people of all but the UBI.
+	// Lines tell of all but the UBI, in the words that the Node scripts' callers read.
 	Lines []string
+
+	// plainLines tell the same to a person.
+	plainLines []string
 
 	mode string // as the Node scripts name it: execute for a claim, else discover
 	// unscheduled means that Line's UBI could not be noted, as booking it has said.
@@ -58,8 +61,23 @@ func (e Earning) MarshalJSON() ([]byte, error) {
 	return json.Marshal(object, jsontext.AllowInvalidUTF8(true))
 }
 
+// words is the same news in the two wordings of an Earning.
+type words struct{ toScripts, toPeople []string }
+
+func (w words) then(more words) words {
+	return words{append(w.toScripts, more.toScripts...), append(w.toPeople, more.toPeople...)}
+}
+
+func (e *Earning) words() words { return words{e.Lines, e.plainLines} }
+
 func (e *Earning) say(format string, args ...any) {
-	e.Lines = append(e.Lines, safetext.Line(fmt.Sprintf(format, args...)))
+	text := fmt.Sprintf(format, args...)
+	e.sayEach(text, text)
+}
+
+func (e *Earning) sayEach(toScripts, toPeople string) {
+	e.Lines = append(e.Lines, safetext.Line(toScripts))
+	e.plainLines = append(e.plainLines, safetext.Line(toPeople))
 }
 
 // newIncome is the line that was just added and is to be shared, or the zero Entry.

@@ -5,11 +5,12 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"strings"
 
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/ledger"
 )
 
 // Notifier tells the owner of what needs a person. After an error, each wake
@@ -20,7 +21,8 @@ type Notifier interface {
 
 // Notice is one message to the owner.
 type Notice struct {
-	// Kind is "halt" or "stuck_payout", or a kind of a step's own.
+	// Kind is "halt", "stuck_payout", "unexplained_outflow", "cap_nearly_used", "low_gas",
+	// "failing_step", "digest" or "threshold", or a kind of a step's own.
 	Kind string
 	// ID names the event. One ID is delivered once a week at most, except that a
 	// crash right after a delivery repeats it.
@@ -47,11 +49,15 @@ func newOutbox(parts Parts) notify.Outbox {
 func (p *Purse) tell(ctx context.Context, kind notify.Kind, id, text string) {
 	err := p.parts.Broken.Notifier
 	if err == nil && p.outbox.Channel != nil {
-		_, err = p.outbox.Post(ctx, notify.Notice{Kind: kind, ID: id, Text: safetext.Block(p.parts.Redact(text))})
+		_, err = p.outbox.Post(ctx, p.notice(kind, id, text))
 	}
 	if err != nil {
 		p.warn(ctx, err.Error())
 	}
+}
+
+func (p *Purse) notice(kind notify.Kind, id, text string) notify.Notice {
+	return notify.Notice{Kind: kind, ID: id, Text: safetext.Block(p.parts.Redact(text))}
 }
 
 func (p *Purse) warn(ctx context.Context, text string) {
@@ -67,20 +73,12 @@ func (p *Purse) tellOfHalt(ctx context.Context, wallet string, v guard.Verdict) 
 	state, _ := p.killSwitch.Read(ctx) // if it cannot be read, the verdict says so
 	cause := cmp.Or(state.Note, string(v.Reason)+v.Detail)
 	id := fmt.Sprintf("halt/%.8x", sha256.Sum256([]byte(cause)))
-	p.tell(ctx, notify.Halt, id, strings.TrimPrefix(wallet+": "+v.String(), ": "))
-}
-
-// deliverWaiting is the last step of a wake.
-func (p *Purse) deliverWaiting(ctx context.Context) (Outcome, error) {
-	if p.parts.Broken.Notifier != nil || p.outbox.Channel == nil || p.outbox.Unused() {
-		return Outcome{}, p.parts.Broken.Notifier
+	if ledger.WalletKey(wallet) != p.Wallet() {
+		v.Remedy = describe.OnBooks(v.Remedy, wallet, "")
 	}
-	delivered, err := p.outbox.Post(ctx)
-	if delivered == 0 {
-		return Outcome{}, err
+	text := describe.Halt(v, state)
+	if wallet != "" {
+		text += "\nWallet: " + safetext.Line(wallet)
 	}
-	outcome, doneErr := Done(struct {
-		Delivered int `json:"delivered"`
-	}{delivered}, fmt.Sprintf("delivered %d that had been waiting", delivered))
-	return outcome, cmp.Or(err, doneErr)
+	p.tell(ctx, notify.Halt, id, text)
 }

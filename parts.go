@@ -93,6 +93,11 @@ type Parts struct {
 	// Outbox is the file in which notices wait until they are delivered.
 	// Without one they wait in memory.
 	Outbox string
+	// DailyDigest has the first wake of each day, in UTC, send the Notifier a digest.
+	DailyDigest bool
+	// WakeLog is the file in which wakes remember when they ran, and what has been amiss
+	// since when. Without one they remember it in memory.
+	WakeLog string
 	// Redact, if set, removes secrets from the text of notices and warnings.
 	Redact func(string) string
 

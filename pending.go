@@ -17,6 +17,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -81,45 +82,45 @@ func (p *Purse) keepPending(ctx context.Context, c Claim) error {
 
 // bookPending presents again the claims that were pending, and says what came of
 // them. Nothing here fails the caller: what is not booked stays for the next time.
-func (p *Purse) bookPending(ctx context.Context) (lines []string) {
+func (p *Purse) bookPending(ctx context.Context) (said words) {
 	if p.needWallet() != nil {
-		return nil
+		return said
 	}
 	v, _ := p.journal.Read(ctx, spend.Query{Account: p.account, Unfinished: true}) // the guard reports a failure
 	for _, memo := range pendingIn(v) {
-		said, err := p.presentAgain(ctx, memo, v.Now)
-		lines = append(lines, said...)
+		more, err := p.presentAgain(ctx, memo, v.Now)
+		said = said.then(more)
 		if err != nil {
 			p.warn(ctx, "a claim that was pending is left for a later wake: "+err.Error())
 		}
 	}
-	return lines
+	return said
 }
 
-func (p *Purse) presentAgain(ctx context.Context, memo spend.Memo, now time.Time) (lines []string, _ error) {
+func (p *Purse) presentAgain(ctx context.Context, memo spend.Memo, now time.Time) (said words, _ error) {
 	var c pendingClaim
 	if json.Unmarshal(memo.Body, &c) != nil || c.Version != pendingVersion && c.Version != agentsPendingVersion {
-		return nil, fmt.Errorf("%s has a format that this wakepurse does not know; upgrade", memo.Key)
+		return said, fmt.Errorf("%s has a format that this wakepurse does not know; upgrade", memo.Key)
 	}
 	byAgent := c.Version == agentsPendingVersion
 	e, err := p.book(ctx, Claim{Tx: c.Tx, Amount: c.Amount, Cost: c.Cost, Source: c.Source, Task: c.Task, Wake: c.Wake, byAgent: byAgent})
 	switch {
 	case e.Status == Booked:
-		lines = e.Lines
+		said = e.words()
 	case e.Status == Duplicate, errors.Is(err, earn.ErrNoIncome):
 	case e.Status != Pending:
-		return nil, err
+		return said, err
 	case now.Sub(c.Since) < pendingAtMost:
-		return nil, nil
+		return said, nil
 	case byAgent: // which has no cost, and may be made up
 		p.warn(ctx, fmt.Sprintf("the agent's claim of %s is dropped, since that has been pending for %s", c.Tx, pendingAtMost))
 	default:
 		text := fmt.Sprintf("the claim of %s is dropped, since that has been pending for %s; its cost of %s USDC is not booked", c.Tx, pendingAtMost, c.Cost)
 		p.warn(ctx, text)
-		p.tell(ctx, notify.Threshold, memo.Key, text)
+		p.tell(ctx, notify.Threshold, memo.Key, describe.Sentence(text)+"\nThe agent still runs. If that transaction is mined after all, present it again.")
 	}
 	memo.Open = false
-	return lines, p.journal.Update(ctx, spend.Query{Account: p.account, Memos: []string{memo.Key}}, func(spend.View) (spend.Change, error) {
+	return said, p.journal.Update(ctx, spend.Query{Account: p.account, Memos: []string{memo.Key}}, func(spend.View) (spend.Change, error) {
 		return spend.Change{Memos: []spend.Memo{memo}}, nil
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/vouch"
+	"github.com/wakepurse/wakepurse/internal/wakelog"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -31,6 +32,7 @@ type Purse struct {
 	journal    spend.Store  // obeys killSwitch and checker
 	checker    *vouch.Checker
 	outbox     notify.Outbox
+	wakeLog    wakelog.Log
 	profit     runningProfit
 }
 
@@ -66,6 +68,7 @@ func newPurse(parts Parts, chainID uint64) (*Purse, error) {
 	p.checker = &vouch.Checker{Books: books}
 	p.journal = p.guardedJournal(p.checker.CheckAndSave)
 	p.outbox = newOutbox(parts)
+	p.wakeLog.Path = parts.WakeLog
 	return p, nil
 }
 

@@ -121,16 +121,21 @@ func (p *Purse) reconciler(ctx context.Context) (*reconcile.Reconciler, error) {
 	return r, nil
 }
 
-// withMissing is a refusal for lack of money, with the right remedy if some is missing.
-// Recording capital would only hide that.
+// withMissing is a refusal for lack of money, with the right remedy if the books and the
+// wallet may differ. Recording capital would hide a theft, or count a deposit twice.
 func (p *Purse) withMissing(ctx context.Context, v guard.Verdict) guard.Verdict {
 	if v.Reason != guard.BelowReserve || v.SourceOnly() {
 		return v
 	}
 	report, _ := p.Reconciled(ctx) // with none, nothing is known to be missing
-	if missing := report.Missing(); missing.IsPositive() {
+	switch missing := report.Missing(); {
+	case missing.IsPositive():
 		v.Detail += fmt.Sprintf("; %s USDC %v", missing, ErrMissing)
 		v.Remedy = "see what `wakepurse reconcile` lists"
+	case report.OpeningUnbooked.IsPositive():
+		v.Remedy = describe.OpeningOffer(report)
+	case v.Wallet != nil && v.Wallet.Net.Valid && v.Wallet.Net.Decimal.IsZero():
+		v.Remedy = "money counts only once it is in the books. If the wallet holds some, `wakepurse reconcile` finds it. If not, " + v.Remedy
 	}
 	return v
 }
@@ -165,20 +170,21 @@ func (p *Purse) scheduleFound() func(context.Context, ledger.Entry) error {
 // alarm stops the agent before it tells the owner, which may take a while.
 func (p *Purse) alarm(ctx context.Context, report reconcile.Report, reorgOnly bool) (stopErr error) {
 	text := fmt.Sprintf("%s USDC %v", report.Missing(), ErrMissing)
+	running := "The agent still runs, and may spend that much less."
 	if p.parts.Reconciling.StopOnOutflow && !reorgOnly {
-		stopErr = p.stop(ctx, "reconciling", text+"; the key may be stolen")
+		stopErr = p.stop(ctx, "reconciling", "money left the wallet unexplained, so the key may be stolen")
 		if stopErr == nil {
-			text += ". The agent is stopped, since its key may be stolen"
+			running = "The agent is stopped, since its key may be stolen."
 		}
 	}
-	lines := []string{p.Wallet() + ": " + text}
+	lines := []string{p.Wallet() + ": " + text + ". " + running}
 	for _, u := range report.Unexplained {
 		if u.Direction == chain.Out {
 			lines = append(lines, describe.Unexplained(u))
 		}
 	}
 	const mostLines = 11
-	text = strings.Join(lines[:min(len(lines), mostLines)], "\n")
+	text = strings.Join(lines[:min(len(lines), mostLines)], "\n") + "\n`wakepurse status` says what to do."
 	p.tell(ctx, notify.Unexplained, fmt.Sprintf("unexplained/%.8x", sha256.Sum256([]byte(strings.Join(lines, "")))), text)
 	return stopErr
 }

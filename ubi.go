@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/inflow"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ubi"
@@ -154,7 +154,7 @@ func (p *Purse) share(ctx context.Context, newIncome ledger.Entry) ([]payout.Rep
 
 // tellOfUnscheduled comes before the booking, so that a kill cannot leave nobody told.
 func (p *Purse) tellOfUnscheduled(ctx context.Context, income ledger.Entry, why error) {
-	text := safetext.Line(fmt.Sprintf("income %s is about to be booked, but %v; once that is mended, it takes `wakepurse ubi pay --wake %s`", income.Tx, why, income.Wake))
+	text := safetext.Line(fmt.Sprintf("income %s is about to be booked, but %v; the agent still runs, and once that is mended, `wakepurse ubi pay --wake %s` pays it", income.Tx, why, paste.Word(income.Wake)))
 	p.warn(ctx, text)
 	p.tell(ctx, notify.StuckPayout, "unscheduled/"+income.Tx+"/"+income.Wake, text)
 }
@@ -173,7 +173,7 @@ func (p *Purse) tellOfPayouts(ctx context.Context, reports []payout.Report) {
 	for _, r := range reports {
 		p.parts.Logger.InfoContext(ctx, "payout "+string(r.Outcome), "wake", r.Wake, "income", r.FundingTx, "paid", r.Paid(), "reason", r.Reason)
 		if r.Stuck() {
-			p.tell(ctx, notify.StuckPayout, "payout/"+cmp.Or(r.FundingTx, r.Reason), strings.Join(describe.Payouts(r), "\n"))
+			p.tell(ctx, notify.StuckPayout, "payout/"+cmp.Or(r.FundingTx, r.Reason), describe.StuckPayout(r))
 		}
 	}
 }

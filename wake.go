@@ -25,8 +25,8 @@ type WakeOptions struct {
 	// Claim, if set, gives the income that this wake presents. Its error fails
 	// the earn step and no other.
 	Claim func() (Claim, error)
-	// Steps run after the money's own.
-	Steps []Step
+	// Before run ahead of the money's own steps, and Steps after them.
+	Before, Steps []Step
 	// Progress, if set, hears of each step as it ends.
 	Progress func(StepReport)
 }
@@ -38,8 +38,9 @@ type WakeOptions struct {
 //  3. earn: book the claim, or else note the wake. Claims that were pending come first.
 //  4. reconcile: compare the books with the chain. It is left out until that is started.
 //  5. ubi: pay what is owed.
-//  6. those of the options.
-//  7. notify: deliver the notices that are waiting.
+//  6. the Steps of the options.
+//  7. notify: tell of a limit that is nearly used, low gas and a step that keeps
+//     failing, send the day's digest, and deliver the notices that are waiting.
 //
 // A step that fails, as guard does on a HALT, does not stop the others. So a step
 // of your own that spends must do so through Spend or Reserve. The error joins
@@ -53,8 +54,9 @@ func (p *Purse) Wake(ctx context.Context, options WakeOptions) (reports []StepRe
 	if p.reconciles(ctx) {
 		own = append(own, Step{"reconcile", w.reconcileStep})
 	}
-	own = append(own, Step{"ubi", w.ubiStep})
-	for _, step := range slices.Concat(own, options.Steps, []Step{{"notify", p.deliverWaiting}}) {
+	own = append(own, Step{lastOwnStep, w.ubiStep})
+	notifying := Step{"notify", func(ctx context.Context) (Outcome, error) { return p.notifyStep(ctx, reports) }}
+	for _, step := range slices.Concat(options.Before, own, options.Steps, []Step{notifying}) {
 		report := p.run(ctx, step)
 		if options.Progress != nil {
 			options.Progress(report)
@@ -66,6 +68,8 @@ func (p *Purse) Wake(ctx context.Context, options WakeOptions) (reports []StepRe
 	}
 	return reports, failures
 }
+
+const lastOwnStep = "ubi"
 
 func (p *Purse) run(ctx context.Context, step Step) StepReport {
 	var outcome Outcome
@@ -84,7 +88,11 @@ func (p *Purse) run(ctx context.Context, step Step) StepReport {
 	case outcome.Result == nil && outcome.Lines == nil:
 		report.Status = StepSkipped
 	}
-	p.parts.Logger.InfoContext(ctx, "step "+string(report.Status), "step", step.Name, "error", report.Error)
+	if err != nil {
+		p.parts.Logger.InfoContext(ctx, "step failed", "step", step.Name, "error", report.Error)
+	} else {
+		p.parts.Logger.DebugContext(ctx, "step "+string(report.Status), "step", step.Name)
+	}
 	return report
 }
 
@@ -105,7 +113,7 @@ func (w *wake) guardStep(ctx context.Context) (Outcome, error) {
 		return Outcome{}, nil
 	}
 	if v.Allowed {
-		return Done(v, fmt.Sprintf("OK: %s has a net of %s USDC", w.Wallet(), v.Wallet.Net.Decimal))
+		return Done(v, fmt.Sprintf("the agent runs, and its books show %s USDC", v.Wallet.Net.Decimal))
 	}
 	w.halted = true
 	w.tellOfHalt(ctx, w.Wallet(), v)
@@ -148,7 +156,8 @@ func (w *wake) tellOfSettled(ctx context.Context) {
 		told[h.Note] = true
 		text := fmt.Sprintf("%s %s is paid, but %s", h.Kind, key, h.Note)
 		w.warn(ctx, text)
-		w.tell(ctx, notify.StuckPayout, fmt.Sprintf("settled/%.8x", sha256.Sum256([]byte(h.Note))), text)
+		advice := "\nThe agent still runs. `wakepurse doctor` checks the node."
+		w.tell(ctx, notify.StuckPayout, fmt.Sprintf("settled/%.8x", sha256.Sum256([]byte(h.Note))), describe.Sentence(text)+advice)
 	}
 }
 
@@ -158,11 +167,11 @@ func (w *wake) earnStep(ctx context.Context) (Outcome, error) {
 	}
 	late := w.bookPending(ctx)
 	if w.halted && w.options.Claim == nil {
-		return Outcome{Lines: late}, nil
+		return Outcome{Lines: late.toPeople}, nil
 	}
 	e, err := w.present(ctx)
 	w.newIncome = e.newIncome()
-	outcome, doneErr := Done(e, append(late, e.Lines...)...)
+	outcome, doneErr := Done(e, late.then(e.words()).toPeople...)
 	return outcome, cmp.Or(err, doneErr)
 }
 

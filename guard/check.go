@@ -5,6 +5,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -36,13 +37,20 @@ func Check(q Question, books ledger.Summary) Verdict {
 	if f := books.Unparseable; f != nil {
 		return faulty(UnparseableLine, f)
 	}
-	v, wallet := judge(q, "the wallet", "", books.Wallet, q.Committed)
+	v, wallet, short := judge(q, "the wallet", books.Wallet, q.Committed)
 	var source *Scope
+	var sourceFlag string
 	if name := ledger.SourceKey(q.Source); name != "" {
-		var sv Verdict
-		if sv, source = judge(q, fmt.Sprintf("source %q", name), " --source SOURCE", books.Source, q.SourceCommitted); !sv.Allowed {
-			v = sv
+		sourceVerdict, scope, sourceShort := judge(q, fmt.Sprintf("source %q", name), books.Source, q.SourceCommitted)
+		source = scope
+		if !sourceVerdict.Allowed {
+			v = sourceVerdict
+			short = decimal.Max(short, sourceShort) // a source's capital is the wallet's too, so this mends both
+			sourceFlag = " --source " + paste.Word(name)
 		}
+	}
+	if v.Reason == BelowReserve {
+		v.Remedy = fmt.Sprintf("book income, or send %[1]s USDC to the wallet and record it with `wakepurse ledger capital %[1]s%[2]s`", short.RoundCeil(6), sourceFlag)
 	}
 	v.Wallet, v.Source = wallet, source
 	return v
@@ -60,29 +68,29 @@ func checkAmount(name string, amount decimal.Decimal) error {
 
 func faulty(reason Reason, f *ledger.Fault) Verdict {
 	return Verdict{Reason: reason, Detail: "ledger " + f.String(),
-		Remedy: fmt.Sprintf("find out its real amounts and give them with `wakepurse ledger repair --line %d --earn USDC --cost USDC`", f.Line)}
+		Remedy: "find out what that line earned and cost; `wakepurse ledger repair` says how to correct it"}
 }
 
-func judge(q Question, name, capitalFlag string, total ledger.Total, committed decimal.Decimal) (Verdict, *Scope) {
+// judge also gives what is short, which is not positive if nothing is.
+func judge(q Question, name string, total ledger.Total, committed decimal.Decimal) (Verdict, *Scope, decimal.Decimal) {
 	if total.Fault != nil {
-		return faulty(MalformedData, total.Fault), &Scope{Reason: MalformedData}
+		return faulty(MalformedData, total.Fault), &Scope{Reason: MalformedData}, decimal.Zero
 	}
 	scope := &Scope{Net: decimal.NewNullDecimal(total.Net)}
 	short := q.Reserve.Add(q.Spend).Add(committed).Sub(total.Net)
 	if !short.IsPositive() {
-		return Verdict{Allowed: true}, scope
+		return Verdict{Allowed: true}, scope, short
 	}
-	detail := fmt.Sprintf("%s is %s USDC short: net %s", name, short, total.Net)
+	detail := fmt.Sprintf("%s is %s USDC short: its books show %s", name, short, total.Net)
 	if !committed.IsZero() {
 		detail += fmt.Sprintf(", less %s paid out or held", committed)
 	}
 	if !q.Spend.IsZero() {
 		detail += fmt.Sprintf(", less %s to spend", q.Spend)
 	}
+	if !q.Reserve.IsZero() {
+		detail += fmt.Sprintf(", against a reserve of %s", q.Reserve)
+	}
 	scope.Reason = BelowReserve
-	return Verdict{
-		Reason: BelowReserve,
-		Detail: fmt.Sprintf("%s, against a reserve of %s", detail, q.Reserve),
-		Remedy: fmt.Sprintf("book income, or put money in with `wakepurse ledger capital %s%s`", short.RoundCeil(6), capitalFlag),
-	}, scope
+	return Verdict{Reason: BelowReserve, Detail: detail}, scope, short
 }

@@ -38,11 +38,15 @@ func (s SwitchState) Verdict() Verdict {
 	if !s.On {
 		return Verdict{Allowed: true}
 	}
-	detail := "the kill switch is on"
-	if s.Note != "" {
-		detail += " [" + s.Note + "]"
+	v := Verdict{Reason: Stopped, Detail: "the kill switch is on", Remedy: "deal with the cause, then run `wakepurse guard resume`"}
+	if s.Automatic() { // the note's amounts and advice were those of that moment
+		when, _, _ := strings.Cut(strings.TrimPrefix(s.Note, automaticNote), ")")
+		v.Detail += ", since the books halted at " + when
+		v.Remedy = "run `wakepurse status`, which shows what is left to mend, and then `wakepurse guard resume`"
+	} else if s.Note != "" {
+		v.Detail += " [" + s.Note + "]"
 	}
-	return Verdict{Reason: Stopped, Detail: detail, Remedy: "deal with the cause, then run `wakepurse guard resume`"}
+	return v
 }
 
 // Note is what a refusal leaves in the kill switch, in the form existing tools write.

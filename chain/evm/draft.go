@@ -140,7 +140,7 @@ func (r *rail) prepareRenewal(ctx context.Context, tx *types.DynamicFeeTx, old c
 	}
 	ether, err := r.GasBalance(ctx, lower(r.wallet))
 	if err == nil && ether.BigInt().Cmp(types.NewTx(tx).Cost()) < 0 {
-		return rejected("the wallet needs ether for gas")
+		return r.needsGas()
 	}
 	return err
 }

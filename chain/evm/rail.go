@@ -40,6 +40,10 @@ type rail struct {
 	ceiling *big.Int
 }
 
+func (r *rail) needsGas() error {
+	return rejected("the wallet needs ether for gas; send some ETH to %s", lower(r.wallet))
+}
+
 func rejected(format string, args ...any) error {
 	return fmt.Errorf("%w: %w", chain.ErrRejected, fmt.Errorf(format, args...))
 }
@@ -143,7 +147,7 @@ func (r *rail) Broadcast(ctx context.Context, a chain.Attempt) error {
 	case says(err, "underpriced", "less than block base fee", "below minimum"):
 		return fmt.Errorf("%w: %w", chain.ErrUnderpriced, err)
 	case says(err, "insufficient funds"):
-		return rejected("the wallet needs ether for gas: %w", err)
+		return r.needsGas()
 	}
 	return err
 }

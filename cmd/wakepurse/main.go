@@ -23,6 +23,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/setupcmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/sharecmd"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/skillscmd"
+	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/statuscmd"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -52,15 +53,29 @@ func run(args []string) int {
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second signal kills at once
 
-	all := systems()
 	a := app.New(buildVersion(), os.Getenv)
 	// Known before parsing, so that a usage error is a JSON object too.
 	a.JSON = slices.Contains(args, "--json")
-	var dir string
 	parsed := false
+	root := rootCommand(a, func() { parsed = true })
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !parsed && !errors.Is(err, app.ErrReported) {
+		err = app.Usagef("%s", safetext.HideKeys(err.Error())) // which quotes what was typed
+	}
+	return a.Exit(err, cmd.CommandPath())
+}
+
+// rootCommand has every command under it. It calls parsed once a command line is accepted.
+func rootCommand(a *app.App, parsed func()) *cobra.Command {
+	all := systems()
+	var dir string
 	root := &cobra.Command{
-		Use:           "wakepurse",
-		Short:         "The books, the guard and the payouts of an unattended agent",
+		Use:   "wakepurse",
+		Short: "The books, the guard and the payouts of an unattended agent",
+		Example: `  wakepurse wake --sandbox   # see a whole wake, with made-up money
+  wakepurse init             # then set up an agent; each command names the next
+  wakepurse status`,
 		Version:       a.Version,
 		SilenceErrors: true,
 		SilenceUsage:  true,
@@ -71,10 +86,11 @@ func run(args []string) int {
 			if err := cmd.ValidateFlagGroups(); err != nil {
 				return err
 			}
-			parsed = true
+			parsed()
 			if aboutTheCommandLine(cmd) || cmd.Annotations[app.Stateless] != "" {
 				return nil
 			}
+			a.DirByFlag = dir != ""
 			if err := a.Locate(dir); err != nil || cmd.Annotations[app.LoadsConfig] != "" {
 				return err
 			}
@@ -84,7 +100,7 @@ func run(args []string) int {
 	root.PersistentFlags().BoolVar(&a.JSON, "json", a.JSON, "print one JSON object on stdout")
 	root.PersistentFlags().Lookup("json").DefValue = "false"
 	root.PersistentFlags().StringVar(&dir, "dir", "", "state folder (default $WAKEPURSE_DIR, else ~/.local/state/wakepurse)")
-	root.AddCommand(wakeCommand(a), setupcmd.Init(a), setupcmd.Doctor(a, all), reportcmd.Command(a))
+	root.AddCommand(wakeCommand(a), statuscmd.Command(a), setupcmd.Init(a), setupcmd.Wallet(a), setupcmd.Settings(a), setupcmd.Doctor(a, all), reportcmd.Command(a))
 	for _, s := range all {
 		if s.Commands != nil {
 			root.AddCommand(s.Commands(a)...)
@@ -94,13 +110,10 @@ func run(args []string) int {
 	if a.JSON {
 		root.SetVersionTemplate(`{"version":{{printf "%q" .Version}}}` + "\n")
 	}
-	requireVerb(root)
-	root.SetArgs(args)
-	cmd, err := root.ExecuteContextC(ctx)
-	if err != nil && !parsed && !errors.Is(err, app.ErrReported) {
-		err = app.Usagef("%s", safetext.HideKeys(err.Error())) // which quotes what was typed
-	}
-	return a.Exit(err, cmd.CommandPath())
+	exemplifyCompletion(root)
+	guide(root)
+	root.SetFlagErrorFunc(suggestFlag)
+	return root
 }
 
 // aboutTheCommandLine reports whether cmd is help or completion. A shell runs
@@ -110,25 +123,6 @@ func aboutTheCommandLine(cmd *cobra.Command) bool {
 		cmd = cmd.Parent()
 	}
 	return slices.Contains([]string{"help", "completion", cobra.ShellCompRequestCmd}, cmd.Name())
-}
-
-// requireVerb makes a group of commands fail on a missing or unknown verb.
-// Printing help with status 0 would read as "solvent" to a script that
-// misspells `guard check`.
-func requireVerb(group *cobra.Command) {
-	if group.HasSubCommands() && !group.Runnable() {
-		group.Args = func(cmd *cobra.Command, args []string) error {
-			if len(args) == 0 {
-				cmd.PrintErrln(cmd.UsageString())
-				return app.Usagef("%s needs a command", cmd.CommandPath())
-			}
-			return cobra.NoArgs(cmd, args)
-		}
-		group.Run = func(*cobra.Command, []string) {}
-	}
-	for _, sub := range group.Commands() {
-		requireVerb(sub)
-	}
 }
 
 func buildVersion() string {

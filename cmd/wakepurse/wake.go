@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/configured/phone"
 	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/settings"
@@ -22,6 +23,7 @@ import (
 func wakeCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "wake", Short: "Run everything that is configured and due", Args: cobra.NoArgs,
+		Example:     "  wakepurse wake\n  wakepurse wake --sandbox",
 		Annotations: map[string]string{app.LoadsConfig: "yes"},
 	}
 	sandbox := cmd.Flags().Bool("sandbox", false, "run against simulated chains, with no key, config or network")
@@ -47,6 +49,9 @@ func realWake(ctx context.Context, a *app.App) error {
 		a.Log.Warn(unbooked)
 	}
 	options := p.WakeOptions()
+	if a.IsSet(settings.TelegramToken) { // otherwise the steps stay as they were released, each in its place
+		options.Before = []wakepurse.Step{phone.Step(a.Values)}
+	}
 	options.Steps = []wakepurse.Step{board.Step(a.Values), share.StepReading(a.Values, a.Stdin), skillscmd.Step(a), lift.Step(a.Values)}
 	return wake(ctx, a, a.Values, p.Purse, options)
 }
@@ -69,7 +74,7 @@ func sandboxWake(ctx context.Context, a *app.App) error {
 }
 
 func wake(ctx context.Context, a *app.App, v *settings.Values, purse *wakepurse.Purse, options wakepurse.WakeOptions) error {
-	options.Progress = func(r wakepurse.StepReport) { printStep(a, r) }
+	options.Progress = func(r wakepurse.StepReport) { printStep(ctx, a, purse, r) }
 	reports, failures := purse.Wake(ctx, options)
 	ran := false
 	for i, r := range reports {
@@ -91,7 +96,7 @@ func wake(ctx context.Context, a *app.App, v *settings.Values, purse *wakepurse.
 	return err
 }
 
-func printStep(a *app.App, r wakepurse.StepReport) {
+func printStep(ctx context.Context, a *app.App, purse *wakepurse.Purse, r wakepurse.StepReport) {
 	for _, line := range r.Lines {
 		a.Printf("[%s] %s\n", r.Name, line)
 	}
@@ -100,7 +105,7 @@ func printStep(a *app.App, r wakepurse.StepReport) {
 		Verdict guard.Verdict `json:"verdict"`
 	}
 	if r.Name == "earn" && json.Unmarshal(r.Result, &earned) == nil && earned.Halt {
-		moneycmd.WarnOfHalt(a, earned.Verdict)
+		moneycmd.WarnOfHalt(ctx, a, purse, earned.Verdict)
 	}
 	if r.Err != nil {
 		a.Warnf("[%s] %s\n", r.Name, app.Explain(r.Err))

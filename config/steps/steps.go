@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured"
 	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
+	"github.com/wakepurse/wakepurse/internal/configured/phone"
 	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/settings"
@@ -30,6 +31,11 @@ func Skills(o config.Options) wakepurse.Step { return loading("skills", o, skill
 
 // Lift reports the latest verdicts on skills. It runs no trial.
 func Lift(o config.Options) wakepurse.Step { return loading("lift", o, lift.Step) }
+
+// Telegram acts on what the owner has sent to the configured bot: answers to proposals,
+// /status and /stop. Put it in WakeOptions.Before, so that a /stop comes before any payout.
+// Options.Notifier takes the bot's place, so with one it is skipped.
+func Telegram(o config.Options) wakepurse.Step { return loading("telegram", o, phone.Step) }
 
 func loading(name string, o config.Options, step func(*settings.Values) wakepurse.Step) wakepurse.Step {
 	return wakepurse.Step{Name: name, Run: func(ctx context.Context) (wakepurse.Outcome, error) {

@@ -6,40 +6,89 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
-// Payouts starts each payout with the word that the Node scripts' callers read.
-func Payouts(reports ...payout.Report) (lines []string) {
+// Payouts says what became of each payout.
+func Payouts(reports ...payout.Report) []string { return payoutLines(plainHeadline, reports) }
+
+// PayoutsForScripts starts each payout with the word that the Node scripts' callers read.
+func PayoutsForScripts(reports ...payout.Report) []string {
+	return payoutLines(scriptHeadline, reports)
+}
+
+// StuckPayout is the notice of a payout that takes more than time.
+func StuckPayout(r payout.Report) string {
+	const advice = "Nothing is lost, and this does not stop the agent. Once the cause is mended, the next wake pays, or `wakepurse ubi resume` does."
+	return Sentence(plainHeadline(r)) + "\n" + strings.Join(append(Payouts(r)[1:], advice), "\n")
+}
+
+func plainHeadline(r payout.Report) string {
+	switch {
+	case r.Outcome == payout.Done && sentAny(r):
+		return fmt.Sprintf("paid %s USDC of UBI to %s (wake %s)", r.Paid(), Count(len(r.Transfers), "wallet"), r.Wake)
+	case r.Outcome == payout.Done:
+		return fmt.Sprintf("nothing was sent: the token shows every share of wake %s as paid already", r.Wake)
+	case r.Outcome == payout.Dry:
+		return fmt.Sprintf("nothing was sent, as this is a dry run: %s USDC would go to %s (wake %s)", r.Pool, Count(r.Recipients, "wallet"), r.Wake)
+	case r.Outcome == payout.Skipped:
+		return fmt.Sprintf("no UBI was paid for wake %s: %s", r.Wake, whySkipped(r.Reason))
+	}
+	return fmt.Sprintf("the UBI of wake %s is not finished: %s of %s USDC is paid", r.Wake, r.Paid(), total(r))
+}
+
+func whySkipped(reason string) string {
+	switch ubi.Skip(reason) {
+	case ubi.BelowMinPool:
+		return "it is less than the smallest pool that is paid"
+	case ubi.NoRecipients:
+		return "there are no recipients"
+	case ubi.PerRecipientZero:
+		return "it is too little to divide"
+	}
+	return strings.NewReplacer("_", " ", "-", " ").Replace(reason)
+}
+
+func scriptHeadline(r payout.Report) string {
+	switch {
+	case r.Outcome == payout.Done && sentAny(r):
+		return fmt.Sprintf("UBI_SENT wake=%s done: %s USDC to %d wallets", r.Wake, r.Paid(), len(r.Transfers))
+	case r.Outcome == payout.Done:
+		return fmt.Sprintf("UBI_NOOP wake=%s done: the token shows every share as paid already", r.Wake)
+	case r.Outcome == payout.Dry:
+		return fmt.Sprintf("UBI_NOOP wake=%s dry: a pool of %s USDC for %d wallets; nothing was sent", r.Wake, r.Pool, r.Recipients)
+	case r.Outcome == payout.Skipped:
+		return fmt.Sprintf("UBI_NOOP wake=%s skipped: %s", r.Wake, r.Reason)
+	}
+	return fmt.Sprintf("UBI_NOOP wake=%s unfinished: %s of %s USDC paid; `wakepurse ubi resume` goes on", r.Wake, r.Paid(), total(r))
+}
+
+// unpaid says why a transfer has not arrived.
+func unpaid(t payout.Transfer) string {
+	why := "it is not sent yet"
+	if t.State == spend.Signed {
+		why = "it is signed, and not in a block yet"
+	}
+	return fmt.Sprintf("%s USDC to %s waits: %s", t.Amount, t.To, cmp.Or(strings.TrimPrefix(t.Note, chain.ErrRejected.Error()+": "), why))
+}
+
+func payoutLines(headline func(payout.Report) string, reports []payout.Report) (lines []string) {
 	say := func(format string, args ...any) { lines = append(lines, safetext.Line(fmt.Sprintf(format, args...))) }
 	for _, r := range reports {
-		switch r.Outcome {
-		case payout.Done:
-			if len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, sentHere) {
-				say("UBI_SENT wake=%s done: %s USDC to %d wallets", r.Wake, r.Paid(), len(r.Transfers))
-			} else {
-				say("UBI_NOOP wake=%s done: the token shows every share as paid already", r.Wake)
-			}
-		case payout.Dry:
-			say("UBI_NOOP wake=%s dry: a pool of %s USDC for %d wallets; nothing was sent", r.Wake, r.Pool, r.Recipients)
-		case payout.Skipped:
-			say("UBI_NOOP wake=%s skipped: %s", r.Wake, r.Reason)
-		default:
-			say("UBI_NOOP wake=%s unfinished: %s of %s USDC paid; `wakepurse ubi resume` goes on", r.Wake, r.Paid(), total(r))
-			for _, t := range r.Transfers {
-				if t.State != spend.Settled {
-					say("  %s USDC to %s is %s %s", t.Amount, t.To, cmp.Or(t.State, "not reserved"), t.Note)
-				}
-			}
-		}
+		say("%s", headline(r))
 		for _, t := range r.Transfers {
+			if r.Outcome == payout.Unfinished && t.State != spend.Settled {
+				say("  %s", unpaid(t))
+			}
 			if t.FoundOnChain {
 				say("  %s", Found(t.To, t.Amount, t.AmountUnknown, t.Tx))
 			}
@@ -99,7 +148,10 @@ func whenDue(a payout.Accrual) string {
 	}
 }
 
-func sentHere(t payout.Transfer) bool { return !t.FoundOnChain }
+// sentAny reports whether a finished payout was not all found on the chain.
+func sentAny(r payout.Report) bool {
+	return len(r.Transfers) == 0 || slices.ContainsFunc(r.Transfers, func(t payout.Transfer) bool { return !t.FoundOnChain })
+}
 
 // Found tells of a payment that the token shows, and no transaction of ours made.
 func Found(payee string, amount decimal.Decimal, amountUnknown bool, tx string) string {

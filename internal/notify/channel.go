@@ -18,7 +18,11 @@ import (
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
-const deliveryTimeout = 15 * time.Second
+const (
+	deliveryTimeout = 15 * time.Second
+	// quoted starts each line of a stranger's text.
+	quoted = "| "
+)
 
 var (
 	// Chat services act on these: @name and <!channel> mention people, and
@@ -51,9 +55,28 @@ type payload struct {
 	} `json:"allowed_mentions"`
 }
 
-// encode names the folder last, since inert would break a path that has a dot.
+// shown is text as a chat gets it: inert, and with commands that can be pasted. One that
+// inert would break, such as for a source with a dot in its name, gives way to the command
+// that shows it whole. The folder comes last, since it may have a dot as well.
+func shown(text, folder string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		if !strings.HasPrefix(line, quoted) {
+			lines[i] = paste.Replace(line, wholeOrStatus)
+		}
+	}
+	return paste.InFolder(inert(strings.Join(lines, "\n")), folder)
+}
+
+func wholeOrStatus(command string) string {
+	if inert(command) != command {
+		return "wakepurse status"
+	}
+	return command
+}
+
 func encode(n Notice, folder string) ([]byte, error) {
-	text := paste.InFolder(inert(n.Text), folder)
+	text := shown(n.Text, folder)
 	return json.Marshal(payload{Version: 1, Kind: n.Kind, ID: safetext.Line(n.ID), Text: text, Content: fitDiscord(text)})
 }
 

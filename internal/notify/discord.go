@@ -36,7 +36,6 @@ func fitDiscord(text string) string {
 
 // partsOf is the lines of text, with those of one quotation together.
 func partsOf(text string) []string {
-	const quoted = "| "
 	var parts []string
 	for line := range strings.SplitSeq(text, "\n") {
 		if last := len(parts) - 1; last >= 0 && strings.HasPrefix(line, quoted) && strings.HasPrefix(parts[last], quoted) {

@@ -24,6 +24,11 @@ const (
 	MissingSkills Kind = "missing_skills"
 	BidMade       Kind = "bid_made"
 	Outbid        Kind = "outbid"
+	CapNearlyUsed Kind = "cap_nearly_used"
+	LowGas        Kind = "low_gas"
+	FailingStep   Kind = "failing_step"
+	Digest        Kind = "digest"
+	Test          Kind = "test"
 )
 
 // Notice is one message to the owner.
@@ -79,14 +84,38 @@ func (o Outbox) Unused() bool {
 	return o.Memory == nil && err != nil
 }
 
-// Post stores and delivers the given notices, or with none given delivers all
-// that wait, oldest first. It returns how many it delivered, and
-// ErrUndelivered if any of them still waits.
-func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err error) {
-	var store storage = file(o.Path)
+func (o Outbox) storage() storage {
 	if o.Memory != nil {
-		store = o.Memory
+		return o.Memory
 	}
+	return file(o.Path)
+}
+
+// Knows reports whether a notice with that ID waits, or was delivered lately.
+func (o Outbox) Knows(ctx context.Context, id string) bool {
+	store := o.storage()
+	unlock, err := store.lock(ctx)
+	if err != nil {
+		return false
+	}
+	defer unlock()
+	box, _ := store.load() // posting reports a failure
+	return slices.ContainsFunc(box.Notices, func(s stored) bool { return s.Notice.ID == id })
+}
+
+// Post stores and delivers one notice. With ErrUndelivered it still waits.
+func (o Outbox) Post(ctx context.Context, n Notice) (delivered int, err error) {
+	return o.send(ctx, []Notice{n}, func(waiting Notice) bool { return waiting.ID == n.ID })
+}
+
+// Flush stores the given notices, and delivers all that wait, oldest first. It returns
+// how many it delivered, and ErrUndelivered if any still waits.
+func (o Outbox) Flush(ctx context.Context, notices ...Notice) (delivered int, err error) {
+	return o.send(ctx, notices, func(Notice) bool { return true })
+}
+
+func (o Outbox) send(ctx context.Context, notices []Notice, wanted func(Notice) bool) (delivered int, err error) {
+	store := o.storage()
 	unlock, err := store.lock(ctx)
 	if err != nil {
 		return 0, err
@@ -111,8 +140,7 @@ func (o Outbox) Post(ctx context.Context, notices ...Notice) (delivered int, err
 	}
 	var failure error
 	for i, s := range box.Notices {
-		asked := len(notices) == 0 || slices.ContainsFunc(notices, func(n Notice) bool { return n.ID == s.Notice.ID })
-		if !s.Delivered.IsZero() || !asked {
+		if !s.Delivered.IsZero() || !wanted(s.Notice) {
 			continue
 		}
 		if err := o.Channel.Deliver(ctx, s.Notice); err != nil {

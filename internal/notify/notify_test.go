@@ -35,11 +35,11 @@ func TestANoticeWaitsUntilItIsDeliveredAndGoesOnce(t *testing.T) {
 	box := notify.Outbox{Path: filepath.Join(t.TempDir(), "outbox.json"), Channel: notify.Webhook{URL: server.URL + "/secret-token"}, Now: func() time.Time { return now }}
 	halt := notify.Notice{Kind: notify.Halt, ID: "a", Text: "0.5 USDC short"}
 
-	_, err := box.Post(t.Context(), halt, notify.Notice{ID: "b"})
+	_, err := box.Flush(t.Context(), halt, notify.Notice{ID: "b"})
 	require.ErrorIs(t, err, notify.ErrUndelivered)
 	require.NotContains(t, err.Error(), "secret-token")
 	status, now = http.StatusOK, now.Add(30*24*time.Hour)
-	delivered, err := box.Post(t.Context())
+	delivered, err := box.Flush(t.Context())
 	require.NoError(t, err)
 	require.Equal(t, 2, delivered)
 	require.Equal(t, received{"a", "0.5 USDC short"}, <-got)

@@ -39,12 +39,18 @@ func InFolder(text, dir string) string {
 		case alone().MatchString(line):
 			lines[i] = Command(line, dir)
 		default:
-			lines[i] = quoted().ReplaceAllStringFunc(line, func(command string) string {
-				return "`" + Command(strings.Trim(command, "`"), dir) + "`"
-			})
+			lines[i] = Replace(line, func(command string) string { return Command(command, dir) })
 		}
 	}
 	return strings.Join(lines, "\n")
+}
+
+// First is the first command that text gives between backquotes, or "".
+func First(text string) string { return strings.Trim(quoted().FindString(text), "`") }
+
+// Replace changes each command that text gives between backquotes.
+func Replace(text string, change func(command string) string) string {
+	return quoted().ReplaceAllStringFunc(text, func(command string) string { return "`" + change(strings.Trim(command, "`")) + "`" })
 }
 
 // Command is InFolder for one command by itself.

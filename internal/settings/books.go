@@ -10,6 +10,8 @@ var (
 		Doc: "Folder of earn-ledger.jsonl, if the ledger's path is not set."}
 	KillSwitch = Setting{Key: "guard.kill_switch", Env: "PM_KILL_SWITCH",
 		Doc: "Absolute path of the kill switch, by default " + killswitch.DefaultPath + "; when set, one source's HALT turns it on too."}
+	OwnSwitch = Setting{Key: "guard.own_switch", Env: "WAKEPURSE_OWN_SWITCH", Kind: Path,
+		Doc: "This agent's own kill switch, in place of the default one that all agents of the user share; one source's HALT leaves it off."}
 	SecondSwitch = Setting{Env: "LIFE_MANAGER_EARN_KILL_PATH",
 		Doc: "Another path for the kill switch; with both set, both are read and written."}
 	Repository = Setting{Key: "guard.repository", Env: "LIFE_MANAGER_REPO", Kind: Path,
@@ -20,5 +22,5 @@ var (
 )
 
 var books = []Setting{
-	LedgerPath, StateRoot, Database, KillSwitch, SecondSwitch, Repository,
+	LedgerPath, StateRoot, Database, OwnSwitch, KillSwitch, SecondSwitch, Repository,
 }

@@ -114,7 +114,7 @@ func parseConfig(data []byte, declared []Setting) (map[string][]string, error) {
 		key = section + key
 		s, ok := known[key]
 		if !ok {
-			return nil, fmt.Errorf("line %d: unknown key %s; the closest is %s", line, key, closest(key, slices.Sorted(maps.Keys(known))))
+			return nil, fmt.Errorf("line %d: unknown key %s; the closest is %s", line, key, Closest(key, slices.Sorted(maps.Keys(known))))
 		}
 		if _, twice := values[key]; twice {
 			return nil, fmt.Errorf("line %d: %s is set twice", line, key)
@@ -150,8 +150,8 @@ func scalars(n *unstable.Node, list bool) ([]string, bool) {
 	return nil, false
 }
 
-// closest is the key that shares the most pairs of letters with key.
-func closest(key string, keys []string) string {
+// Closest is the key that shares the most pairs of letters with key.
+func Closest(key string, keys []string) string {
 	score := func(candidate string) int {
 		shared := 0
 		for i := range len(key) - 1 {

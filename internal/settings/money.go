@@ -8,7 +8,7 @@ var (
 		Doc: "Name of the variable that holds the wallet's private key."}
 	DefaultKey = Setting{Env: "BLOCKRUN_WALLET_KEY", Kind: Secret, Doc: "The wallet's private key, in hex."}
 	KeyFile    = Setting{Key: "earn.key_file", Env: "WAKEPURSE_KEY_FILE", Kind: Path,
-		Doc: "File that holds the private key, if no variable does."}
+		Doc: "File that holds the private key, if no variable does; by default wallet.key in the state folder, which `wakepurse wallet new` makes."}
 	WalletAddress = Setting{Key: "earn.wallet", Env: "WAKEPURSE_WALLET",
 		Doc: "The wallet's address, to keep books without its key; with a key, the two must match."}
 	RPCURL = Setting{Key: "earn.rpc_url", Env: "BASE_RPC_URL", Default: "https://mainnet.base.org", Kind: URL,
@@ -46,7 +46,7 @@ var (
 	MaxLoss = Setting{Key: "spend.max_loss_usdc", Env: "WAKEPURSE_MAX_LOSS_USDC",
 		Doc: "The most by which costs and open holds may exceed earnings within the window."}
 
-	UBIBasis = Setting{Key: "ubi.basis", Env: "WAKEPURSE_UBI_BASIS", Default: "income", Init: "profit",
+	UBIBasis = Setting{Key: "ubi.basis", Env: "WAKEPURSE_UBI_BASIS", Default: "income",
 		Doc: "What is shared: income, the net of each by itself, or profit, all that is above its high-water mark."}
 	UBIEvery      = Setting{Key: "ubi.every", Env: "WAKEPURSE_UBI_EVERY", Default: "24h", Doc: "The least time between two payouts on profit."}
 	UBIShareBPS   = Setting{Key: "ubi.share_bps", Env: "UBI_SHARE_BPS", Default: "1000", Doc: "The recipients' share of the income or the profit, in basis points."}

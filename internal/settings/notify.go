@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/telegram"
 	"github.com/wakepurse/wakepurse/internal/web"
 )
 
@@ -18,7 +20,20 @@ var (
 		Doc: "URL that gets each notification as a JSON POST."}
 	NotifyCommand = Setting{Key: "notify.command", Env: "WAKEPURSE_NOTIFY_COMMAND", Kind: List,
 		Doc: "Program and arguments that get each notification as JSON on standard input; no shell runs."}
+	TelegramToken = Setting{Key: "notify.telegram_token", Env: "WAKEPURSE_TELEGRAM_TOKEN", Kind: Secret,
+		Doc: "Token of a Telegram bot of this agent's own, which sends each notification and takes your answers."}
+	TelegramUser = Setting{Key: "notify.telegram_user", Env: "WAKEPURSE_TELEGRAM_USER",
+		Doc: "Your Telegram user id, a number. The bot obeys nobody else."}
+	TelegramURL = Setting{Key: "notify.telegram_url", Env: "WAKEPURSE_TELEGRAM_URL", Default: "https://api.telegram.org", Kind: URL,
+		Doc: "Telegram's Bot API, if not at its usual address."}
+	NotifyDigest = Setting{Key: "notify.digest", Env: "WAKEPURSE_NOTIFY_DIGEST", Default: "false",
+		Doc: "Send a digest with the first wake of each day, in UTC, so that its absence shows a dead agent."}
 )
+
+var notifying = []Setting{NotifyWebhook, NotifyCommand, TelegramToken, TelegramUser, TelegramURL, NotifyDigest}
+
+// ErrNoTelegramUser means that a bot is set, and its owner is not.
+var ErrNoTelegramUser = fmt.Errorf("%s is not set; `wakepurse notify test` finds your id", TelegramUser)
 
 // OutboxName is the file of notices, in the state folder.
 const OutboxName = "outbox.json"
@@ -29,9 +44,16 @@ func (v *Values) Channel() (notify.Channel, error) {
 		return v.Notifier, nil
 	}
 	hook, args := v.Get(NotifyWebhook), v.List(NotifyCommand)
+	chosen := slices.DeleteFunc([]Setting{NotifyWebhook, NotifyCommand, TelegramToken}, func(s Setting) bool { return !v.IsSet(s) })
 	switch {
-	case hook != "" && args != nil:
-		return nil, fmt.Errorf("both %s and %s are set: keep one", NotifyWebhook, NotifyCommand)
+	case len(chosen) > 1:
+		return nil, fmt.Errorf("both %s and %s are set: keep one", chosen[0], chosen[1])
+	case v.IsSet(TelegramToken):
+		bot, err := v.Bot()
+		if err != nil {
+			return nil, err
+		}
+		return notify.Telegram{Bot: bot, Folder: v.NamedDir()}, nil
 	case hook != "":
 		if err := web.CheckURL(hook); err != nil {
 			return nil, fmt.Errorf("%s: %w", NotifyWebhook, err)
@@ -46,6 +68,26 @@ func (v *Values) Channel() (notify.Channel, error) {
 		return notify.Command{Args: args, Env: env, Folder: v.NamedDir()}, nil
 	}
 	return nil, nil
+}
+
+// Bot is the Telegram bot. With ErrNoTelegramUser it is whole but for its Owner.
+func (v *Values) Bot() (telegram.Bot, error) {
+	bot := telegram.Bot{URL: v.Get(TelegramURL), Token: v.Get(TelegramToken)}
+	if err := web.CheckURL(bot.URL); err != nil {
+		return bot, fmt.Errorf("%s: %w", TelegramURL, err)
+	}
+	if strings.ContainsAny(bot.Token, " /?#%") {
+		return bot, fmt.Errorf("%s is no token: set only what BotFather gave, which is digits, a colon and letters", TelegramToken)
+	}
+	if !v.IsSet(TelegramUser) {
+		return bot, ErrNoTelegramUser
+	}
+	owner, err := strconv.ParseInt(v.Get(TelegramUser), 10, 64)
+	if err != nil || owner <= 0 {
+		return bot, fmt.Errorf("%s takes your user id, which is a number above 0, and not a name or a group; without it, `wakepurse notify test` finds that id", TelegramUser)
+	}
+	bot.Owner = owner
+	return bot, nil
 }
 
 // Notify tells the owner through the configured channel, once for each ID.

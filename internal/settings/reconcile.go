@@ -2,9 +2,9 @@ package settings
 
 // The settings of reconciling.
 var (
-	ReconcileStart = Setting{Key: "reconcile.start", Env: "WAKEPURSE_RECONCILE_START", Default: "false", Init: "true",
+	ReconcileStart = Setting{Key: "reconcile.start", Env: "WAKEPURSE_RECONCILE_START", Default: "false",
 		Doc: "Start comparing the books with the chain at the first wake, without `wakepurse reconcile`."}
-	ReconcileStop = Setting{Key: "reconcile.stop_on_outflow", Env: "WAKEPURSE_STOP_ON_OUTFLOW", Default: "false", Init: "true",
+	ReconcileStop = Setting{Key: "reconcile.stop_on_outflow", Env: "WAKEPURSE_STOP_ON_OUTFLOW", Default: "false",
 		Doc: "Turn the kill switch on when money leaves unexplained, since the key may be stolen."}
 	ReconcileCalls = Setting{Key: "reconcile.max_calls", Env: "WAKEPURSE_RECONCILE_MAX_CALLS", Default: "1000",
 		Doc: "The most calls for logs and receipts in one run; the next goes on from there."}

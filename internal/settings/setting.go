@@ -26,17 +26,15 @@ const (
 
 // Setting is one thing a user can set. A flag beats the variable, which beats
 // wakepurse.toml, which beats Default. Blank means unset. The declared
-// settings are the only keys that wakepurse.toml accepts, and both
-// `wakepurse init` and docs/configuration.md are made from them.
+// settings are the only keys that wakepurse.toml accepts, and
+// `wakepurse settings` lists them. A Default stays as it was released, so that no
+// set-up changes unasked: better choices come through `wakepurse init`.
 type Setting struct {
 	Key     string // "section.name"; empty if it has no place in wakepurse.toml
 	Env     string
 	Default string
-	// Init, if set, is what `wakepurse init` chooses for a new set-up. Default stays
-	// as it was released, so that no existing set-up changes.
-	Init string
-	Kind Kind
-	Doc  string // one sentence
+	Kind    Kind
+	Doc     string // one sentence
 }
 
 // String names the setting in an error.
@@ -50,5 +48,5 @@ func (s Setting) String() string {
 	return fmt.Sprintf("%s (%s)", s.Env, s.Key)
 }
 
-// All lists every setting, in the order that `wakepurse init` writes them.
-var All = slices.Concat(earning, books, spending, Reconciling, serve, Billboard, share, skills, lift, []Setting{NotifyWebhook, NotifyCommand})
+// All lists every setting, in the order that `wakepurse settings` shows them.
+var All = slices.Concat(earning, books, spending, Reconciling, serve, Billboard, share, skills, lift, notifying)

@@ -10,8 +10,6 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
-	"github.com/wakepurse/wakepurse/guard/killswitch"
-	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
 	"github.com/wakepurse/wakepurse/ledger/jsonl"
@@ -95,27 +93,6 @@ func Connect(ctx context.Context, v *settings.Values) (*Set, error) {
 	s.Ledger = db.Ledger()
 	s.UBILog = db.UBILog()
 	return s, nil
-}
-
-// MachineSwitch is this machine's kill switch, which needs no database, and its files.
-func MachineSwitch(v *settings.Values) (guard.Switch, []string) {
-	if v.InSandbox {
-		return &journal.MemorySwitch{}, nil
-	}
-	var paths []string
-	for _, setting := range []settings.Setting{settings.SecondSwitch, settings.KillSwitch} {
-		if v.IsSet(setting) {
-			paths = append(paths, v.Get(setting))
-		}
-	}
-	if paths == nil {
-		paths = []string{killswitch.DefaultPath}
-	}
-	var switches killswitch.All
-	for _, path := range paths {
-		switches = append(switches, killswitch.File{Path: path, Repo: v.Get(settings.Repository)})
-	}
-	return switches, paths
 }
 
 // Close releases what Open holds.

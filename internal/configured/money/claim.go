@@ -1,12 +1,11 @@
 package money
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
-
-	"github.com/shopspring/decimal"
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/internal/settings"
@@ -23,21 +22,40 @@ func (p *Purse) WakeOptions() wakepurse.WakeOptions {
 }
 
 // mode is EARN_MODE in lower case. It may be any text.
-func (p *Purse) mode() string { return strings.ToLower(p.Values.Get(settings.EarnMode)) }
+func (p *Purse) mode() string {
+	if _, modeByFlag := p.Values.Flags(settings.EarnMode); p.txByFlag() && !modeByFlag {
+		return "execute"
+	}
+	return strings.ToLower(p.Values.Get(settings.EarnMode))
+}
+
+// txByFlag reports that someone typed --tx, which says enough by itself. The variable may
+// be left over from an earlier wake, so it needs the others too.
+func (p *Purse) txByFlag() bool {
+	tx, _ := p.Values.Flags(settings.EarnTx)
+	return tx != ""
+}
 
 func (p *Purse) claim() (wakepurse.Claim, error) {
 	v := p.Values
 	if p.mode() != "execute" {
 		return wakepurse.Claim{}, fmt.Errorf("%s is %q: set discover or execute", settings.EarnMode, v.Get(settings.EarnMode))
 	}
-	for _, s := range []settings.Setting{settings.EarnTx, settings.EarnSource, settings.EarnAmount} {
+	required := []settings.Setting{settings.EarnTx, settings.EarnSource, settings.EarnAmount}
+	if p.txByFlag() {
+		required = nil
+	}
+	for _, s := range required {
 		if !v.IsSet(s) {
 			return wakepurse.Claim{}, fmt.Errorf("an executed earn needs %s; nothing was booked", s)
 		}
 	}
-	claimed, claimedErr := amount(v, settings.EarnAmount)
+	claimed, claimedErr := limit(v, settings.EarnAmount)
 	cost, costErr := amount(v, settings.EarnCost)
-	claim := wakepurse.Claim{Tx: v.Get(settings.EarnTx), Amount: decimal.NewNullDecimal(claimed), Cost: cost, Task: v.Get(settings.EarnTask), Wake: v.Get(settings.WakeID)}
+	claim := wakepurse.Claim{
+		Tx: v.Get(settings.EarnTx), Amount: claimed, Cost: cost,
+		Source: cmp.Or(v.Get(settings.EarnSource), "x402"), Task: v.Get(settings.EarnTask), Wake: v.Get(settings.WakeID),
+	}
 	return claim, errors.Join(claimedErr, costErr)
 }
 

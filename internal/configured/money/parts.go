@@ -26,6 +26,7 @@ import (
 var (
 	guardSettings = []settings.Setting{
 		settings.Reserve, settings.LedgerPath, settings.StateRoot, settings.Database, settings.KillSwitch, settings.SecondSwitch,
+		settings.OwnSwitch,
 	}
 	spendingLimits = []settings.Setting{
 		settings.MaxSingle, settings.WindowCap, settings.Window, settings.Payees, settings.FeeCeiling, settings.Finality,
@@ -42,7 +43,7 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 		StopOnSourceHalt: v.IsSet(settings.KillSwitch),
 		StopBoth:         v.IsSet(settings.KillSwitch) || v.IsSet(settings.SecondSwitch),
 		UBITerms:         Terms(v),
-		Logger:           v.Log, Outbox: v.State(settings.OutboxName), Redact: v.Clean, Now: v.Now,
+		Logger:           v.Log, Outbox: v.State(settings.OutboxName), WakeLog: v.State("wakes.json"), Redact: v.Clean, Now: v.Now,
 	}
 	broken := &parts.Broken
 	parts.Policy.Reserve, broken.Reserve = amount(v, settings.Reserve)
@@ -53,6 +54,7 @@ func readParts(v *settings.Values, w wallet) wakepurse.Parts {
 	parts.OwnWallets, broken.OwnWallets = ownWallets(v)
 	parts.Reconciling, broken.Reconciling = reconciling(v)
 	parts.Notifier, broken.Notifier = notifier(v)
+	parts.DailyDigest = wantsDigest(v)
 
 	client, err := Client(v)
 	if err != nil {
@@ -122,6 +124,15 @@ func notifier(v *settings.Values) (wakepurse.Notifier, error) {
 		return nil, err
 	}
 	return channelNotifier{channel}, nil
+}
+
+// wantsDigest errs toward sending one. A typing error here must not silence a halt.
+func wantsDigest(v *settings.Values) bool {
+	wanted, err := v.Bool(settings.NotifyDigest)
+	if err != nil {
+		v.Log.Warn(err.Error())
+	}
+	return wanted || err != nil
 }
 
 type channelNotifier struct{ notify.Channel }

@@ -39,11 +39,11 @@ func findWallet(v *settings.Values) (wallet, error) {
 		if signer != nil {
 			return wallet{signer.Address(), signer}, nil
 		}
-		none := fmt.Errorf("%w; put its private key in %s, or its address in %s", wakepurse.ErrNoWallet, v.Get(settings.KeyVar), settings.WalletAddress)
+		advice := fmt.Sprintf("put its private key in %s, or its address in %s", v.Get(settings.KeyVar), settings.WalletAddress)
 		if v.IsSet(settings.KeyVar) || v.Getenv(v.Get(settings.KeyVar)) != "" {
-			return wallet{}, errors.New(none.Error()) // a key was meant to be there, so this is a mistake
+			return wallet{}, errors.New(wakepurse.ErrNoWallet.Error() + "; " + advice) // a key was meant to be there, so this is a mistake
 		}
-		return wallet{}, none
+		return wallet{}, fmt.Errorf("%w; %s, or make one with `wakepurse wallet new`", wakepurse.ErrNoWallet, advice)
 	}
 	address, err := chain.ParseAddress(v.Get(settings.WalletAddress))
 	if err != nil {
@@ -63,13 +63,13 @@ func findSigner(v *settings.Values) (evm.Signer, error) {
 	}
 	key := v.Getenv(from)
 	if strings.TrimSpace(key) == "" {
-		if !v.IsSet(settings.KeyFile) {
+		from = KeyFile(v)
+		if from == "" {
 			return nil, nil
 		}
 		if err := v.CheckPaths(settings.KeyFile); err != nil {
 			return nil, err
 		}
-		from = v.Get(settings.KeyFile)
 		data, err := disk.ReadText(from, 4096)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", settings.KeyFile, err)

@@ -24,6 +24,8 @@ type Finding struct {
 	Check  string `json:"check"`
 	Detail string `json:"detail"`
 	Fix    string `json:"fix,omitempty"`
+	// Next is a step of setting up that is still to come, although nothing is wrong.
+	Next string `json:"next,omitempty"`
 }
 
 // LoadsConfig is the annotation of a command that calls Load itself, or not at
@@ -41,6 +43,7 @@ type App struct {
 	// through Printf and Warnf instead.
 	Stdout, Stderr io.Writer
 	JSON           bool // --json
+	DirByFlag      bool // --dir was given
 	Version        string
 
 	flags   []boundFlag

@@ -10,6 +10,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/paste"
 )
 
 // Explain is err's text, with the commands and flags that mend it. The library's
@@ -64,7 +65,7 @@ func withAdvice(err error) string {
 	case journal.BehindError:
 		return e.Verdict().String()
 	case *wakepurse.UnscheduledError:
-		return fmt.Sprintf("%v; once that is mended, it takes `wakepurse ubi pay --wake %s`", e, e.Wake)
+		return fmt.Sprintf("%v; once that is mended, it takes `wakepurse ubi pay --wake %s`", e, paste.Word(e.Wake))
 	case *wakepurse.IncompleteCorrectionError:
 		var missing []string
 		if e.NeedsWallet {

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"syscall"
+
+	"github.com/wakepurse/wakepurse/internal/paste"
 )
 
 // Found is a Finding that is well if err is nil, and otherwise takes fix.
@@ -21,7 +23,7 @@ func Found(check, detail string, err error, fix string) Finding {
 func Private(check, path string) Finding {
 	info, err := os.Stat(path)
 	if err == nil && info.Mode().IsRegular() && info.Mode().Perm()&0o077 != 0 {
-		return Finding{check, fmt.Sprintf("%s has mode %04o, so other users can reach it", path, info.Mode().Perm()), "run chmod 600 " + path}
+		return Finding{Check: check, Detail: fmt.Sprintf("%s has mode %04o, so other users can reach it", path, info.Mode().Perm()), Fix: "run chmod 600 " + paste.Word(path)}
 	}
 	return Found(check, path+" is private", err, "correct the path")
 }

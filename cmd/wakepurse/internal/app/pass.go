@@ -4,11 +4,8 @@ import (
 	"bufio"
 	"errors"
 	"io"
-	"os"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/term"
 
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
@@ -16,7 +13,7 @@ import (
 // Pass copies a stranger's bytes to stdout as they arrive. A file or a pipe gets
 // them unchanged, and a terminal gets them as text that it will not obey.
 func (a *App) Pass(from io.Reader) error {
-	if f, isFile := a.Stdout.(*os.File); isFile && term.IsTerminal(int(f.Fd())) {
+	if a.onTerminal() {
 		return passAsText(a.Stdout, from)
 	}
 	_, err := io.Copy(a.Stdout, from)

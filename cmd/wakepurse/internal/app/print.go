@@ -8,19 +8,29 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/wakepurse/wakepurse/internal/paste"
 )
 
 // Printf writes text for people to stdout, and nothing under --json. Newlines
 // pass, so a stranger's text that must stay on its line needs safetext.Line.
 func (a *App) Printf(format string, args ...any) {
 	if !a.JSON {
-		_, _ = io.WriteString(a.Stdout, a.Clean(fmt.Sprintf(format, args...)))
+		_, _ = io.WriteString(a.Stdout, a.forPeople(fmt.Sprintf(format, args...)))
 	}
 }
 
 // Warnf is Printf to stderr, with or without --json.
 func (a *App) Warnf(format string, args ...any) {
-	_, _ = io.WriteString(a.Stderr, a.Clean(fmt.Sprintf(format, args...)))
+	_, _ = io.WriteString(a.Stderr, a.forPeople(fmt.Sprintf(format, args...)))
+}
+
+// forPeople is text with no secret, and with commands that work where this one did.
+func (a *App) forPeople(text string) string {
+	if a.DirByFlag {
+		text = paste.InFolder(text, a.Dir)
+	}
+	return a.Clean(text)
 }
 
 var asPrinted = json.JoinOptions(json.Deterministic(true), jsontext.AllowInvalidUTF8(true))

@@ -17,6 +17,7 @@ import (
 func importCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "import [LEDGER]", Short: "Copy this machine's books into an empty database; stop its agents first", Args: cobra.MaximumNArgs(1),
+		Example: "  WAKEPURSE_DATABASE_URL=postgres://agent@db.example/books wakepurse ledger import",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withBooks(cmd.Context(), onLedger(a, args), func(set *books.Set) error {
 				move, err := set.Import(cmd.Context())
@@ -32,6 +33,7 @@ func importCommand(a *app.App) *cobra.Command {
 func exportCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "export FOLDER", Short: "Write the database's books to a folder that can serve as a state folder", Args: cobra.ExactArgs(1),
+		Example: "  wakepurse ledger export books-copy",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withBooks(cmd.Context(), a.Values, func(set *books.Set) error {
 				move, err := set.Export(cmd.Context(), disk.ExpandHome(args[0]))

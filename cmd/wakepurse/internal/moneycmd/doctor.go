@@ -6,13 +6,17 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
+	"strings"
+	"time"
 
-	"github.com/shopspring/decimal"
-
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/evm"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ubi"
@@ -34,13 +38,13 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 	if _, err := os.Stat(p.Values.Get(settings.EnvFile)); err == nil {
 		findings = append(findings, app.Private("env file", p.Values.Get(settings.EnvFile)))
 	}
-	status, _ := p.Status(ctx) // each part that it cannot read has a check of its own
-	wallet, v := status.Wallet, status.Guard
+	overview := p.Overview(ctx)
+	wallet, v := overview.Wallet, overview.Guard
 	switch {
 	case !v.Allowed:
 		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("HALT: %s: %s", v.Reason, v.Detail), Fix: cmp.Or(v.Remedy, "correct what it names")})
 	case wallet == "":
-		findings = append(findings, app.Finding{Check: "earning", Detail: "no wallet is set, so a wake neither earns nor pays"})
+		findings = append(findings, app.Finding{Check: "earning", Detail: "no wallet is set, so a wake neither earns nor pays", Next: "`wakepurse wallet new` makes the agent's wallet"})
 	default:
 		findings = append(findings, app.Finding{Check: "guard", Detail: fmt.Sprintf("%s is solvent, and the kill switch is off", wallet)})
 	}
@@ -50,9 +54,10 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		}
 		return findings
 	}
-	if p.Values.IsSet(settings.KeyFile) {
-		findings = append(findings, app.Private("key file", p.Values.Get(settings.KeyFile)))
+	if path := money.KeyFile(p.Values); path != "" {
+		findings = append(findings, app.Private("key file", path))
 	}
+	findings = append(findings, examineCap(overview))
 	if p.Books.DB == nil {
 		findings = append(findings, app.Writable("ledger", p.Books.LedgerFile), app.Writable("UBI ledger", p.Books.UBILedger))
 	}
@@ -62,10 +67,31 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		fix = fmt.Sprintf("set %s to that database", settings.Database)
 	}
 	findings = append(findings, app.Found("spend journal", fmt.Sprintf("%d open holds", len(holds)), err, fix))
-	return append(findings, examineChain(ctx, p)...)
+	return append(findings, examineChain(ctx, p, overview)...)
 }
 
-func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
+func examineCap(o wakepurse.Overview) app.Finding {
+	if !o.Cap.Valid {
+		return app.Finding{Check: "cap", Detail: "none, so the agent may spend all that it has", Next: fmt.Sprintf("set %s to the most that may leave in a day", settings.WindowCap)}
+	}
+	return app.Finding{Check: "cap", Detail: fmt.Sprintf("%s USDC in %s", o.Cap.Decimal, describe.Span(time.Duration(o.Window)*time.Second))}
+}
+
+// needed is the Finding of the first need that has one of those reasons, or else fine.
+func needed(o wakepurse.Overview, fine app.Finding, reasons ...guard.Reason) app.Finding {
+	for _, need := range o.NeedsYou {
+		if slices.Contains(reasons, need.Reason) {
+			trouble, advice, hasAdvice := strings.Cut(need.Text, ". ")
+			if hasAdvice {
+				return app.Finding{Check: fine.Check, Detail: trouble, Fix: fmt.Sprintf("%s `%s`", advice, need.Command)}
+			}
+			return app.Finding{Check: fine.Check, Detail: trouble, Fix: "`" + need.Command + "`"}
+		}
+	}
+	return fine
+}
+
+func examineChain(ctx context.Context, p *money.Purse, overview wakepurse.Overview) []app.Finding {
 	wallet := p.Wallet()
 	terms, err := money.Terms(p.Values)()
 	var plan ubi.Plan
@@ -86,20 +112,21 @@ func examineChain(ctx context.Context, p *money.Purse) []app.Finding {
 	if err == nil {
 		balance, err = client.Balance(ctx, wallet, 0)
 	}
-	findings = append(findings, app.Found("chain", fmt.Sprintf("chain id %s answers, and the wallet has %s USDC", p.Values.Get(settings.ChainID), balance.USDC()), err,
+	findings = append(findings, app.Found("chain", fmt.Sprintf("the node answers, with chain id %s", p.Values.Get(settings.ChainID)), err,
 		fmt.Sprintf("check %s, %s and %s", settings.RPCURL, settings.ChainID, settings.Token)))
 	if err != nil {
 		return findings
 	}
 	findings = append(findings, examineSending(ctx, p, client)...)
-	findings = append(findings, examineBalance(ctx, p), examineReconciling(ctx, p), examineLogs(ctx, p, client))
-	// About 100,000 gas a transfer at 0.01 gwei, twice Base's floor, with as much again for L1.
-	needed := decimal.New(2*int64(plan.Recipients+1), 12)
-	wei, err := client.GasBalance(ctx, wallet)
-	if err == nil && pays && wei.LessThan(needed) {
-		err = errors.New("the wallet has " + wei.Shift(-18).String() + " ETH, too little for one payout")
+	funds := app.Finding{Check: "funds", Detail: fmt.Sprintf("the wallet has %s USDC", balance.USDC())}
+	gas := app.Finding{Check: "gas", Detail: "none is needed, since there is nobody to pay UBI to"}
+	if pays {
+		wei, err := client.GasBalance(ctx, wallet)
+		gas = app.Found("gas", wei.Shift(-18).String()+" ETH", err, "check "+settings.RPCURL.String())
 	}
-	return append(findings, app.Found("gas", wei.Shift(-18).String()+" ETH", err, fmt.Sprintf("send at least %s ETH to %s on this chain", needed.Shift(-18), wallet)))
+	return append(findings,
+		examineBalance(ctx, p), needed(overview, funds, wakepurse.WalletIsEmpty, wakepurse.UnbookedMoney), needed(overview, gas, wakepurse.GasIsLow),
+		examineReconciling(ctx, p), examineLogs(ctx, p, client))
 }
 
 // examineSending says how transfers are sent, and whether they can become final.

@@ -37,7 +37,7 @@ func examineReconciling(ctx context.Context, p *money.Purse) app.Finding {
 	case err != nil:
 		return app.Found(check, "", err, "correct what it names")
 	case notStarted:
-		return app.Finding{Check: check, Detail: "not started, so no sale or theft is noticed; `wakepurse reconcile` starts it"}
+		return app.Finding{Check: check, Detail: "not started, so no sale or theft is noticed", Next: "`wakepurse reconcile` starts to compare the books with the chain"}
 	case report.Missing().IsPositive():
 		return app.Finding{Check: check, Detail: fmt.Sprintf("%s USDC left unexplained", report.Missing()), Fix: "`wakepurse reconcile` lists it"}
 	}

@@ -2,6 +2,7 @@ package moneycmd
 
 import (
 	"cmp"
+	"context"
 	"errors"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -20,8 +21,11 @@ func earnCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "earn",
 		Short: "One earning wake: note it, or verify a payment on Base, book it and pay UBI",
-		Example: `  EARN_SOURCE=x402 wakepurse earn
-  EARN_MODE=execute EARN_TX=0x… EARN_SOURCE=x402 EARN_AMOUNT=0.5 EARN_COST=0.05 wakepurse earn`,
+		Long: `One earning wake. With --tx it verifies that transaction on Base, books what arrived and
+pays its UBI. The source is then x402 unless one is set. Without it, it only notes the wake.`,
+		Example: `  wakepurse earn --tx "$TX"
+  wakepurse earn --tx "$TX" --source gigs --cost 0.05
+  EARN_MODE=execute EARN_TX="$TX" EARN_SOURCE=x402 EARN_AMOUNT=0.5 wakepurse earn`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
@@ -29,7 +33,7 @@ func earnCommand(a *app.App) *cobra.Command {
 					a.Printf("[earn] %s\n", unbooked)
 				}
 				earning, err := p.EarnAsSet(cmd.Context())
-				return printEarning(a, earning, err)
+				return printEarning(cmd.Context(), a, p, earning, err)
 			})
 		},
 	}
@@ -42,15 +46,15 @@ func earnCommand(a *app.App) *cobra.Command {
 	return cmd
 }
 
-func printEarning(a *app.App, e wakepurse.Earning, failure error) error {
+func printEarning(ctx context.Context, a *app.App, p *money.Purse, e wakepurse.Earning, failure error) error {
 	for _, line := range e.Lines {
 		a.Printf("[earn] %s\n", line)
 	}
-	for _, line := range describe.Payouts(e.UBI...) {
+	for _, line := range describe.PayoutsForScripts(e.UBI...) {
 		a.Printf("[earn] ubi -> %s\n", line)
 	}
 	if e.Halt {
-		WarnOfHalt(a, e.Verdict)
+		WarnOfHalt(ctx, a, p.Purse, e.Verdict)
 	}
 	object, err := e.MarshalJSON()
 	if err != nil {
@@ -67,5 +71,9 @@ func printEarning(a *app.App, e wakepurse.Earning, failure error) error {
 	return err
 }
 
-// WarnOfHalt prints the line by which the Node scripts' callers know of a HALT.
-func WarnOfHalt(a *app.App, v guard.Verdict) { a.Warnf("P1-GUARD %s\n", safetext.Line(v.String())) }
+// WarnOfHalt prints the line by which the Node scripts' callers know of a HALT, and
+// then whether the agent still runs.
+func WarnOfHalt(ctx context.Context, a *app.App, p *wakepurse.Purse, v guard.Verdict) {
+	killSwitch, _ := p.KillSwitch(ctx) // if it cannot be read, the verdict says so
+	a.Warnf("P1-GUARD %s\n%s\n", safetext.Line(v.String()), describe.AfterHalt(v, killSwitch))
+}

@@ -1,6 +1,7 @@
 package moneycmd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -9,10 +10,12 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -26,15 +29,26 @@ func guardCommand(a *app.App) *cobra.Command {
 
 func checkCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "check WALLET SOURCE LEDGER [RESERVE]",
+		Use:   "check [WALLET SOURCE LEDGER [RESERVE]]",
 		Short: "Exit 0 if the books are solvent, and 1 to HALT",
-		Long: `Exit 0 if the books are solvent, and 1 to HALT. An empty SOURCE checks the wallet alone.
-With a database set, its ledger is checked and LEDGER is not read.
+		Long: `Exit 0 if the books are solvent, and 1 to HALT. With no arguments it checks the agent's
+own wallet and ledger. An empty SOURCE checks the wallet alone. With a database set, its
+ledger is checked and LEDGER is not read.
 
 With --spend it asks whether that much may be spent now, so payouts, open holds,
 the spending limits and the kill switch count too. It reserves nothing.`,
+		Example: `  wakepurse guard check
+  wakepurse guard check --spend 0.05 --source x402
+  wakepurse guard check "$WALLET" "$SOURCE" "$LEDGER"`,
 		Annotations: map[string]string{app.LoadsConfig: "yes"},
 		Args: func(cmd *cobra.Command, args []string) error {
+			// One or two are refused, since a shell may have dropped an empty one from the middle.
+			if len(args) == 0 {
+				return nil
+			}
+			if cmd.Flags().Changed("source") {
+				return errors.New("--source is for a check with no arguments")
+			}
 			if err := cobra.RangeArgs(3, 4)(cmd, args); err != nil || args[2] != "" {
 				return err
 			}
@@ -42,14 +56,30 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 		},
 	}
 	planned := cmd.Flags().String("spend", "", "a planned spend, in USDC")
+	source := cmd.Flags().String("source", "", "a source to check as well as the wallet")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if !cmd.Flags().Changed("spend") {
 			planned = nil
 		}
 		releaseNotes := a.HoldNotes()
 		defer releaseNotes()
-		v, stillStopped := check(cmd.Context(), a, args, planned)
-		v.Remedy = rebuildOf(v.Remedy, args[0], args[2])
+		if err := a.Load(); err != nil {
+			return printCheck(a, guard.Failed(err), false)
+		}
+		if len(args) > 0 {
+			v, stillStopped := checkNamed(cmd.Context(), a, args, planned)
+			v.Remedy = describe.OnBooks(v.Remedy, args[0], args[2])
+			return printCheck(a, v, stillStopped)
+		}
+		p, err := money.Open(cmd.Context(), a.Values)
+		if err != nil {
+			return printCheck(a, failed(err), false)
+		}
+		defer p.Close()
+		if errors.Is(p.Broken.Wallet, wakepurse.ErrNoWallet) {
+			return app.Usagef("there is nothing to check: %w", p.Broken.Wallet)
+		}
+		v, stillStopped := check(cmd.Context(), p, *source, planned)
 		return printCheck(a, v, stillStopped)
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
@@ -57,17 +87,14 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 		if unknown, ok := errors.AsType[*pflag.NotExistError](err); ok && strings.ContainsAny(unknown.GetSpecifiedName()[:1], ".0123456789I") {
 			return printCheck(a, guard.Failed(fmt.Errorf("the reserve is negative (got -%s)", unknown.GetSpecifiedShortnames())), false)
 		}
-		return err
+		return cmd.Root().FlagErrorFunc()(cmd, err)
 	})
 	return cmd
 }
 
-// check halts, and never fails, on arguments or settings that cannot be read.
-func check(ctx context.Context, a *app.App, args []string, planned *string) (v guard.Verdict, stillStopped bool) {
+// checkNamed is the check of the books that the arguments name.
+func checkNamed(ctx context.Context, a *app.App, args []string, planned *string) (v guard.Verdict, stillStopped bool) {
 	wallet, source := args[0], args[1]
-	if err := a.Load(); err != nil {
-		return guard.Failed(err), false
-	}
 	values := onLedger(a, args[2:3])
 	if reserve := strings.TrimSpace(strings.Join(args[3:], "")); reserve != "" && ledger.WalletKey(wallet) != "" {
 		if _, err := money.ParseAmount("the reserve", reserve); err != nil {
@@ -75,21 +102,24 @@ func check(ctx context.Context, a *app.App, args []string, planned *string) (v g
 		}
 		values = values.With(settings.Reserve, reserve)
 	}
-	err := withPurseOf(ctx, values, wallet, func(p *money.Purse) error {
-		if planned == nil {
-			v, stillStopped = p.Solvent(ctx, source)
-			return nil
-		}
-		amount, err := money.ParseAmount("--spend", *planned)
-		if err == nil {
-			v = p.Check(ctx, guard.Payment{Source: source, Amount: amount})
-		}
-		return err
-	})
+	p, err := money.OpenFor(ctx, values, wallet)
 	if err != nil {
 		return failed(err), false
 	}
-	return v, stillStopped
+	defer p.Close()
+	return check(ctx, p, source, planned)
+}
+
+// check halts, and never fails, on arguments or settings that cannot be read.
+func check(ctx context.Context, p *money.Purse, source string, planned *string) (v guard.Verdict, stillStopped bool) {
+	if planned == nil {
+		return p.Solvent(ctx, source)
+	}
+	amount, err := money.ParseAmount("--spend", *planned)
+	if err != nil {
+		return guard.Failed(err), false
+	}
+	return p.Check(ctx, guard.Payment{Source: source, Amount: amount}), false
 }
 
 // failed is the verdict in err, or else that of being unable to decide.
@@ -109,7 +139,7 @@ func printCheck(a *app.App, v guard.Verdict, stillStopped bool) error {
 	case v.Reason == guard.Undecided:
 		a.Warnf("HALT: %s: %s\n", v.Reason, safetext.Line(v.Detail))
 	default:
-		a.Warnf("HALT: %s %s\n%s\nhint: %s\n", v.Reason, scopes, safetext.Line(v.Detail), v.Remedy)
+		a.Warnf("HALT: %s %s\n%s\nhint: %s\n", v.Reason, scopes, safetext.Line(v.Detail), safetext.Line(cmp.Or(v.Remedy, "`wakepurse doctor` checks the set-up")))
 	}
 	if stillStopped {
 		a.Warnf("note: the kill switch is still on after an earlier HALT, so wakes and payments wait for `wakepurse guard resume`\n")

@@ -1,6 +1,7 @@
 package moneycmd
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
@@ -24,7 +26,7 @@ func ledgerCommand(a *app.App) *cobra.Command {
 
 // printRecorded prints said, and what the guard made of a new line. A HALT is no
 // failure: the line is in.
-func printRecorded(a *app.App, r earn.Result, err error, said string) error {
+func printRecorded(ctx context.Context, a *app.App, p *money.Purse, r earn.Result, err error, said string) error {
 	if errors.Is(err, ledger.ErrMissingWallet) {
 		return fmt.Errorf("HALT: %w; nothing was recorded", err)
 	}
@@ -35,7 +37,12 @@ func printRecorded(a *app.App, r earn.Result, err error, said string) error {
 		a.Warnf("note: %s\n", safetext.Line(note))
 	}
 	if r.Halt {
-		WarnOfHalt(a, r.Verdict)
+		v := r.Verdict
+		if ledger.WalletKey(r.Line.Wallet) != p.Wallet() {
+			v.Remedy = describe.OnBooks(v.Remedy, r.Line.Wallet, "")
+		}
+		v.Remedy = describe.OnBooks(v.Remedy, "", namedLedger(p))
+		WarnOfHalt(ctx, a, p.Purse, v)
 	}
 	a.Printf("%s\n", safetext.Line(said))
 	return app.Emit(a, r)
@@ -43,8 +50,10 @@ func printRecorded(a *app.App, r earn.Result, err error, said string) error {
 
 func recordCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
-		Use: "record JSON [LEDGER]", Short: "Append a line, run the guard, and print PROFITABLE or NARRATE", Args: cobra.RangeArgs(1, 2),
-		Example: `  wakepurse ledger record '{"wallet":"0x…","source":"x402","task":"model call","cost_usdc":0.02}'`,
+		Use: "record JSON [LEDGER]", Short: "Append a line that needs no proof, such as a cost, and run the guard", Args: cobra.RangeArgs(1, 2),
+		Long: `Append a line, run the guard, and print PROFITABLE or NARRATE, as the Node script does.
+A line that names no "wallet" is the agent's. Without LEDGER it goes into the agent's ledger.`,
+		Example: `  wakepurse ledger record '{"task":"model call","cost_usdc":0.02}'`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if strings.TrimSpace(args[0]) == "" {
 				return app.Usagef("the JSON argument is empty")
@@ -53,12 +62,16 @@ func recordCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("nothing was recorded, because of the JSON argument: %w", err)
 			}
-			return withPurseOf(cmd.Context(), onLedger(a, args[1:]), "", func(p *money.Purse) error {
-				r, err := p.Record(cmd.Context(), line)
-				if r.Profitable {
-					return printRecorded(a, r, err, "PROFITABLE")
+			ctx := cmd.Context()
+			return WithPurse(ctx, onLedger(a, args[1:]), func(p *money.Purse) error {
+				r, err := p.Record(ctx, line)
+				if errors.Is(err, ledger.ErrMissingWallet) && line.Wallet == "" && p.Broken.Wallet != nil {
+					err = fmt.Errorf("%w (%w)", err, p.Broken.Wallet)
 				}
-				return printRecorded(a, r, err, "NARRATE")
+				if r.Profitable {
+					return printRecorded(ctx, a, p, r, err, "PROFITABLE")
+				}
+				return printRecorded(ctx, a, p, r, err, "NARRATE")
 			})
 		},
 	}
@@ -67,7 +80,7 @@ func recordCommand(a *app.App) *cobra.Command {
 func capitalCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "capital USDC [LEDGER]", Short: "Record money that the operator put in; it may be spent, and is never profit", Args: cobra.MaximumNArgs(2),
-		Example: "  wakepurse ledger capital 100\n  wakepurse ledger capital --tx 0x…",
+		Example: "  wakepurse ledger capital 100\n  wakepurse ledger capital --tx \"$TX\"",
 	}
 	tx := cmd.Flags().String("tx", "", "the deposit's transaction, which is verified and booked once; USDC may then be left out")
 	wallet := cmd.Flags().String("wallet", "", "the wallet (default: the agent's)")
@@ -94,9 +107,9 @@ func capitalCommand(a *app.App) *cobra.Command {
 				r, err = p.AddCapital(cmd.Context(), amount.Decimal, *source)
 			}
 			if r.Duplicate {
-				return printRecorded(a, r, err, "Nothing was recorded.")
+				return printRecorded(cmd.Context(), a, p, r, err, "Nothing was recorded.")
 			}
-			return printRecorded(a, r, err, fmt.Sprintf("Recorded %s USDC of capital for %s.", r.Line.Net, strings.TrimSpace(r.Line.Wallet+" "+r.Line.Source)))
+			return printRecorded(cmd.Context(), a, p, r, err, fmt.Sprintf("Recorded %s USDC of capital for %s.", r.Line.Net, strings.TrimSpace(r.Line.Wallet+" "+r.Line.Source)))
 		}
 		if *wallet != "" {
 			return withPurseOf(cmd.Context(), onLedger(a, args), *wallet, add)
@@ -109,6 +122,7 @@ func capitalCommand(a *app.App) *cobra.Command {
 func verifyCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "verify [LEDGER]", Short: "Recheck booked transactions on chain; exit 1 if any is reorged, reverted, overstated or repeated", Args: cobra.MaximumNArgs(1),
+		Example: "  wakepurse ledger verify",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withPurseOf(cmd.Context(), onLedger(a, args), "", func(p *money.Purse) error {
 				audit, err := p.Recheck(cmd.Context())

@@ -21,9 +21,11 @@ func chainCommand(a *app.App) *cobra.Command {
 	a.Flag(cmd, "finality", settings.Finality)
 	cmd.AddCommand(&cobra.Command{
 		Use: "receipt TX", Short: "Print a transaction's status: 0x1, 0x0 or pending", Args: cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error { return printReceipt(cmd.Context(), a, args[0]) },
+		Example: `  wakepurse chain receipt "$TX"`,
+		RunE:    func(cmd *cobra.Command, args []string) error { return printReceipt(cmd.Context(), a, args[0]) },
 	}, &cobra.Command{
 		Use: "balance [WALLET]", Short: "Print a wallet's USDC", Args: cobra.MaximumNArgs(1),
+		Example: "  wakepurse chain balance",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return printBalance(cmd.Context(), a, strings.Join(args, ""))
 		},

@@ -1,9 +1,6 @@
 package moneycmd
 
 import (
-	"fmt"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
@@ -16,6 +13,7 @@ import (
 func rebuildCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use: "rebuild [LEDGER]", Short: "After a book was lost or restored, append what the others prove and end the halt", Args: cobra.MaximumNArgs(1),
+		Example: "  wakepurse ledger rebuild",
 	}
 	wallet := cmd.Flags().String("wallet", "", "the wallet (default: the agent's)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -29,25 +27,6 @@ func rebuildCommand(a *app.App) *cobra.Command {
 		return WithPurse(cmd.Context(), onLedger(a, args), rebuild)
 	}
 	return cmd
-}
-
-// rebuildOf makes the remedy of a check name the wallet and the ledger that were
-// checked, which need not be those of the settings.
-func rebuildOf(remedy, wallet, ledgerPath string) string {
-	const command = "`wakepurse ledger rebuild"
-	full := fmt.Sprintf("%s %s --wallet %s`", command, shellWord(ledgerPath), shellWord(wallet))
-	return strings.Replace(remedy, command+"`", full, 1)
-}
-
-func shellWord(text string) string {
-	needsQuotes := func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("/._-", r)
-	}
-	text = safetext.Line(text)
-	if strings.ContainsFunc(text, needsQuotes) {
-		return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
-	}
-	return text
 }
 
 func printRebuilt(a *app.App, r wakepurse.Rebuilt, err error) error {

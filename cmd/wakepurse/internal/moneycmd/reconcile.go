@@ -26,6 +26,7 @@ func reconcileCommand(a *app.App) *cobra.Command {
 		Long: "Compare the books with the chain, and book the sales and deposits that it finds.\n\n" +
 			"The first run notes the block and the balance. From then on each wake continues it.\n" +
 			"The exit status is 1 while anything is unexplained.",
+		Example: "  wakepurse reconcile",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 				report, err := p.Reconcile(cmd.Context())
@@ -52,7 +53,7 @@ func explainCommand(a *app.App) *cobra.Command {
   withdrawal  it left, and the owner took it
   recorded    a line counts it already, and names no transaction
   taken-back  a reorg removed it for good`,
-		Example: "  wakepurse reconcile explain 0x5c9e… --as withdrawal\n  wakepurse reconcile explain opening --as capital",
+		Example: "  wakepurse reconcile explain opening --as capital\n  wakepurse reconcile explain out-5c9e41d07a33 --as withdrawal",
 	}
 	var e reconcile.Explanation
 	flags := cmd.Flags()
@@ -101,7 +102,8 @@ func printReconciled(a *app.App, r reconciled, err error) error {
 	}
 	if len(r.Unexplained) > 0 {
 		first := r.Unexplained[0]
-		a.Printf("Say what each was with `wakepurse reconcile explain ID --as MEANING`; %s can be %s.\n", first.ID, first.Meanings())
+		when, command := describe.HowToExplain(first)
+		a.Printf("Say what each was, starting with %s. %s\n  %s\n", first.ID, when, command)
 	}
 	if !r.Started && r.OpeningUnbooked.IsPositive() {
 		a.Printf("%s\n", describe.OpeningOffer(r.Report))

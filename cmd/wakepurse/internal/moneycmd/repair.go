@@ -11,6 +11,7 @@ import (
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ledger"
 )
@@ -69,7 +70,7 @@ one that names it by hash counts in its place. With no amounts, list such lines.
 			c.Source = source
 		}
 		r, err := p.Repair(ctx, faults[0], c)
-		return printRecorded(a, r, err, fmt.Sprintf("Line %d now counts as a net of %s USDC.", faults[0].Line, r.Line.Net))
+		return printRecorded(ctx, a, p, r, err, fmt.Sprintf("Line %d now counts as a net of %s USDC.", faults[0].Line, r.Line.Net))
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		return WithPurse(cmd.Context(), onLedger(a, args), func(p *money.Purse) error { return repair(cmd.Context(), p) })
@@ -91,7 +92,8 @@ func listFaults(a *app.App, p *money.Purse, faults []ledger.Fault) error {
 	if len(faults) == 0 {
 		a.Printf("Every line of %s can be read.\n", ledgerName(p))
 	} else {
-		a.Printf("Give each one's real amounts with --line N --earn USDC --cost USDC.\n")
+		command := describe.OnBooks(fmt.Sprintf("`wakepurse ledger repair --line %d --earn 0 --cost 0`", faults[0].Line), "", namedLedger(p))
+		a.Printf("Nothing is spent until each is repaired. If line %d moved no money, run %s. Otherwise put its real amounts in place of the zeros.\n", faults[0].Line, command)
 	}
 	return app.Emit(a, struct {
 		Faults []ledger.Fault `json:"faults"`

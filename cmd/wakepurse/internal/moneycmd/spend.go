@@ -18,7 +18,8 @@ import (
 func spendCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "spend", Short: "Holds: money that is set aside, on its way or gone"}
 	reserveCmd := &cobra.Command{Use: "reserve KEY USDC", Args: cobra.ExactArgs(2),
-		Short: "Set money aside for a paid call of your own; make the call only on exit 0"}
+		Short:   "Set money aside for a paid call of your own; make the call only on exit 0",
+		Example: "  wakepurse spend reserve summary/17 0.05"}
 	var request spend.Request
 	reserveCmd.Flags().StringVar(&request.Source, "source", "", "the source that the call serves (default: the wallet alone)")
 	reserveCmd.Flags().StringVar(&request.Payee, "payee", "", "who is paid")
@@ -26,7 +27,8 @@ func spendCommand(a *app.App) *cobra.Command {
 
 	cmd.AddCommand(
 		listCommand(a),
-		holdsCommand(a, &cobra.Command{Use: "resume", Short: "Settle open transfers and purchases on chain evidence, and send what is unsent", Args: cobra.NoArgs},
+		holdsCommand(a, &cobra.Command{Use: "resume", Short: "Settle open transfers and purchases on chain evidence, and send what is unsent", Args: cobra.NoArgs,
+			Example: "  wakepurse spend resume"},
 			func(ctx context.Context, p *money.Purse, _ []string) ([]spend.Hold, error) {
 				return p.FinishTransfers(ctx)
 			}),
@@ -38,7 +40,8 @@ func spendCommand(a *app.App) *cobra.Command {
 			request.Key, request.Amount = args[0], amount
 			return one(p.Reserve(ctx, request))
 		}),
-		holdsCommand(a, &cobra.Command{Use: "settle KEY USDC", Short: "Close a call's hold, and book its real cost", Args: cobra.ExactArgs(2)},
+		holdsCommand(a, &cobra.Command{Use: "settle KEY USDC", Short: "Close a call's hold, and book its real cost", Args: cobra.ExactArgs(2),
+			Example: "  wakepurse spend settle summary/17 0.031"},
 			func(ctx context.Context, p *money.Purse, args []string) ([]spend.Hold, error) {
 				cost, err := money.ParseAmount("the cost", args[1])
 				if err != nil {
@@ -46,7 +49,8 @@ func spendCommand(a *app.App) *cobra.Command {
 				}
 				return one(p.Settle(ctx, args[0], cost))
 			}),
-		holdsCommand(a, &cobra.Command{Use: "release KEY", Short: "Give up a hold that has no live transaction", Args: cobra.ExactArgs(1)},
+		holdsCommand(a, &cobra.Command{Use: "release KEY", Short: "Give up a hold that has no live transaction", Args: cobra.ExactArgs(1),
+			Example: "  wakepurse spend release summary/17"},
 			func(ctx context.Context, p *money.Purse, args []string) ([]spend.Hold, error) {
 				return one(p.Release(ctx, args[0]))
 			}),
@@ -56,7 +60,7 @@ func spendCommand(a *app.App) *cobra.Command {
 
 // listCommand prints each hold as it is read, since there may be millions.
 func listCommand(a *app.App) *cobra.Command {
-	cmd := &cobra.Command{Use: "list", Short: "List holds and their states", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "list", Short: "List holds and their states", Args: cobra.NoArgs, Example: "  wakepurse spend list --open"}
 	onlyOpen := cmd.Flags().Bool("open", false, "only those whose money may yet leave")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {

@@ -13,9 +13,12 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/configured/books"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/safetext"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // stopCommand does what it can with a config or an env file that cannot be read,
@@ -23,6 +26,7 @@ import (
 func stopCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "stop [REASON]", Short: "Turn the kill switch on: nothing new is spent",
+		Example:     "  wakepurse guard stop\n  wakepurse guard stop checking a strange payment",
 		Annotations: map[string]string{app.LoadsConfig: "yes"},
 		RunE: func(cmd *cobra.Command, args []string) error {
 			ctx := cmd.Context()
@@ -32,8 +36,13 @@ func stopCommand(a *app.App) *cobra.Command {
 				return err
 			}
 			defer p.Close()
-			err = p.Stop(ctx, strings.Join(args, " "))
-			switch where := strings.Join(switchNames(p), ", "); {
+			reason := strings.Join(args, " ")
+			err = p.Stop(ctx, reason)
+			names := switchNames(p)
+			if unread != nil {
+				names = append(names, stopOwnSwitch(ctx, a, reason)...)
+			}
+			switch where := strings.Join(names, ", "); {
 			case errors.Is(err, wakepurse.ErrOnlyMachineStopped):
 				return errors.Join(unread, fmt.Errorf("%w (%s): stop again when the database is back, and resume on this machine", err, strings.Join(p.Books.SwitchFiles, ", ")))
 			case errors.Is(err, wakepurse.ErrOnlyFleetStopped):
@@ -50,11 +59,25 @@ func stopCommand(a *app.App) *cobra.Command {
 	}
 }
 
+// stopOwnSwitch turns on the switch that `init` would have named, in a config that cannot be
+// read now. It returns its path if that worked.
+func stopOwnSwitch(ctx context.Context, a *app.App, reason string) []string {
+	path, err := books.PlaceForOwnSwitch(ctx, a.Values)
+	if err == nil {
+		err = withPurseOf(ctx, a.With(settings.OwnSwitch, path), "", func(p *money.Purse) error { return p.Stop(ctx, reason) })
+	}
+	if err != nil {
+		return nil
+	}
+	return []string{path}
+}
+
 func resumeCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "resume", Short: "Turn the kill switch off", Args: cobra.NoArgs,
+		Example: "  wakepurse guard resume",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withPurseOf(cmd.Context(), a.Values, "", func(p *money.Purse) error {
+			return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 				if err := p.Resume(cmd.Context()); err != nil {
 					return err
 				}
@@ -67,8 +90,9 @@ func resumeCommand(a *app.App) *cobra.Command {
 func switchStatusCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use: "status", Short: "Show the kill switch", Args: cobra.NoArgs,
+		Example: "  wakepurse guard status",
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return withPurseOf(cmd.Context(), a.Values, "", func(p *money.Purse) error { return showSwitch(cmd.Context(), a, p) })
+			return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error { return showSwitch(cmd.Context(), a, p) })
 		},
 	}
 }
@@ -88,16 +112,31 @@ func showSwitch(ctx context.Context, a *app.App, p *money.Purse) error {
 	where := strings.Join(switchNames(p), ", ")
 	var live []spend.Hold
 	if state.On {
-		a.Printf("The kill switch is ON (%s): %s\nNothing new is spent until `wakepurse guard resume`.\n", where, safetext.Line(state.Note))
+		why := state.Note
+		if state.Automatic() { // whose amounts may be stale
+			why = "the books halted; `wakepurse status` shows what is left to mend"
+		}
+		a.Printf("The kill switch is ON (%s): %s\nThe agent is stopped, and spends nothing new until `wakepurse guard resume`.\n", where, safetext.Line(why))
 		live = printLive(ctx, a, p)
 	} else {
-		a.Printf("The kill switch is off (%s).\n", where)
+		printSwitchOff(ctx, a, p, where)
 	}
 	return app.Emit(a, struct {
 		guard.SwitchState
 		Paths []string     `json:"paths"`
 		Live  []spend.Hold `json:"live,omitempty"`
 	}{state, switchNames(p), live})
+}
+
+func printSwitchOff(ctx context.Context, a *app.App, p *money.Purse, where string) {
+	if v, _ := p.Solvent(ctx, ""); !v.Allowed && !errors.Is(p.Broken.Wallet, wakepurse.ErrNoWallet) {
+		a.Printf("The kill switch is off, but the agent still spends nothing: %s. `wakepurse status` gives the way out.\n", safetext.Line(v.Detail))
+	} else {
+		a.Printf("The kill switch is off, so the agent runs.\n")
+	}
+	if where == killswitch.DefaultPath {
+		a.Printf("All your agents share that switch (%s). For one of its own, set %s.\n", where, settings.OwnSwitch.Key)
+	}
 }
 
 // printLive lists what was signed before a stop. The stop stands even if the

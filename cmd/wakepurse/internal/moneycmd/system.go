@@ -46,6 +46,12 @@ func using(do func(*money.Purse) error) func(*money.Purse, error) error {
 	}
 }
 
+// namedLedger is the ledger that an argument gave p, or "".
+func namedLedger(p *money.Purse) string {
+	path, _ := p.Values.Flags(settings.LedgerPath)
+	return path
+}
+
 // onLedger is the settings, with the ledger that an optional argument names.
 func onLedger(a *app.App, optional []string) *settings.Values {
 	if path := strings.Join(optional, ""); path != "" {

@@ -15,14 +15,15 @@ import (
 
 func ubiCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "ubi", Short: "Share profit with children and people"}
-	pay := &cobra.Command{Use: "pay --wake ID", Short: "Pay a wake that was dry, skipped or booked by another tool"}
+	pay := &cobra.Command{Use: "pay --wake ID", Short: "Pay a wake that was dry, skipped or booked by another tool",
+		Example: "  wakepurse ubi pay --wake 1798266167 --dry-run"}
 	wake := pay.Flags().String("wake", "", "the wake, as the ledger names it")
 	_ = pay.MarkFlagRequired("wake") // the flag exists
 	pay.Flags().Bool("dry-run", false, settings.UBIDryRun.Doc)
 	a.Bind(pay.Flags().Lookup("dry-run"), settings.UBIDryRun)
 	cmd.AddCommand(
 		payoutCommand(a, pay, func(ctx context.Context, p *money.Purse) ([]payout.Report, error) { return p.PayUBI(ctx, *wake) }),
-		payoutCommand(a, &cobra.Command{Use: "resume", Short: "Pay what is due, and finish interrupted payouts"},
+		payoutCommand(a, &cobra.Command{Use: "resume", Short: "Pay what is due, and finish interrupted payouts", Example: "  wakepurse ubi resume"},
 			func(ctx context.Context, p *money.Purse) ([]payout.Report, error) { return p.FinishPayouts(ctx) }),
 		ubiStatusCommand(a),
 		ubiRestartCommand(a),
@@ -35,26 +36,27 @@ func payoutCommand(a *app.App, cmd *cobra.Command, do func(context.Context, *mon
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 			reports, err := do(cmd.Context(), p)
-			return showUBI(a, reports, nil, err)
+			return showUBI(a, describe.PayoutsForScripts, reports, nil, err)
 		})
 	}
 	return cmd
 }
 
 func ubiStatusCommand(a *app.App) *cobra.Command {
-	cmd := &cobra.Command{Use: "status", Short: "List payouts, and show what has accrued on profit", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "status", Short: "List payouts, and show what has accrued on profit", Args: cobra.NoArgs, Example: "  wakepurse ubi status"}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 			reports, err := p.Payouts(cmd.Context())
 			accrual, accrualErr := p.AccruedUBI(cmd.Context())
-			return showUBI(a, reports, accrual, cmp.Or(err, accrualErr))
+			return showUBI(a, describe.Payouts, reports, accrual, cmp.Or(err, accrualErr))
 		})
 	}
 	return cmd
 }
 
 func ubiRestartCommand(a *app.App) *cobra.Command {
-	cmd := &cobra.Command{Use: "restart", Short: "Go on after the high-water mark was lost, sharing only new profit", Args: cobra.NoArgs}
+	cmd := &cobra.Command{Use: "restart", Short: "Go on after the high-water mark was lost, sharing only new profit", Args: cobra.NoArgs,
+		Example: "  wakepurse ubi restart"}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		return WithPurse(cmd.Context(), a.Values, func(p *money.Purse) error {
 			if err := p.RestartUBI(cmd.Context()); err != nil {
@@ -62,14 +64,14 @@ func ubiRestartCommand(a *app.App) *cobra.Command {
 			}
 			a.Printf("UBI on profit is restarted. No income up to now will be shared.\n")
 			accrual, err := p.AccruedUBI(cmd.Context())
-			return showUBI(a, nil, accrual, err)
+			return showUBI(a, describe.Payouts, nil, accrual, err)
 		})
 	}
 	return cmd
 }
 
-func showUBI(a *app.App, reports []payout.Report, accrual *payout.Accrual, err error) error {
-	lines := describe.Payouts(reports...)
+func showUBI(a *app.App, wording func(...payout.Report) []string, reports []payout.Report, accrual *payout.Accrual, err error) error {
+	lines := wording(reports...)
 	if accrual != nil {
 		lines = append(lines, describe.Accrual(*accrual)...)
 	}

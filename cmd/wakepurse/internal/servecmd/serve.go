@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/configured/lift"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
+	"github.com/wakepurse/wakepurse/internal/configured/phone"
 	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/local"
@@ -73,6 +75,7 @@ func serve(ctx context.Context, a *app.App, stdio bool) error {
 	if err != nil {
 		return err
 	}
+	defer listenToOwner(ctx, a)()
 	if stdio {
 		return s.ServeStdio(ctx, a.Stdin, a.Stdout)
 	}
@@ -87,6 +90,17 @@ func serve(ctx context.Context, a *app.App, stdio bool) error {
 		return err
 	}
 	return s.Serve(ctx, l)
+}
+
+// listenToOwner takes the owner's words from Telegram until stop is called.
+func listenToOwner(ctx context.Context, a *app.App) (stop func()) {
+	ctx, end := context.WithCancel(ctx)
+	var listening sync.WaitGroup
+	listening.Go(func() { phone.Listen(ctx, a.Values) })
+	return func() {
+		end()
+		listening.Wait()
+	}
 }
 
 func readOptions(a *app.App) (server.Options, error) {

@@ -1,7 +1,10 @@
 package setupcmd
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"io/fs"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -15,7 +18,8 @@ import (
 func Doctor(a *app.App, systems []app.System) *cobra.Command {
 	return &cobra.Command{
 		Use: "doctor", Short: "Check keys, paths and services, without spending, and say how to mend them",
-		Args: cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
+		Example: "  wakepurse doctor",
+		Args:    cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			findings, problems := examine(cmd.Context(), a, systems), 0
 			for _, f := range findings {
@@ -26,11 +30,13 @@ func Doctor(a *app.App, systems []app.System) *cobra.Command {
 				problems++
 				a.Printf("PROBLEM  %s: %s\n         to mend: %s\n", f.Check, safetext.Line(f.Detail), safetext.Line(f.Fix))
 			}
-			a.Printf("%d checks, %d to mend.\n", len(findings), problems)
+			next := nextStep(findings)
+			a.Printf("%d checks, %d to mend.\nNext: %s\n", len(findings), problems, safetext.Line(next))
 			err := app.Emit(a, struct {
 				OK       bool          `json:"ok"`
 				Findings []app.Finding `json:"findings"`
-			}{problems == 0, findings})
+				Next     string        `json:"next"`
+			}{problems == 0, findings, next})
 			if err == nil && problems > 0 {
 				return app.ErrReported
 			}
@@ -39,13 +45,22 @@ func Doctor(a *app.App, systems []app.System) *cobra.Command {
 	}
 }
 
+// nextStep is the first thing to mend, or else to set up.
+func nextStep(findings []app.Finding) string {
+	var fix, next string
+	for _, f := range findings {
+		fix = cmp.Or(fix, f.Fix)
+		next = cmp.Or(next, f.Next)
+	}
+	return cmp.Or(fix, next, "run `wakepurse wake` on a timer, or keep `wakepurse serve` running")
+}
+
 func examine(ctx context.Context, a *app.App, systems []app.System) []app.Finding {
 	path := a.State(settings.ConfigName)
-	detail := path
-	if _, err := os.Stat(path); err != nil {
-		detail = "none; `wakepurse init` writes " + path
+	config := app.Found("config", path, a.Load(), "edit that line; nothing runs until the file can be read")
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		config = app.Finding{Check: "config", Detail: "none, so only variables and defaults apply", Next: "`wakepurse init` writes a config with safe limits"}
 	}
-	config := app.Found("config", detail, a.Load(), "edit that line; nothing runs until the file can be read")
 	findings := []app.Finding{config, app.Writable("state folder", a.Dir)}
 	if config.Fix != "" {
 		return findings

@@ -1,85 +1,49 @@
-// Package setupcmd is `wakepurse init` and `wakepurse doctor`.
+// Package setupcmd is the commands that set an agent up: init, wallet, settings, notify and doctor.
 package setupcmd
 
 import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
-	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
-	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/configured/starter"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // Init is the command that writes a starting config.
 func Init(a *app.App) *cobra.Command {
-	return &cobra.Command{
-		Use: "init", Short: "Write a commented " + settings.ConfigName + " in the state folder; never overwrites one",
-		Args: cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
-		RunE: func(*cobra.Command, []string) error {
-			path := a.State(settings.ConfigName)
-			err := disk.CreateFile(path, []byte(Template()))
-			if errors.Is(err, fs.ErrExist) {
-				return fmt.Errorf("%s exists, and is left as it is; `wakepurse doctor` checks it", path)
-			}
-			if err != nil {
-				return err
-			}
-			a.Printf("Wrote %s. Set what you need in it, then run `wakepurse doctor` and `wakepurse wake`.\n", path)
-			return app.Emit(a, struct {
-				Path string `json:"path"`
-			}{path})
-		},
+	cmd := &cobra.Command{
+		Use: "init", Short: "Write a short " + settings.ConfigName + " with safe limits; never overwrites one",
+		Example: "  wakepurse init\n  wakepurse init --cap 5 --own-wallet 0x70997970c51812dc3a010c7d01b50e0d17dc79c8",
+		Args:    cobra.NoArgs, Annotations: map[string]string{app.LoadsConfig: "yes"},
 	}
-}
-
-// Template is a config with every key commented out, but for the choices of a new set-up.
-func Template() string {
-	var b strings.Builder
-	b.WriteString(`# wakepurse. Every key is optional: remove the # before those that you need.
-# A flag beats the variable named here, which beats this file.
-# Relative paths start at this file's folder. Keep private keys out of this file.
-version = ` + settings.ConfigVersion + "\n")
-	var sections []string
-	for _, s := range settings.All {
-		if section, _, ok := strings.Cut(s.Key, "."); ok && !slices.Contains(sections, section) {
-			sections = append(sections, section)
+	var choices starter.Choices
+	flags := cmd.Flags()
+	flags.StringVar(&choices.Cap, "cap", starter.DefaultCap, "the most that may leave the wallet in any 24 hours, in `USDC`")
+	flags.StringSliceVar(&choices.OwnWallets, "own-wallet", nil, "an `address` of yours; what it sends is capital, and never income")
+	flags.StringSliceVar(&choices.Recipients, "ubi-wallet", nil, "an `address` that shares a tenth of the profit with any others")
+	flags.StringVar(&choices.Node, "rpc-url", "", "the `URL` of a Base node that serves logs; the public one does not, so it finds no sales")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		written, err := starter.Write(cmd.Context(), a.Values, choices)
+		if errors.Is(err, fs.ErrExist) {
+			return fmt.Errorf("%s exists, and is left as it is; `wakepurse doctor` checks it", written.Path)
 		}
-	}
-	for _, section := range sections {
-		fmt.Fprintf(&b, "\n[%s]\n", section)
-		for _, s := range settings.All {
-			name, ok := strings.CutPrefix(s.Key, section+".")
-			if !ok {
-				continue
-			}
-			fmt.Fprintf(&b, "\n# %s", s.Doc)
-			if s.Env != "" {
-				fmt.Fprintf(&b, " (%s)", s.Env)
-			}
-			if s.Init != "" {
-				fmt.Fprintf(&b, "\n%s = %s\n", name, literal(s.Kind, s.Init))
-			} else {
-				fmt.Fprintf(&b, "\n# %s = %s\n", name, literal(s.Kind, s.Default))
-			}
+		if err != nil {
+			return err
 		}
+		a.Printf("Wrote %s.\nThe agent may spend at most %s USDC in any 24 hours, and has a kill switch of its own.\n", written.Path, written.Cap)
+		if written.Stopped {
+			a.Printf("It was stopped, and stays stopped until `wakepurse guard resume`.\n")
+		}
+		if written.HasWallet {
+			a.Printf("Next: `wakepurse doctor`\n")
+		} else {
+			a.Printf("Next: `wakepurse wallet new`\n")
+		}
+		return app.Emit(a, written)
 	}
-	return b.String()
-}
-
-// literal is a value as a person would write it in TOML.
-func literal(kind settings.Kind, value string) string {
-	_, notWhole := strconv.Atoi(value)
-	switch {
-	case kind == settings.List && value == "":
-		return "[]"
-	case value == "true" || value == "false" || notWhole == nil:
-		return value
-	}
-	return strconv.Quote(value)
+	return cmd
 }
