@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/plain"
 )
 
 // digestIfDue is the day's digest, unless the outbox has had it.
@@ -18,9 +18,9 @@ func (p *Purse) digestIfDue(ctx context.Context) []notify.Notice {
 		return nil
 	}
 	o := p.Overview(ctx)
-	lines := []string{"Daily digest of " + describe.Time(now) + ": the agent runs."}
+	lines := []string{"Daily digest of " + plain.Time(now) + ": the agent runs."}
 	if o.Halted {
-		lines[0] = "Daily digest of " + describe.Time(now) + ": the agent is STOPPED."
+		lines[0] = "Daily digest of " + plain.Time(now) + ": the agent is STOPPED."
 	}
 	if o.Profit.Valid {
 		lines = append(lines, p.moneyInDigest(ctx, o, now.Add(-24*time.Hour))...)

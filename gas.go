@@ -49,9 +49,10 @@ func (p *Purse) leastGas() decimal.Decimal {
 // lowGas is the Need of a wallet that has this much ETH, if that is too little.
 func (p *Purse) lowGas(eth decimal.Decimal) (_ Need, low bool) {
 	least := p.leastGas()
+	ample := decimal.Max(decimal.New(1, -3), least.Add(least))
 	return Need{
 		Reason:  GasIsLow,
-		Text:    fmt.Sprintf("The wallet has %s ETH, and UBI payouts stop when it runs out. Send at least %s ETH to %s.", eth, least, p.Wallet()),
+		Text:    fmt.Sprintf("The wallet has %s ETH, and UBI payouts stop when it runs out. Send about %s ETH to %s, and then pay any that wait.", eth, ample, p.Wallet()),
 		Command: "wakepurse ubi resume",
 	}, eth.LessThan(least)
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/paste"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
@@ -86,9 +87,9 @@ func (p *Purse) fundingNeeds(s survey) []Need {
 	case !inBooks.IsPositive() && !s.Halted:
 		text := fmt.Sprintf("The wallet holds %s USDC that is not in the books, so it cannot be spent yet.", s.Balance.Decimal)
 		if !s.Reconciled.IsZero() {
-			text += " A deposit is found once its block is final, about 20 minutes after it was sent."
+			text += " A deposit is found once its block is final, which takes about 20 minutes."
 		}
-		return []Need{{UnbookedMoney, text, "wakepurse reconcile"}}
+		return []Need{{UnbookedMoney, text + " Let the books find it.", "wakepurse reconcile"}}
 	}
 	return nil
 }
@@ -104,7 +105,7 @@ func unexplainedNeeds(report reconcile.Report) (needs []Need) {
 		}
 	}
 	if len(needs) > mostOfAKind {
-		more := Need{UnexplainedMoney, fmt.Sprintf("The books lack %s besides.", describe.Count(len(needs)-mostOfAKind, "movement")), "wakepurse reconcile"}
+		more := Need{UnexplainedMoney, fmt.Sprintf("The books lack %s besides.", plain.Count(len(needs)-mostOfAKind, "movement")), "wakepurse reconcile"}
 		needs = append(needs[:mostOfAKind], more)
 	}
 	return needs
@@ -159,14 +160,14 @@ func (p *Purse) unfinishedNeeds(ctx context.Context) (needs []Need, _ error) {
 	payouts, payoutsErr := p.Payouts(ctx)
 	stuck := slices.DeleteFunc(payouts, func(r payout.Report) bool { return !r.Stuck() })
 	if len(stuck) > 0 {
-		text := fmt.Sprintf("%s of UBI could not be finished, and each wake tries again. This shows why.", describe.Count(len(stuck), "payout"))
+		text := fmt.Sprintf("%s of UBI could not be finished, and each wake tries again. This shows why.", plain.Count(len(stuck), "payout"))
 		needs = append(needs, Need{PayoutIsStuck, text, "wakepurse ubi status"})
 	}
 	holds, holdsErr := p.Holds(ctx, true)
 	dayAgo := p.parts.Now().Add(-24 * time.Hour)
 	forgotten := slices.DeleteFunc(holds, func(h spend.Hold) bool { return h.Kind != spend.Call || h.CreatedAt.After(dayAgo) })
 	if len(forgotten) > 0 {
-		text := fmt.Sprintf("Money has been held for over a day for %s. It counts as spent until each is settled or released.", describe.Count(len(forgotten), "paid call"))
+		text := fmt.Sprintf("Money has been held for over a day for %s. It counts as spent until each is settled or released.", plain.Count(len(forgotten), "paid call"))
 		needs = append(needs, Need{CallIsOpen, text, "wakepurse spend list --open"})
 	}
 	return needs, errors.Join(payoutsErr, holdsErr)

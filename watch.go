@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/wakelog"
 )
@@ -99,7 +100,7 @@ func forgetDroppedSteps(r *wakelog.Record, reports []StepReport) {
 }
 
 func failingStep(step string, t wakelog.Trouble) string {
-	return fmt.Sprintf("The %s step has failed in %d wakes in a row, since %s. %s", step, t.Wakes, describe.Time(t.Since), t.Text)
+	return fmt.Sprintf("The %s step has failed in %d wakes in a row, since %s. %s", step, t.Wakes, plain.Time(t.Since), t.Text)
 }
 
 func (p *Purse) limitGauges(ctx context.Context) (gauges []gauge) {
@@ -129,7 +130,7 @@ func (p *Purse) gasGauge(ctx context.Context) gauge {
 	}
 	eth := p.gasIfKnown(ctx)
 	need, low := p.lowGas(eth.Decimal)
-	g.text = "Gas is low. " + need.Text + "\nThe agent still runs, and sales and purchases take no gas."
+	g.text = "Gas is low. " + need.Text + " The next wake does that.\nThe agent still runs, and sales and purchases take no gas."
 	g.amiss = eth.Valid && low
 	g.well = eth.Valid && !low
 	return g
@@ -151,6 +152,6 @@ func (p *Purse) notifyStep(ctx context.Context, earlier []StepReport) (Outcome, 
 	}
 	outcome, doneErr := Done(struct {
 		Delivered int `json:"delivered"`
-	}{delivered}, "delivered "+describe.Count(delivered, "notice"))
+	}{delivered}, "delivered "+plain.Count(delivered, "notice"))
 	return outcome, cmp.Or(err, doneErr)
 }

@@ -107,7 +107,7 @@ func TestEarnOnAnvil(t *testing.T) {
 		require.Contains(t, a.run(0, "ubi", "status"), "it stays owed")
 		require.Zero(t, node.Balance(address(2, 1)))
 		a.run(0, "guard", "resume")
-		require.Contains(t, a.run(0, "wake"), "UBI_SENT")
+		require.Contains(t, a.run(0, "wake"), "paid 0.5 USDC of UBI")
 		require.EqualValues(t, 500_000, node.Balance(address(2, 1)))
 	})
 

@@ -88,7 +88,7 @@ func raceAndKill(t *testing.T, node *anvil.Node, racers []*agent, group int, out
 		require.EqualValues(t, incomes*333_333, node.Balance(wallet))
 	}
 	require.EqualValues(t, incomes*(10_500_000-999_999), node.Balance(first.wallet))
-	require.Equal(t, incomes, strings.Count(racers[0].run(0, "ubi", "status"), "UBI_SENT"))
+	require.Equal(t, incomes, strings.Count(racers[0].run(0, "ubi", "status"), "USDC of UBI to"))
 	require.Contains(t, racers[0].run(0, "spend", "list", "--open"), "No holds")
 	t.Logf("%d incomes, %d kills", incomes, kills.Load())
 	return incomes

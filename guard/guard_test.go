@@ -24,7 +24,7 @@ func ExampleCheck() {
 	fmt.Println(v.Detail)
 	// Output:
 	// false cumulative-net-below-reserve true
-	// source "x402" is 0.05 USDC short: net 0.45, less 0.5 to spend, against a reserve of 0
+	// source "x402" is 0.05 USDC short: its books show 0.45, less 0.5 to spend
 }
 
 func TestAZeroVerdictRefuses(t *testing.T) {

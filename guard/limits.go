@@ -6,6 +6,7 @@ import (
 
 	"github.com/shopspring/decimal"
 
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/ledger"
 )
 
@@ -51,7 +52,7 @@ func (p Policy) windowCap(pay Payment, s Standing) Verdict {
 	}
 	return Verdict{
 		Reason: OverWindowCap,
-		Detail: fmt.Sprintf("%s on top of %s spent or held is over the cap of %s in %s", pay.Amount, s.InWindow, p.WindowCap.Decimal, p.Window),
+		Detail: fmt.Sprintf("%s on top of %s spent or held is over the cap of %s in %s", pay.Amount, s.InWindow, p.WindowCap.Decimal, plain.Span(p.Window)),
 		Remedy: waitForTheWindow,
 	}
 }
@@ -69,7 +70,7 @@ func (p Policy) payeeCap(pay Payment, s Standing) Verdict {
 	return Verdict{
 		Reason: OverPayeeCap,
 		Detail: fmt.Sprintf("%s on top of %s spent or held for payee %q is over its cap of %s in %s",
-			pay.Amount, s.PayeeInWindow.Decimal, PayeeKey(pay.Payee), limit.Decimal, p.Window),
+			pay.Amount, s.PayeeInWindow.Decimal, PayeeKey(pay.Payee), limit.Decimal, plain.Span(p.Window)),
 		Remedy: waitForTheWindow,
 	}
 }
@@ -87,7 +88,7 @@ func (p Policy) sourceCap(pay Payment, s Standing) Verdict {
 	return Verdict{
 		Reason: OverSourceCap,
 		Detail: fmt.Sprintf("%s on top of %s spent or held for source %q is over its cap of %s in %s",
-			pay.Amount, s.SourceInWindow.Decimal, ledger.SourceKey(pay.Source), limit.Decimal, p.Window),
+			pay.Amount, s.SourceInWindow.Decimal, ledger.SourceKey(pay.Source), limit.Decimal, plain.Span(p.Window)),
 		Remedy: waitForTheWindow,
 	}
 }
@@ -104,7 +105,7 @@ func (p Policy) lossLimit(pay Payment, s Standing) Verdict {
 	return Verdict{
 		Reason: OverLossLimit,
 		Detail: fmt.Sprintf("%s on top of a net loss of %s, open holds included, is over the loss limit of %s in %s",
-			pay.Amount, s.Loss.Decimal, p.MaxLoss.Decimal, p.Window),
+			pay.Amount, s.Loss.Decimal, p.MaxLoss.Decimal, plain.Span(p.Window)),
 		Remedy: "book income, wait for earlier costs to leave the window, settle open holds, or raise the limit",
 	}
 }

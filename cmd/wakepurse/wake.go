@@ -17,7 +17,9 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/phone"
 	"github.com/wakepurse/wakepurse/internal/configured/share"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
+	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/settings"
+	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
 func wakeCommand(a *app.App) *cobra.Command {
@@ -53,7 +55,7 @@ func realWake(ctx context.Context, a *app.App) error {
 		options.Before = []wakepurse.Step{phone.Step(a.Values)}
 	}
 	options.Steps = []wakepurse.Step{board.Step(a.Values), share.StepReading(a.Values, a.Stdin), skillscmd.Step(a), lift.Step(a.Values)}
-	return wake(ctx, a, a.Values, p.Purse, options)
+	return wake(ctx, a, p.Values, p.Purse, options)
 }
 
 func sandboxWake(ctx context.Context, a *app.App) error {
@@ -74,7 +76,12 @@ func sandboxWake(ctx context.Context, a *app.App) error {
 }
 
 func wake(ctx context.Context, a *app.App, v *settings.Values, purse *wakepurse.Purse, options wakepurse.WakeOptions) error {
-	options.Progress = func(r wakepurse.StepReport) { printStep(ctx, a, purse, r) }
+	options.Progress = func(r wakepurse.StepReport) {
+		printStep(ctx, a, purse, r)
+		if v.IsSet(settings.EarnTx) { // a script has presented income by the Node scripts' variables
+			printForScripts(a, r)
+		}
+	}
 	reports, failures := purse.Wake(ctx, options)
 	ran := false
 	for i, r := range reports {
@@ -109,5 +116,20 @@ func printStep(ctx context.Context, a *app.App, purse *wakepurse.Purse, r wakepu
 	}
 	if r.Err != nil {
 		a.Warnf("[%s] %s\n", r.Name, app.Explain(r.Err))
+	}
+}
+
+// printForScripts adds the words by which the Node scripts' callers know of profit and UBI.
+func printForScripts(a *app.App, r wakepurse.StepReport) {
+	var result struct {
+		Profitable bool            `json:"profitable"`
+		Payouts    []payout.Report `json:"payouts"`
+	}
+	_ = json.Unmarshal(r.Result, &result) // the other steps have neither key
+	if result.Profitable {
+		a.Printf("[%s] GATE-0 MET\n", r.Name)
+	}
+	for _, paid := range result.Payouts {
+		a.Printf("[%s] %s\n", r.Name, describe.PayoutsForScripts(paid)[0])
 	}
 }

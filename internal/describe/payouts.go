@@ -13,6 +13,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ubi"
 	"github.com/wakepurse/wakepurse/ubi/payout"
@@ -35,11 +36,11 @@ func StuckPayout(r payout.Report) string {
 func plainHeadline(r payout.Report) string {
 	switch {
 	case r.Outcome == payout.Done && sentAny(r):
-		return fmt.Sprintf("paid %s USDC of UBI to %s (wake %s)", r.Paid(), Count(len(r.Transfers), "wallet"), r.Wake)
+		return fmt.Sprintf("paid %s USDC of UBI to %s (wake %s)", r.Paid(), plain.Count(len(r.Transfers), "wallet"), r.Wake)
 	case r.Outcome == payout.Done:
 		return fmt.Sprintf("nothing was sent: the token shows every share of wake %s as paid already", r.Wake)
 	case r.Outcome == payout.Dry:
-		return fmt.Sprintf("nothing was sent, as this is a dry run: %s USDC would go to %s (wake %s)", r.Pool, Count(r.Recipients, "wallet"), r.Wake)
+		return fmt.Sprintf("nothing was sent, as this is a dry run: %s USDC would go to %s (wake %s)", r.Pool, plain.Count(r.Recipients, "wallet"), r.Wake)
 	case r.Outcome == payout.Skipped:
 		return fmt.Sprintf("no UBI was paid for wake %s: %s", r.Wake, whySkipped(r.Reason))
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/reconcile"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -18,10 +19,10 @@ func Reconciled(r reconcile.Report) (lines []string) {
 		say("%s", OpeningOffer(r))
 	}
 	if r.Sales.Count > 0 {
-		say("booked %s USDC of x402 sales, from %s", r.Sales.Amount, Count(r.Sales.Count, "transfer"))
+		say("booked %s USDC of x402 sales, from %s", r.Sales.Amount, plain.Count(r.Sales.Count, "transfer"))
 	}
 	if r.Deposits.Count > 0 {
-		say("booked %s USDC of the owner's deposits, from %s", r.Deposits.Amount, Count(r.Deposits.Count, "transfer"))
+		say("booked %s USDC of the owner's deposits, from %s", r.Deposits.Amount, plain.Count(r.Deposits.Count, "transfer"))
 	}
 	block := fmt.Sprint("finalized block ", r.Block)
 	if !r.Final {
@@ -32,12 +33,12 @@ func Reconciled(r reconcile.Report) (lines []string) {
 	case len(r.Unexplained) == 0:
 		say("the wallet has %s USDC, and the books agree with it as of %s", r.Balance, block)
 	default:
-		say("the wallet has %s USDC, with %s unexplained as of %s", r.Balance, Count(len(r.Unexplained), "movement"), block)
+		say("the wallet has %s USDC, with %s unexplained as of %s", r.Balance, plain.Count(len(r.Unexplained), "movement"), block)
 	}
 	if r.NoLogs != "" {
 		say("the node serves no logs, so no sale is found and only the net gap is known (%s)", r.NoLogs)
 	} else if r.Unread > 0 {
-		say("the logs of %s are yet to be read; the next run goes on with them", Count(int(r.Unread), "block"))
+		say("the logs of %s are yet to be read; the next run goes on with them", plain.Count(int(r.Unread), "block"))
 	}
 	return lines
 }

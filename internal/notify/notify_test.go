@@ -86,3 +86,10 @@ func TestDiscordGetsAWholeProposalAndIsAskedToConfirm(t *testing.T) {
 	require.NoError(t, notify.Webhook{URL: server.URL + "/services/1/token"}.Deliver(t.Context(), notice))
 	require.Empty(t, query)
 }
+
+func TestACommandInANoticeCanBePastedOrGivesWayToOneThatCan(t *testing.T) {
+	chat := notify.Telegram{Folder: "/srv/my.agent"}
+	require.Equal(t, "Run `wakepurse guard resume --dir /srv/my.agent`.", chat.Shown("Run `wakepurse guard resume`."))
+	require.Equal(t, "`wakepurse status --dir /srv/my.agent`", chat.Shown("`wakepurse ledger capital 3 --source api.example`"))
+	require.Equal(t, "| tap ∕stop or `wakepurse x[.]yz`", chat.Shown("| tap /stop or `wakepurse x.yz`"))
+}

@@ -13,8 +13,8 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/board"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
 	"github.com/wakepurse/wakepurse/internal/configured/status"
-	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/internal/telegram"
@@ -35,7 +35,7 @@ func Step(v *settings.Values) wakepurse.Step {
 		}
 		outcome, doneErr := wakepurse.Done(struct {
 			Heard int `json:"heard"`
-		}{heard}, "acted on "+describe.Count(heard, "message")+" from the owner")
+		}{heard}, "acted on "+plain.Count(heard, "message")+" from the owner")
 		return outcome, cmp.Or(err, doneErr)
 	}}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/paste"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -80,7 +81,7 @@ func (s *Screen) addBillboard(ctx context.Context, v *settings.Values) {
 		if p.Write.Kind == billboard.Acquire {
 			deed = fmt.Sprintf("bid %s SOL", p.Write.Bid)
 		}
-		text := fmt.Sprintf("The agent asks to %s on the billboard, and waits until %s. This shows the proposal, and how to answer.", deed, describe.Time(p.ExpiresAt))
+		text := fmt.Sprintf("The agent asks to %s on the billboard, and waits until %s. This shows the proposal, and how to answer.", deed, plain.Time(p.ExpiresAt))
 		s.need(openProposal, text, "wakepurse billboard proposals")
 	}
 }

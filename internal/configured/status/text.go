@@ -8,6 +8,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/describe"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -77,7 +78,7 @@ func (s Screen) profit() string {
 func (s Screen) spendable() string {
 	text := s.Spendable.String() + " USDC now; no cap is set"
 	if s.Cap.Valid {
-		window := describe.Span(time.Duration(s.Window) * time.Second)
+		window := plain.Span(time.Duration(s.Window) * time.Second)
 		text = fmt.Sprintf("%s USDC now; %s is used of the cap of %s in %s", s.Spendable, s.InWindow, s.Cap.Decimal, window)
 	}
 	if s.Held.IsPositive() {
@@ -91,9 +92,9 @@ func (s Screen) books() string {
 	case s.Reconciled.IsZero():
 		return "not compared with the chain yet"
 	case s.Unexplained > 0:
-		return fmt.Sprintf("%s unexplained, checked %s", describe.Count(s.Unexplained, "movement"), describe.Ago(s.Reconciled, s.Time))
+		return fmt.Sprintf("%s unexplained, checked %s", plain.Count(s.Unexplained, "movement"), plain.Ago(s.Reconciled, s.Time))
 	}
-	return "nothing unexplained on the chain, checked " + describe.Ago(s.Reconciled, s.Time)
+	return "nothing unexplained on the chain, checked " + plain.Ago(s.Reconciled, s.Time)
 }
 
 func (s Screen) lastWake() string {
@@ -101,7 +102,7 @@ func (s Screen) lastWake() string {
 	case s.LastWake.IsZero():
 		return "none yet"
 	case s.FailedSteps != nil:
-		return fmt.Sprintf("%s; failed: %s", describe.Ago(s.LastWake, s.Time), strings.Join(s.FailedSteps, ", "))
+		return fmt.Sprintf("%s; failed: %s", plain.Ago(s.LastWake, s.Time), strings.Join(s.FailedSteps, ", "))
 	}
-	return describe.Ago(s.LastWake, s.Time)
+	return plain.Ago(s.LastWake, s.Time)
 }

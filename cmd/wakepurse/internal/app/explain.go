@@ -3,12 +3,15 @@ package app
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/earn"
 	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/chain/x402"
+	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/journal"
 	"github.com/wakepurse/wakepurse/internal/paste"
 )
@@ -27,6 +30,8 @@ func Explain(err error) string {
 		}
 	}
 	switch {
+	case refusesOnePayment(err):
+		text += ". Only this payment is refused: the agent still runs"
 	case errors.Is(err, earn.ErrUnproven):
 		text += " with --unproven"
 	case errors.Is(err, wakepurse.ErrSwallowed):
@@ -39,6 +44,15 @@ func Explain(err error) string {
 		text += " with `wakepurse ledger import`"
 	}
 	return text
+}
+
+// refusesOnePayment tells a limit from a halt, although scripts know both by the word HALT.
+func refusesOnePayment(err error) bool {
+	refused, ok := errors.AsType[*spend.RefusedError](err)
+	return ok && slices.Contains([]guard.Reason{
+		guard.OverSingleLimit, guard.OverWindowCap, guard.OverPayeeCap, guard.OverSourceCap, guard.OverLossLimit, guard.PayeeNotAllowed,
+		x402.NoMax, x402.BadOffer, x402.NoPayableOffer,
+	}, refused.Verdict.Reason)
 }
 
 // causes is err and all that it wraps, outermost first.

@@ -10,14 +10,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/shopspring/decimal"
+
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/evm"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/internal/configured/money"
-	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/journal"
+	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/ubi"
 )
@@ -74,18 +76,15 @@ func examineCap(o wakepurse.Overview) app.Finding {
 	if !o.Cap.Valid {
 		return app.Finding{Check: "cap", Detail: "none, so the agent may spend all that it has", Next: fmt.Sprintf("set %s to the most that may leave in a day", settings.WindowCap)}
 	}
-	return app.Finding{Check: "cap", Detail: fmt.Sprintf("%s USDC in %s", o.Cap.Decimal, describe.Span(time.Duration(o.Window)*time.Second))}
+	return app.Finding{Check: "cap", Detail: fmt.Sprintf("%s USDC in %s", o.Cap.Decimal, plain.Span(time.Duration(o.Window)*time.Second))}
 }
 
 // needed is the Finding of the first need that has one of those reasons, or else fine.
 func needed(o wakepurse.Overview, fine app.Finding, reasons ...guard.Reason) app.Finding {
 	for _, need := range o.NeedsYou {
 		if slices.Contains(reasons, need.Reason) {
-			trouble, advice, hasAdvice := strings.Cut(need.Text, ". ")
-			if hasAdvice {
-				return app.Finding{Check: fine.Check, Detail: trouble, Fix: fmt.Sprintf("%s `%s`", advice, need.Command)}
-			}
-			return app.Finding{Check: fine.Check, Detail: trouble, Fix: "`" + need.Command + "`"}
+			trouble, advice, _ := strings.Cut(strings.TrimSuffix(need.Text, "."), ". ")
+			return app.Finding{Check: fine.Check, Detail: trouble, Fix: fmt.Sprintf("%s: `%s`", advice, need.Command)}
 		}
 	}
 	return fine
@@ -99,7 +98,7 @@ func examineChain(ctx context.Context, p *money.Purse, overview wakepurse.Overvi
 		plan, err = ubi.Split(0, wallet, terms)
 	}
 	pays := plan.Recipients > 0 || terms.CreatorBPS > 0
-	findings := []app.Finding{app.Found("UBI", fmt.Sprintf("%d recipients share %d basis points", plan.Recipients, terms.ShareBPS), err,
+	findings := []app.Finding{app.Found("UBI", fmt.Sprintf("%s%% is shared with %s", decimal.New(int64(terms.ShareBPS), -2), plain.Count(plan.Recipients, "recipient")), err,
 		"correct what it names; income stays owed until then")}
 	if _, hasKey, _ := money.Address(p.Values); !hasKey && pays {
 		findings = append(findings, app.Finding{Check: "key", Detail: "UBI has recipients, and no key is set", Fix: "set " + p.Values.Get(settings.KeyVar) + " or " + settings.KeyFile.String()})
@@ -119,6 +118,9 @@ func examineChain(ctx context.Context, p *money.Purse, overview wakepurse.Overvi
 	}
 	findings = append(findings, examineSending(ctx, p, client)...)
 	funds := app.Finding{Check: "funds", Detail: fmt.Sprintf("the wallet has %s USDC", balance.USDC())}
+	if balance == 0 { // a slow node leaves the overview without the balance
+		funds.Fix = "send USDC to " + wallet
+	}
 	gas := app.Finding{Check: "gas", Detail: "none is needed, since there is nobody to pay UBI to"}
 	if pays {
 		wei, err := client.GasBalance(ctx, wallet)

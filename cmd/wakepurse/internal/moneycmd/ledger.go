@@ -109,7 +109,11 @@ func capitalCommand(a *app.App) *cobra.Command {
 			if r.Duplicate {
 				return printRecorded(cmd.Context(), a, p, r, err, "Nothing was recorded.")
 			}
-			return printRecorded(cmd.Context(), a, p, r, err, fmt.Sprintf("Recorded %s USDC of capital for %s.", r.Line.Net, strings.TrimSpace(r.Line.Wallet+" "+r.Line.Source)))
+			whose := r.Line.Wallet
+			if r.Line.Source != "" {
+				whose = fmt.Sprintf("source %q of %s", r.Line.Source, whose)
+			}
+			return printRecorded(cmd.Context(), a, p, r, err, fmt.Sprintf("Recorded %s USDC of capital for %s.", r.Line.Net, whose))
 		}
 		if *wallet != "" {
 			return withPurseOf(cmd.Context(), onLedger(a, args), *wallet, add)

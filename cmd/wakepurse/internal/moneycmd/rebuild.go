@@ -1,7 +1,6 @@
 package moneycmd
 
 import (
-
 	"github.com/spf13/cobra"
 
 	"github.com/wakepurse/wakepurse"

@@ -1,4 +1,5 @@
-package describe
+// Package plain writes times and counts as a person would. It does no I/O, so pure packages may use it.
+package plain
 
 import (
 	"fmt"
@@ -11,7 +12,7 @@ func Time(t time.Time) string { return t.UTC().Format("2006-01-02 15:04 UTC") }
 // Ago is roughly how long before now t was.
 func Ago(t, now time.Time) string {
 	switch passed := now.Sub(t); {
-	case passed < 0:
+	case passed < -time.Minute:
 		return "at " + Time(t)
 	case passed < time.Minute:
 		return "just now"
