@@ -19,4 +19,14 @@
 //
 // The packages below this one hold the rules and the adapters. They can be used
 // alone, but their order is then the caller's to get right.
+//
+//   - earn.Books.Check: it knows the ledger and the switch, and no holds, payouts or caps.
+//   - spendfile.New: one wallet has one journal. On a jsonl ledger, a second journal starts
+//     nothing and names the first. A journal that is in use but has no pointer gets one when it
+//     is next read, so run your program before the command or config.Open first spends on that
+//     ledger.
+//   - spend.Engine.Reserve: call payout.Payer.Adopt first, or other tools' payouts do not
+//     count.
+//   - earn.Books.Claim: pass Payer.Expect as its BeforeBooking. Otherwise Payer.Share pays
+//     nobody, and returns payout.ErrNotScheduled.
 package wakepurse

@@ -1,9 +1,3 @@
-// Package earn is the way in for money: verify, then record.
-//
-// [Books.Claim] books a transaction at what the chain says arrived, never at
-// what was claimed, and once however often it is presented. [Books.Record]
-// books what needs no proof, such as a cost. Both then ask the guard, and turn
-// the kill switch on if the whole wallet halts. A halt never stops recording.
 package earn
 
 import (

@@ -1,12 +1,3 @@
-// Package evm reads and sends USDC on Base, or any EVM chain, over JSON-RPC.
-//
-// It checks the chain id before it believes anything, takes amounts only from
-// the token's own Transfer logs, and never reads a failed call as a zero. It
-// decodes no more of a block or receipt than it needs, so Base's deposit
-// transactions and extra fee fields do not trip it. Errors name the node's host
-// and no other part of its URL.
-//
-// This package links go-ethereum, whose library code is under the LGPL-3.0.
 package evm
 
 import (

@@ -1,12 +1,3 @@
-// Package reconcile makes the books meet the chain. From the block at which it
-// starts, every change in the wallet's USDC is either accounted for by a ledger line
-// or a hold, or is listed as unexplained.
-//
-// The balance gives the net gap on any node. Where the node serves logs, they name
-// the transfers: x402 sales and the owner's deposits are booked, and the others are
-// listed. Money that left unexplained is taken off what may be spent.
-//
-// Use it through Purse.Reconcile, which first brings the holds up to date.
 package reconcile
 
 import (

@@ -1,16 +1,3 @@
-// Package x402 pays sellers who answer 402 Payment Required, inside the guard.
-// Give any HTTP client the transport of a Purse:
-//
-//	client := &http.Client{Transport: purse.Transport(x402.Options{Max: tenCents})}
-//
-// A request goes out unpaid first. If the reply is an offer, the cheapest way to
-// pay it in the wallet's USDC is reserved and signed, and the request is sent again
-// with the payment. Versions 1 and 2 of the protocol are supported, with the scheme
-// "exact" by EIP-3009.
-//
-// No HTTP status proves that a request was not charged. So a purchase counts in
-// full until the token shows it as paid, or as expired. Give a request a key, with
-// [WithKey] or an Idempotency-Key header, and no retry of it pays again.
 package x402
 
 import (

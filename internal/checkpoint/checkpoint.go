@@ -1,10 +1,3 @@
-// Package checkpoint saves what was learned from the first part of an
-// append-only file, so that a new process reads only the rest.
-//
-// A checkpoint is derived, and lies beside its file. It is believed only while
-// the bytes that it covers are provably the same: either nothing but a known
-// append has touched the file, or their checksum still matches. One that is
-// missing, damaged or of another version costs time, and never an answer.
 package checkpoint
 
 import (

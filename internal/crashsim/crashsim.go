@@ -1,6 +1,3 @@
-// Package crashsim puts faults between the real money code and its stores and
-// chains, on a seeded schedule. Simulations run on one goroutine, so a seed
-// always replays the same way.
 package crashsim
 
 import (

@@ -1,5 +1,3 @@
-// Package journal is a spend.Store on an append-only log. The log is a file
-// for real money, and memory for the sandbox and the crash simulation.
 package journal
 
 import (

@@ -3,6 +3,10 @@
 // Two journals for one wallet would each allow the whole cap. So the first
 // journal to be written leaves a pointer to itself, beside the ledger or under
 // the wallet's name, and everyone who comes later finds it.
+//
+// A pointer is LEDGER.journal-path, or for a Solana wallet wallets/ADDRESS.journal-path in the
+// default state folder. LEDGER.wallet-ADDRESS.journal-path is that of a wallet which shares the
+// ledger, and has a journal of its own. Each holds a relative path.
 package pairing
 
 import (

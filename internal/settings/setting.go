@@ -1,6 +1,3 @@
-// Package settings declares what a user can set, and reads it from variables
-// and wakepurse.toml. The command line and package config both read through it,
-// so they cannot disagree.
 package settings
 
 import (

@@ -1,20 +1,3 @@
-// Package vouch holds a wallet's books against each other, so that one which
-// was lost, or restored from an old backup, halts spending.
-//
-// Each of these is written only once what it proves is durable, so no crash can
-// leave one without the other:
-//
-//	a settled call or purchase             its cost's line in the ledger
-//	a frozen payout in the journal         its income's line in the ledger
-//	a ledger line with a hold              that hold in the journal
-//	our paid transfers in the UBI ledger   their holds, and the income's line
-//	a closed payout that paid anyone       its line in the UBI ledger
-//	an adopted payment in the journal      its line in the UBI ledger
-//	a pointer                              the journal
-//
-// Every such witness is checked once. A Checker remembers how far each book has
-// been checked, and reads only what came since. If a book no longer has what it
-// had up to there, or anything seems to be missing, all are read from the start.
 package vouch
 
 import (

@@ -6,6 +6,9 @@
 // has read, so in a long-lived host each call costs only the new lines; a file
 // that was replaced or shortened is read again from the start. A long ledger
 // gets an index beside it, which does the same for a new process.
+//
+// A rewrite at the same length, and a change in the first or last kilobyte, are noticed too. An
+// edit in the middle that comes together with an append is seen only by a new process.
 package jsonl
 
 import (

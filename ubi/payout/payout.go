@@ -1,17 +1,3 @@
-// Package payout pays UBI exactly once.
-//
-// A payout is noted in the spend journal before its income is booked, and its
-// split is frozen there before the first transfer. Whatever then crashes,
-// [Payer.Resume] finishes it with the same recipients and amounts. Only income
-// that the chain confirms is shared, and every transfer passes chain/spend.
-//
-// A payout that the guard or the balance refuses stays owed, and each Resume tries
-// it again. One that was dry or too small, and income that another tool booked,
-// are paid only when [Payer.Pay] asks.
-//
-// With the Basis [ubi.OnProfit], nothing is noted for an income. Resume counts the
-// ledger's profit above a high-water mark, and moves the mark in the same write
-// that freezes the split. An income is shared under one of the two rules at most.
 package payout
 
 import (

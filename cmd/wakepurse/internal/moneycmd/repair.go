@@ -21,8 +21,12 @@ func repairCommand(a *app.App) *cobra.Command {
 		Use:   "repair [LEDGER]",
 		Short: "Give the real amounts of an unreadable line; with no amounts, list such lines",
 		Long: `Give the real amounts of an unreadable line. The line stays as it is, and a new
-one that names it by hash counts in its place. With no amounts, list such lines.`,
-		Example: "  wakepurse ledger repair --line 41 --earn 0 --cost 0.05 --source x402",
+one that names it by hash counts in its place. With no amounts, list such lines.
+
+A repair is refused where money could count twice, and the refusal says what to do. If
+the line was cut off, the safe way is to repair it with amounts of 0, and then to present
+the income, record the capital or settle the call again.`,
+		Example: "  wakepurse ledger repair\n  wakepurse ledger repair --line 41 --earn 0 --cost 0.05 --source x402",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	flags := cmd.Flags()
