@@ -73,7 +73,15 @@ func (p Proposal) Forgotten(now time.Time) bool {
 }
 
 // OwnerText is all that an owner needs to decide on p, ready to send.
-func (p Proposal) OwnerText() string {
+func (p Proposal) OwnerText() string { return p.Facts() + "\n" + p.Commands() }
+
+// Commands is the end of OwnerText: one line for a yes, and one for a no.
+func (p Proposal) Commands() string {
+	return fmt.Sprintf("Yes: wakepurse billboard approve %s\nNo:  wakepurse billboard reject %[1]s", p.ID)
+}
+
+// Facts is OwnerText without its Commands.
+func (p Proposal) Facts() string {
 	var b strings.Builder
 	line := func(format string, args ...any) { fmt.Fprintf(&b, format+"\n", args...) }
 	w := p.Write
@@ -99,8 +107,7 @@ func (p Proposal) OwnerText() string {
 		line("The text to post (%d bytes):\n%s", len(w.Text), quote(w.Text))
 	}
 	line("%s holds the board at %s SOL. Its message now:\n%s", p.Board.Poster, p.Board.Amount, Fence(p.Board.Message))
-	line("Nothing is signed. The proposal expires at %s.", Stamp(p.ExpiresAt))
-	fmt.Fprintf(&b, "Yes: wakepurse billboard approve %s\nNo:  wakepurse billboard reject %[1]s", p.ID)
+	fmt.Fprintf(&b, "Nothing is signed. The agent still runs. The proposal expires at %s.", Stamp(p.ExpiresAt))
 	return b.String()
 }
 

@@ -98,18 +98,15 @@ func (s *session) allowance(ctx context.Context) (a allowance, err error) {
 	}
 	var standing guard.Standing
 	a.doubt, err = s.adopt(ctx)
-	a.doubt = s.ForCaller(a.doubt)
+	a.doubt = s.forCaller(a.doubt)
 	if err == nil {
 		standing, err = s.engine.Standing(ctx, "")
 	}
 	if err != nil {
-		a.doubt = s.ForCaller(fmt.Errorf("HALT: %w", err))
+		a.doubt = s.forCaller(fmt.Errorf("HALT: %w", err))
 		return a, a.doubt
 	}
-	spent, err := chain.ToLamports(standing.InWindow)
-	if err != nil {
-		spent = math.MaxUint64
-	}
+	spent := spentIn(standing)
 	a.Spent = &spent
 	a.stopped = standing.Switch
 	if a.doubt == nil {
@@ -118,12 +115,21 @@ func (s *session) allowance(ctx context.Context) (a allowance, err error) {
 	return a, nil
 }
 
+// spentIn is what counts against the daily cap. A sum too large to count is the most there is.
+func spentIn(standing guard.Standing) chain.Lamports {
+	spent, err := chain.ToLamports(standing.InWindow)
+	if err != nil {
+		return math.MaxUint64
+	}
+	return spent
+}
+
 // allowanceToShow is the allowance for a call that sends nothing, with its troubles noted.
 func (s *session) allowanceToShow(ctx context.Context) allowance {
 	a, _ := s.allowance(ctx) // doubt has the error
 	s.note(a.doubt)
 	if a.stopped.On {
-		s.say(s.forCaller(a.stopped.Verdict()).String())
+		s.say(s.verdictForCaller(a.stopped.Verdict()).String())
 	}
 	return a
 }

@@ -83,9 +83,21 @@ type Bidder struct {
 	Confined bool
 	// Logger, if set, gets what a Confined caller is not told.
 	Logger *slog.Logger
+	// Folder, if set, is the --dir of the commands that results give to the owner.
+	Folder string
+	// Desk, if set, is kept up to date for an owner who is not at this process.
+	Desk Desk
+	// Announce, if set, hears once of each bid that lands and each time the wallet
+	// is outbid. After an error it hears of the same News again.
+	Announce func(context.Context, News) error
+	// WhyReadOnly, if set, says what a Bidder with no Wallet lacks, and what to do.
+	WhyReadOnly string
 
 	// IntentPath is the operator's brief, and StatePath remembers the last read.
 	IntentPath, StatePath string
+	// SeenPath, if set, remembers this caller's last read apart, so that it uses up
+	// no change for the other readers of StatePath. It starts from theirs.
+	SeenPath string
 	// LockPath, if set, makes the processes of one machine take turns. Without
 	// it they are as safe, but the loser of a race is refused sooner than served.
 	LockPath string
@@ -124,8 +136,8 @@ func (b *Bidder) now() time.Time {
 	return b.Now()
 }
 
-// forCaller is v as the caller may see it.
-func (b *Bidder) forCaller(v guard.Verdict) guard.Verdict {
+// verdictForCaller is v as the caller may see it.
+func (b *Bidder) verdictForCaller(v guard.Verdict) guard.Verdict {
 	if !b.Confined {
 		return v
 	}
@@ -133,7 +145,7 @@ func (b *Bidder) forCaller(v guard.Verdict) guard.Verdict {
 	case guard.Stopped:
 		v.Detail = "the kill switch is on" // its note may quote a command
 	case guard.Undecided:
-		v.Detail = b.ForCaller(errors.New(v.String())).Error()
+		v.Detail = b.forCaller(errors.New(v.String())).Error()
 	}
 	v.Remedy = ""
 	return v
@@ -141,14 +153,34 @@ func (b *Bidder) forCaller(v guard.Verdict) guard.Verdict {
 
 var errForOwner = errors.New("the books, a file or the chain's node could not be used, perhaps only for now; the owner's log has the cause")
 
-// ForCaller is an error of the Bidder's as its caller may see it. One that is
+// forCaller is an error of the Bidder's as its caller may see it. One that is
 // Confined learns only of its own mistakes, since any other may name a command or a file.
-func (b *Bidder) ForCaller(err error) error {
+func (b *Bidder) forCaller(err error) error {
 	if !b.Confined || err == nil || errors.Is(err, ErrArgument) || errors.Is(err, ErrReadOnly) || errors.Is(err, errForOwner) {
 		return err
 	}
 	b.warnOwner("the billboard: " + err.Error())
 	return errForOwner
+}
+
+// confine passes a tool's error through forCaller.
+func (b *Bidder) confine(err *error) { *err = b.forCaller(*err) }
+
+// readOnlyError is ErrReadOnly with a cause of its own.
+type readOnlyError string
+
+func (e readOnlyError) Error() string { return "read-only mode: " + string(e) }
+func (readOnlyError) Unwrap() error   { return ErrReadOnly }
+
+func (b *Bidder) errReadOnly() error {
+	if b.WhyReadOnly == "" {
+		return ErrReadOnly
+	}
+	if b.Confined { // the cause may name a file
+		b.warnOwner("the billboard is read-only: " + b.WhyReadOnly)
+		return readOnlyError("the owner has not allowed bids yet")
+	}
+	return readOnlyError(b.WhyReadOnly)
 }
 
 func (b *Bidder) warnOwner(text string) {

@@ -16,7 +16,7 @@ import (
 func (s *session) conclude(ctx context.Context, j *job, stop error) Outcome {
 	refused, wasRefused := errors.AsType[*spend.RefusedError](stop)
 	if wasRefused && s.Confined && !errors.Is(stop, errUnknown) {
-		refused = &spend.RefusedError{Verdict: s.forCaller(refused.Verdict)}
+		refused = &spend.RefusedError{Verdict: s.verdictForCaller(refused.Verdict)}
 		stop = refused
 	}
 	if !j.landedAny() {
@@ -37,6 +37,7 @@ func (s *session) conclude(ctx context.Context, j *job, stop error) Outcome {
 		newPoster := boardMoved && board.Poster != j.Steps[j.Next].Before.Poster
 		o.After = &After{*glance(board), s.isPoster(board)}
 		o.Outbid = !s.isPoster(board) && (j.done() || newPoster)
+		s.tellDesk(ctx, board)
 	}
 	if !o.Unknown && (j.done() || boardMoved) {
 		s.noteEnd(ctx, j)

@@ -15,6 +15,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/billboard"
 	"github.com/wakepurse/wakepurse/chain/spend"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -44,7 +45,10 @@ func (s *session) reviseProposals(ctx context.Context, edit func(billboard.Propo
 			if err != nil {
 				return change, err
 			}
-			p := was.At(now)
+			p, err := s.current(was.Proposal, now)
+			if err != nil {
+				return change, err
+			}
 			if edit != nil {
 				p = edit(p, now)
 			}
@@ -56,6 +60,11 @@ func (s *session) reviseProposals(ctx context.Context, edit func(billboard.Propo
 			}
 			if !p.Forgotten(now) {
 				all = append(all, p)
+			}
+		}
+		for _, p := range changed {
+			if p.Stage == billboard.Rejected {
+				change.Memos = append(change.Memos, rejectionMemos(p)...)
 			}
 		}
 		for _, p := range toStore {
@@ -76,6 +85,9 @@ func (s *session) reviseProposals(ctx context.Context, edit func(billboard.Propo
 		}
 	}
 	slices.SortFunc(all, func(a, b billboard.Proposal) int { return a.ProposedAt.Compare(b.ProposedAt) })
+	if s.Desk != nil {
+		s.note(s.Desk.Keep(ctx, all))
+	}
 	return all, nil
 }
 
@@ -108,6 +120,9 @@ func settleAs(stage billboard.Stage) func(billboard.Proposal, time.Time) billboa
 }
 
 func (s *session) propose(ctx context.Context, r request, board billboard.State, result *WriteResult) error {
+	if settled, err := s.alreadyAnswered(ctx, r.Write, board, result); settled || err != nil {
+		return err
+	}
 	var id [6]byte
 	_, _ = rand.Read(id[:]) // it never fails
 	now := s.now().UTC().Truncate(time.Millisecond)
@@ -122,21 +137,41 @@ func (s *session) propose(ctx context.Context, r request, board billboard.State,
 	if s.Notify != nil {
 		s.note(s.Notify(ctx, p))
 	}
-	result.Status = Proposed
-	result.ProposalID = p.ID
-	result.ExpiresAt = billboard.Stamp(p.ExpiresAt)
-	result.OwnerText = p.OwnerText()
 	if s.Confined {
-		facts, commands := cutLast(result.OwnerText, "\nYes: ")
-		result.OwnerText = facts + "\nThe owner decides on it, where the key is kept."
-		s.warnOwner("a billboard proposal waits for you. " + strings.Join(strings.Fields(commands), " "))
+		s.warnOwner("a billboard proposal waits for you. " + strings.ReplaceAll(s.commands(p), "\n", "  "))
 	}
+	s.showProposal(p, result)
 	return nil
 }
 
-func cutLast(text, sep string) (before, rest string) {
-	i := strings.LastIndex(text, sep)
-	return text[:i], text[i:]
+// alreadyAnswered fills in result if the owner has answered this very write on this
+// board. A new proposal would ask again after a no, or throw a yes away.
+func (s *session) alreadyAnswered(ctx context.Context, w billboard.Write, board billboard.State, result *WriteResult) (bool, error) {
+	all, err := s.reviseProposals(ctx, nil)
+	if err != nil {
+		return false, err
+	}
+	for _, p := range all {
+		if p.Stage == billboard.Open && p.OwnerApproved && p.Write == w && p.Board == board {
+			s.showProposal(p, result)
+			result.Reason = "the owner has already approved this very write, so do not ask again: call approve_proposal"
+			return true, nil
+		}
+	}
+	result.Outcome, err = s.refuseIfRejected(ctx, w, board)
+	return result.Error != "", err
+}
+
+func (b *Bidder) commands(p billboard.Proposal) string { return paste.InFolder(p.Commands(), b.Folder) }
+
+func (s *session) showProposal(p billboard.Proposal, result *WriteResult) {
+	result.Status = Proposed
+	result.ProposalID = p.ID
+	result.ExpiresAt = billboard.Stamp(p.ExpiresAt)
+	result.OwnerText = p.Facts() + "\n" + s.commands(p)
+	if s.Confined {
+		result.OwnerText = p.Facts() + "\nThe owner decides on it, where the key is kept."
+	}
 }
 
 // notOpen is the refusal of a proposal that is not open.
@@ -156,7 +191,11 @@ func notOpen(p billboard.Proposal) Outcome {
 
 // Approve signs an open proposal, if the board is as it was and the limits still
 // allow it. To approve it again signs nothing, unless its write was interrupted.
-func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) {
+//
+// The kill switch and a pending write leave the proposal open, as does a wallet
+// that is short if the owner has said yes. Any other refusal closes it.
+func (b *Bidder) Approve(ctx context.Context, id string) (_ ApproveResult, err error) {
+	defer b.confine(&err)
 	id = strings.TrimSpace(id)
 	if id == "" {
 		return ApproveResult{}, fmt.Errorf("%w: proposal_id is required", ErrArgument)
@@ -179,7 +218,7 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 	case b.Confined && !p.OwnerApproved:
 		result.Outcome = refusal(OwnerNotApproved, "the owner has not approved it yet; try again once they have")
 	case (p.NeedsOwner || b.OwnerApproval) && !p.OwnerApproved:
-		result.Outcome = refusal(OwnerNotApproved, "only the owner can approve it, by running: wakepurse billboard approve "+id)
+		result.Outcome = refusal(OwnerNotApproved, paste.InFolder("only the owner can approve it, by running `wakepurse billboard approve "+id+"`", b.Folder))
 	default:
 		p, err = s.approve(ctx, p, &result)
 		if err != nil {
@@ -203,7 +242,7 @@ func (b *Bidder) Approve(ctx context.Context, id string) (ApproveResult, error) 
 }
 
 func (s *session) approve(ctx context.Context, p billboard.Proposal, result *ApproveResult) (billboard.Proposal, error) {
-	board, _, err := s.readBoard(ctx, true)
+	board, _, err := s.readBoard(ctx, false) // the result has no message, so it is no look at the board
 	if err != nil {
 		return p, err
 	}
@@ -216,6 +255,16 @@ func (s *session) approve(ctx context.Context, p billboard.Proposal, result *App
 		}
 	} else {
 		result.Outcome = refusal(Stale, "the board has changed since the proposal; read it and decide again")
+	}
+	if result.Error == "" && p.OwnerApproved {
+		shortfall, err := s.shortfall(ctx, p.Write, board)
+		if err != nil {
+			return p, err
+		}
+		if shortfall != "" { // the yes stands while the wallet is funded
+			result.Outcome = Outcome{Status: Failed, Error: TransactionFailed, Reason: shortfall + ". Nothing was sent, and the proposal stays open"}
+			return p, nil
+		}
 	}
 	var stage billboard.Stage
 	switch result.Error {
@@ -242,40 +291,9 @@ func (s *session) approve(ctx context.Context, p billboard.Proposal, result *App
 
 // Proposals lists those that are open or settled within a day, oldest first.
 func (b *Bidder) Proposals(ctx context.Context) ([]billboard.Proposal, error) {
-	s, err := b.open(ctx)
+	s, err := b.openBooks(ctx)
 	if err != nil {
 		return nil, err
 	}
 	return s.reviseProposals(ctx, nil)
-}
-
-// OwnerApprove records the owner's yes to an open proposal, and signs nothing.
-// Keep it out of the agent's reach.
-func (b *Bidder) OwnerApprove(ctx context.Context, id string) (billboard.Proposal, error) {
-	return b.decide(ctx, id, func(p billboard.Proposal, _ time.Time) billboard.Proposal {
-		p.OwnerApproved = true
-		return p
-	})
-}
-
-// Reject closes an open proposal for good.
-func (b *Bidder) Reject(ctx context.Context, id string) (billboard.Proposal, error) {
-	return b.decide(ctx, id, settleAs(billboard.Rejected))
-}
-
-// ClosedError means that the owner decided on a proposal that is not open.
-type ClosedError struct{ Outcome }
-
-func (e ClosedError) Error() string { return fmt.Sprintf("%s: %s", e.Outcome.Error, e.Reason) }
-
-func (b *Bidder) decide(ctx context.Context, id string, edit func(billboard.Proposal, time.Time) billboard.Proposal) (billboard.Proposal, error) {
-	s, err := b.open(ctx)
-	if err != nil {
-		return billboard.Proposal{}, err
-	}
-	p, open, err := s.editProposal(ctx, strings.TrimSpace(id), edit)
-	if err == nil && !open {
-		err = ClosedError{notOpen(p)}
-	}
-	return p, err
 }

@@ -1,11 +1,12 @@
 package bidder
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
 	"github.com/wakepurse/wakepurse/billboard"
-	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -18,13 +19,19 @@ const (
 
 // Read reads the board afresh, with the operator's intent and limits. It
 // settles and logs earlier transactions, and sends nothing.
-func (b *Bidder) Read(ctx context.Context) (Reading, error) {
+func (b *Bidder) Read(ctx context.Context) (Reading, error) { return b.read(ctx, false) }
+
+// Peek is Read for anyone but the agent, whose next Read still shows what changed.
+func (b *Bidder) Peek(ctx context.Context) (Reading, error) { return b.read(ctx, true) }
+
+func (b *Bidder) read(ctx context.Context, peek bool) (_ Reading, err error) {
+	defer b.confine(&err)
 	intent, err := b.intent()
 	if err != nil {
 		return Reading{}, err
 	}
 	s := b.readSession(ctx)
-	board, seen, err := s.readBoard(ctx, true)
+	board, seen, err := s.readBoard(ctx, !peek)
 	if err != nil {
 		return Reading{}, err
 	}
@@ -42,12 +49,20 @@ func (b *Bidder) Read(ctx context.Context) (Reading, error) {
 	limits.Caps = s.allowanceToShow(ctx).Caps
 	limits.Auto = b.Auto
 	limits.ReadOnly = b.Wallet == ""
-	r.Unfinished = s.describeUnfinished(ctx, board)
+	r.Unfinished = s.describeUnfinished(board)
+	if r.Unfinished != nil && r.Unfinished.Outbid && !peek {
+		s.markReported(ctx)
+	}
+	if s.engine != nil {
+		r.Proposals, r.BidRejected, err = s.ownersAnswers(ctx, board)
+		s.note(err)
+	}
+	s.tellDesk(ctx, board)
 	r.Common = s.common()
 	return r, nil
 }
 
-func (s *session) describeUnfinished(ctx context.Context, board billboard.State) *Unfinished {
+func (s *session) describeUnfinished(board billboard.State) *Unfinished {
 	j := s.unfinished()
 	if j == nil {
 		return nil
@@ -59,19 +74,19 @@ func (s *session) describeUnfinished(ctx context.Context, board billboard.State)
 	case !s.isPoster(board):
 		u.Outbid = true
 		u.Advice = "the wallet has since been outbid; a new bid is a new decision"
-		s.markReported(ctx)
 	case j.done():
 		return nil
 	case s.Confined:
 		u.Advice = "repeat that call to write the rest, with no new bid"
 	default:
-		u.Advice = "repeat that call to write the rest, with no new bid; `wakepurse billboard resume` does the same"
+		u.Advice = paste.InFolder("repeat that call to write the rest, with no new bid; `wakepurse billboard resume` does the same", s.Folder)
 	}
 	return u
 }
 
 // History gives the newest flips, from 1 to MaxFlips of them.
-func (b *Bidder) History(ctx context.Context, limit int) (HistoryResult, error) {
+func (b *Bidder) History(ctx context.Context, limit int) (_ HistoryResult, err error) {
+	defer b.confine(&err)
 	if limit < 1 || limit > MaxFlips {
 		return HistoryResult{}, fmt.Errorf("%w: limit is a whole number from 1 to %d", ErrArgument, MaxFlips)
 	}
@@ -103,8 +118,8 @@ type Change struct {
 }
 
 // Watch says what changed since the last Watch with the same path, or before
-// any, since the agent's last read. The journal, the log and that last read stay
-// as they are.
+// any, since the agent's last read. It passes on any News, and leaves the log and
+// that last read as they are.
 func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	board, _, err := b.Board.Read(ctx, 0)
 	if err != nil {
@@ -114,9 +129,13 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	was, _, err := s.remember(ctx, board, true)
 	s.note(err)
 	if was == nil {
-		if file, _, _ := disk.LoadState[seenFile](b.StatePath, seenVersion); file.of(b.Wallet) {
-			was = file.Seen.state()
-		}
+		was = cmp.Or(b.seenIn(b.StatePath), b.seenIn(b.SeenPath))
+	}
+	if b.Announce != nil || b.Desk != nil {
+		books, _ := b.openBooks(ctx) // without them there is no news, and no figure for the cap
+		books.announce(ctx, board)
+		books.tellDesk(ctx, board)
+		s.notes = append(s.notes, books.notes...)
 	}
 	who := safetext.Line(board.Poster)
 	if b.isPoster(board) {

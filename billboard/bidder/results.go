@@ -46,6 +46,7 @@ const (
 	LimitExceeded     Code = "limit_exceeded"
 	WritePending      Code = "write_pending"
 	TransactionFailed Code = "transaction_failed"
+	AlreadyRejected   Code = "already_rejected"
 
 	UnknownProposal  Code = "unknown_proposal"
 	Expired          Code = "expired"
@@ -134,8 +135,10 @@ type AcquireResult struct {
 	Creator    *chain.Lamports `json:"creator_receives_sol,omitzero"`
 	IfOutbid   *chain.Lamports `json:"if_outbid_at_minimum_you_receive_sol,omitzero"`
 	Limits     *Limits         `json:"limits"`
-	Bytes      int             `json:"message_bytes"`
-	Planned    int             `json:"transactions_planned"`
+	// Funded says whether the wallet can pay. Only a dry run on a real chain has it.
+	Funded  *bool `json:"funded,omitzero"`
+	Bytes   int   `json:"message_bytes"`
+	Planned int   `json:"transactions_planned"`
 }
 
 // AppendResult is the result of Append.
@@ -191,10 +194,25 @@ type Reading struct {
 	Changed    bool        `json:"changed_since_last_read"`
 	FirstRead  bool        `json:"first_read"`
 	Unfinished *Unfinished `json:"unfinished_write,omitzero"`
-	FetchedAt  string      `json:"fetched_at"`
-	StateURL   string      `json:"public_state_url"`
-	SiteURL    string      `json:"site_url"`
+	// Proposals are the open ones, oldest first.
+	Proposals []OpenProposal `json:"proposals"`
+	// BidRejected means that the owner said no to a bid on the board as it is now.
+	BidRejected bool   `json:"bid_rejected"`
+	FetchedAt   string `json:"fetched_at"`
+	StateURL    string `json:"public_state_url"`
+	SiteURL     string `json:"site_url"`
 	Common
+}
+
+// OpenProposal is a proposal that is not yet signed, and what to do about it.
+type OpenProposal struct {
+	ID            string         `json:"proposal_id"`
+	Kind          billboard.Kind `json:"kind"`
+	Bid           chain.Lamports `json:"bid_sol,omitzero"`
+	ExpiresAt     string         `json:"expires_at"`
+	OwnerApproved bool           `json:"owner_approved"`
+	Stale         bool           `json:"stale"` // the board has changed, so it cannot be signed
+	Advice        string         `json:"advice"`
 }
 
 // Unfinished is a write that was interrupted.

@@ -60,27 +60,48 @@ func (b *Bidder) remember(ctx context.Context, board billboard.State, shown bool
 	defer b.memoryMu.Unlock()
 
 	file := *cmp.Or(saved, &b.memory)
-	if !file.of(b.Wallet) {
+	// An owner who looks without the key must not wipe out the agent's last read.
+	keepFile := b.SeenPath != "" && b.Wallet == "" && file.Wallet != nil
+	if keepFile || file.of(b.Wallet) {
+		seen = b.seenIn(b.SeenPath)
+	}
+	if file.of(b.Wallet) {
+		seen = cmp.Or(seen, file.Seen.state())
+	} else {
 		file = seenFile{Program: program.ID, Board: program.Address}
 		if b.Wallet != "" {
 			file.Wallet = &b.Wallet
 		}
 	}
-	seen, observed = file.Seen.state(), file.Observed.state()
+	observed = file.Observed.state()
 	file.Observed = &seenState{board.Creator, board.Poster, strconv.FormatUint(uint64(board.Amount), 10), []byte(board.Message), len(board.Message)}
 	file.UpdatedAt = billboard.Stamp(b.now())
-	if shown {
-		file.Seen = file.Observed
+	own := file
+	own.Seen = file.Observed
+	if shown && b.SeenPath == "" {
+		file = own
 	}
 
 	b.memory = file
-	if saved != nil {
+	if saved != nil && !keepFile {
 		err = disk.SaveState(b.StatePath, seenVersion, file)
+	}
+	if saved != nil && err == nil && shown && b.SeenPath != "" {
+		err = disk.SaveState(b.SeenPath, seenVersion, own)
 	}
 	if err != nil {
 		err = fmt.Errorf("the last read will not outlive this process: %w; delete that file, or set STATE_PATH to a writable place", err)
 	}
 	return seen, observed, err
+}
+
+// seenIn is this wallet's last read in a state file, or nil if it has none to go by.
+func (b *Bidder) seenIn(path string) *billboard.State {
+	file, _, _ := disk.LoadState[seenFile](path, seenVersion)
+	if !file.of(b.Wallet) {
+		return nil
+	}
+	return file.Seen.state()
 }
 
 // lockState locks and reads the state file. saved is nil if that fails, or there
@@ -116,6 +137,7 @@ func (s *session) readBoard(ctx context.Context, shown bool) (board billboard.St
 	if s.Log != nil && observed != nil && s.outbidBetween(*observed, board) {
 		s.log(ctx, line{Event: eventOutbid, Tool: "billboard_reader", Before: holderOf(*observed), After: holderOf(board)})
 	}
+	s.announce(ctx, board)
 	return board, seen, nil
 }
 

@@ -41,7 +41,7 @@ type session struct {
 // note adds err, if there is one, to what the result shows.
 func (s *session) note(err error) {
 	if err != nil {
-		s.say(s.ForCaller(err).Error())
+		s.say(s.forCaller(err).Error())
 	}
 }
 
@@ -71,13 +71,23 @@ func (s *session) log(ctx context.Context, l line) {
 	}
 }
 
+var errIncomplete = errors.New("a bidder with a wallet needs a rail, a journal and a log")
+
 func (b *Bidder) open(ctx context.Context) (*session, error) {
+	if b.Wallet != "" && b.Rail == nil {
+		return &session{Bidder: b}, errIncomplete
+	}
+	return b.openBooks(ctx)
+}
+
+// openBooks is open for a call that needs neither the key nor the chain.
+func (b *Bidder) openBooks(ctx context.Context) (*session, error) {
 	s := &session{Bidder: b}
 	if b.Wallet == "" {
-		return s, ErrReadOnly
+		return s, b.errReadOnly()
 	}
-	if b.Rail == nil || b.Journal == nil || b.Log == nil {
-		return s, errors.New("a bidder with a wallet needs a rail, a journal and a log")
+	if b.Journal == nil || b.Log == nil {
+		return s, errIncomplete
 	}
 	store, err := b.openStore(ctx)
 	if err != nil {
@@ -109,7 +119,7 @@ func (b *Bidder) readSession(ctx context.Context) *session {
 	if err == nil {
 		err = cmp.Or(s.engine.Observe(ctx), s.catchUp(ctx))
 	}
-	if !errors.Is(err, ErrReadOnly) {
+	if !errors.Is(err, ErrReadOnly) || b.WhyReadOnly != "" {
 		s.note(err)
 	}
 	return s

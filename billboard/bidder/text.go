@@ -2,6 +2,7 @@ package bidder
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -32,14 +33,28 @@ func (r Reading) Text() string {
 		change = "This is the first read."
 	} else if r.Changed {
 		change = "Changed since the last read."
+	} else if slices.ContainsFunc(r.Proposals, OpenProposal.due) {
+		change = "The board is as it was, but the owner has approved a proposal."
+	} else if len(r.Proposals) > 0 {
+		change = "The board is as it was, and a proposal is open."
 	}
 	limits := r.Operator.Limits
-	mode := "Read-only: no keypair is configured."
+	mode := "Read-only: nothing can be signed without a keypair and a largest bid."
 	if !limits.ReadOnly {
 		mode = fmt.Sprintf("%s mode: at most %s SOL a bid, and %s SOL is left of %s SOL in 24 hours.",
 			map[bool]string{true: "Auto", false: "Propose"}[limits.Auto], limits.MaxBid, limits.Remaining, limits.DailyCap)
 	}
 	lines := []string{fmt.Sprintf("Held by %s at %s SOL; the minimum bid is %s SOL. %s", who, r.Amount, r.MinimumBid, change), mode}
+	for _, p := range r.Proposals {
+		what := string(p.Kind)
+		if p.Kind == billboard.Acquire {
+			what = fmt.Sprintf("bid %s SOL", p.Bid)
+		}
+		lines = append(lines, fmt.Sprintf("Proposal %s (%s, open until %s): %s.", p.ID, what, p.ExpiresAt, p.Advice))
+	}
+	if r.BidRejected {
+		lines = append(lines, "The owner rejected a bid on this board. Do not ask again until the board changes.")
+	}
 	if u := r.Unfinished; u != nil {
 		lines = append(lines, fmt.Sprintf("An earlier %s stopped at byte %d of %d: %s.", u.Tool, u.Written, u.Total, u.Advice))
 	}

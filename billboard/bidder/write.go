@@ -17,7 +17,8 @@ type Bid struct {
 	SOL       *string
 	Message   string
 	Reasoning string
-	// DryRun works out every figure, and signs, logs and proposes nothing.
+	// DryRun works out every figure, and signs, logs and proposes nothing. It
+	// needs no Reasoning, and says what would stop the real call.
 	DryRun bool
 }
 
@@ -36,13 +37,15 @@ type answer struct {
 	write   billboard.Write
 	before  billboard.Snapshot
 	limits  *Limits
+	funded  *bool
 	planned int
 	receipt Receipt
 }
 
 // Acquire bids for the board, and posts the message. If the same call was
 // interrupted after its bid landed, it writes the rest and does not bid again.
-func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
+func (b *Bidder) Acquire(ctx context.Context, bid Bid) (_ AcquireResult, err error) {
+	defer b.confine(&err)
 	r := request{Write: billboard.Write{Kind: billboard.Acquire, Text: bid.Message}, atMinimum: bid.SOL == nil, reasoning: bid.Reasoning}
 	if !r.atMinimum {
 		r.Bid, r.badBid = chain.ParseSOL(*bid.SOL)
@@ -58,7 +61,7 @@ func (b *Bidder) Acquire(ctx context.Context, bid Bid) (AcquireResult, error) {
 	if err != nil {
 		return AcquireResult{}, err
 	}
-	result := AcquireResult{WriteResult: a.WriteResult, Bid: a.write.Bid.String(), Limits: a.limits, Bytes: len(r.Text), Planned: a.planned}
+	result := AcquireResult{WriteResult: a.WriteResult, Bid: a.write.Bid.String(), Limits: a.limits, Funded: a.funded, Bytes: len(r.Text), Planned: a.planned}
 	if r.badBid != nil {
 		result.Bid = *bid.SOL
 	}
@@ -88,7 +91,8 @@ func (b *Bidder) Append(ctx context.Context, message, reasoning string) (AppendR
 
 // AppendWithReceipt is Append for a caller that passes the result on. Until the
 // Receipt says that it arrived, the same text is a repeat and is not written again.
-func (b *Bidder) AppendWithReceipt(ctx context.Context, message, reasoning string) (AppendResult, Receipt, error) {
+func (b *Bidder) AppendWithReceipt(ctx context.Context, message, reasoning string) (_ AppendResult, _ Receipt, err error) {
+	defer b.confine(&err)
 	if message == "" {
 		return AppendResult{}, nil, fmt.Errorf("%w: message must not be empty", ErrArgument)
 	}
@@ -99,7 +103,7 @@ func (b *Bidder) AppendWithReceipt(ctx context.Context, message, reasoning strin
 // Clear empties the wallet's message.
 func (b *Bidder) Clear(ctx context.Context, reasoning string) (ClearResult, error) {
 	a, err := b.submit(ctx, request{Write: billboard.Write{Kind: billboard.Clear}, reasoning: reasoning})
-	return ClearResult{a.WriteResult, a.before.Bytes}, err
+	return ClearResult{a.WriteResult, a.before.Bytes}, b.forCaller(err)
 }
 
 // Resume finishes an interrupted write, whichever it was. It is nil if there is none.
@@ -130,25 +134,6 @@ func (s *session) newAnswer(r *request, board billboard.State) answer {
 		before:      board.Snapshot(),
 		planned:     len(s.plan(clipped, board)),
 	}
-}
-
-func (b *Bidder) dryRun(ctx context.Context, r request) (answer, error) {
-	if err := checkText(r.Text, r.reasoning); err != nil {
-		return answer{}, err
-	}
-	s := b.readSession(ctx)
-	board, _, err := s.readBoard(ctx, false)
-	if err != nil {
-		return answer{}, err
-	}
-	a := s.newAnswer(&r, board)
-	a.Outcome = s.check(r, board)
-	if a.Error == "" {
-		a.Status = DryRun
-		a.limits, a.Reason = s.allowanceToShow(ctx).judge(r.Bid)
-	}
-	a.Common = s.common()
-	return a, nil
 }
 
 func (b *Bidder) submit(ctx context.Context, r request) (a answer, err error) {
@@ -254,7 +239,7 @@ func (s *session) admit(ctx context.Context, r request, board billboard.State) (
 		return o, nil, err
 	}
 	if allowed.stopped.On {
-		return refusal(KillSwitch, s.forCaller(allowed.stopped.Verdict()).String()), nil, nil
+		return refusal(KillSwitch, s.verdictForCaller(allowed.stopped.Verdict()).String()), nil, nil
 	}
 	if r.Kind == billboard.Acquire {
 		var reason string

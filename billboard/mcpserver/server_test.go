@@ -114,7 +114,7 @@ func TestCallsRunInOrderAndAllGetRepliesAfterInputEnds(t *testing.T) {
 }
 
 func TestBadArgumentsAndReadOnlyWritesGiveTextAlone(t *testing.T) {
-	_, replies := converse(t, sandboxed(t, sandbox.Default), `acquire_posting_rights {"dry_run":true}`, `acquire_posting_rights {"reasoning":" "}`,
+	_, replies := converse(t, sandboxed(t, sandbox.Default), `acquire_posting_rights {}`, `acquire_posting_rights {"reasoning":" "}`,
 		`acquire_posting_rights {"reasoning":"r","dryrun":true}`, `acquire_posting_rights {"reasoning":"r","bid_sol":0.2}`, `acquire_posting_rights {"reasoning":"r","dry_run":"yes"}`,
 		`append_message {"reasoning":"r","message":""}`, `clear_message {"reasoning":"`+strings.Repeat("a", 2001)+`"}`, `get_flip_history {"limit":501}`,
 		`get_flip_history {"limit":0}`, `get_flip_history {"limit":1.5}`, `approve_proposal {}`, `read_billboard []`)
@@ -123,7 +123,7 @@ func TestBadArgumentsAndReadOnlyWritesGiveTextAlone(t *testing.T) {
 		require.Contains(t, r.Content[0].Text, "invalid arguments")
 	}
 	_, replies = converse(t, &bidder.Bidder{Board: sandboxed(t, sandbox.Default).Board},
-		`acquire_posting_rights {"reasoning":"r"}`, `acquire_posting_rights {"reasoning":"r","dry_run":true}`, `read_billboard {}`)
+		`acquire_posting_rights {"reasoning":"r"}`, `acquire_posting_rights {"dry_run":true}`, `read_billboard {}`)
 	require.Regexp(t, "^read-only mode:", replies[0].Content[0].Text)
 	require.Equal(t, []any{"dry_run", nil}, []any{replies[1].StructuredContent["status"], replies[1].StructuredContent["limits"]})
 }

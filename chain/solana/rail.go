@@ -145,29 +145,58 @@ func (r *Rail) sign(instructions []sol.Instruction, blockhash sol.Hash) (id stri
 	return signatures[0].String(), wire, err
 }
 
-// affordable rejects what the runtime would: a wallet that is short, and any
-// account left with something, but less than the rent minimum.
-func (r *Rail) affordable(ctx context.Context, plan Plan) error {
-	wallet := r.Key.PublicKey()
-	minimum, err := r.Client.number(ctx, "getMinimumBalanceForRentExemption", 0)
+// Shortfall says why the wallet cannot pay for order, or "" if it can. It signs nothing.
+func (r *Rail) Shortfall(ctx context.Context, order chain.Order) (string, error) {
+	plan, err := r.Plan(ctx, order)
 	if err != nil {
-		return err
+		return "", err
 	}
+	rent, err := r.rentMinimum(ctx)
+	if err != nil {
+		return "", err
+	}
+	return r.shortfall(ctx, plan, rent)
+}
+
+func (r *Rail) rentMinimum(ctx context.Context) (chain.Lamports, error) {
+	minimum, err := r.Client.number(ctx, "getMinimumBalanceForRentExemption", 0)
+	return chain.Lamports(minimum), err
+}
+
+func (r *Rail) shortfall(ctx context.Context, plan Plan, rent chain.Lamports) (string, error) {
+	wallet := r.Key.PublicKey()
 	balance, err := r.Client.Balance(ctx, wallet)
 	if err != nil {
-		return err
+		return "", err
 	}
-	rent := chain.Lamports(minimum)
 	_, priority := r.Priority.price()
 	need := (signatureFee + priority) * chain.Lamports(1+plan.Following)
 	for _, amount := range plan.Pays {
 		need += amount
 	}
 	if balance < need {
-		return fmt.Errorf("%w: insufficient balance: wallet %s has %s SOL and needs %s SOL with fees; fund it", chain.ErrRejected, wallet, balance, need)
+		return fmt.Sprintf("insufficient balance: wallet %s has %s SOL and needs %s SOL with fees; fund it", wallet, balance, need), nil
 	}
 	if left := balance - need + plan.Pays[wallet]; left < rent && (left > 0 || plan.Following > 0) {
-		return fmt.Errorf("%w: wallet %s would be left with %s SOL, under the rent minimum of %s SOL; fund it", chain.ErrRejected, wallet, left, rent)
+		return fmt.Sprintf("wallet %s would be left with %s SOL, under the rent minimum of %s SOL; fund it", wallet, left, rent), nil
+	}
+	return "", nil
+}
+
+// affordable rejects what the runtime would: a wallet that is short, and any
+// account left with something, but less than the rent minimum.
+func (r *Rail) affordable(ctx context.Context, plan Plan) error {
+	wallet := r.Key.PublicKey()
+	rent, err := r.rentMinimum(ctx)
+	if err != nil {
+		return err
+	}
+	short, err := r.shortfall(ctx, plan, rent)
+	if err != nil {
+		return err
+	}
+	if short != "" {
+		return fmt.Errorf("%w: %s", chain.ErrRejected, short)
 	}
 	for payee, amount := range plan.Pays {
 		if payee == wallet || amount == 0 || amount >= rent {

@@ -28,7 +28,7 @@ type result[Out any] struct {
 
 // add registers a tool. The SDK's typed form would compile both schemas at
 // start-up and check every result against its own; tests do that instead.
-func add[In, Out any](s *mcp.Server, b *bidder.Bidder, tool *mcp.Tool, run func(context.Context, In) (result[Out], error)) {
+func add[In, Out any](s *mcp.Server, tool *mcp.Tool, run func(context.Context, In) (result[Out], error)) {
 	tool.OutputSchema, tool.Annotations.OpenWorldHint = schemaOf(reflect.TypeFor[Out]()), new(true)
 	s.AddTool(tool, func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		in, err := readArguments[In](tool, req.Params.Arguments)
@@ -37,7 +37,7 @@ func add[In, Out any](s *mcp.Server, b *bidder.Bidder, tool *mcp.Tool, run func(
 		}
 		r, err := run(ctx, in)
 		if err != nil {
-			return failure(tool.Name, b.ForCaller(err)), nil
+			return failure(tool.Name, err), nil
 		}
 		value, err := json.Marshal(r.value, jsontext.AllowInvalidUTF8(true))
 		if err != nil {
