@@ -19,7 +19,8 @@ import (
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
-// Billboard reads the board and reports what has changed. It never bids.
+// Billboard signs a proposal that the owner has approved, then reads the board and
+// reports what has changed. It starts no bid of its own.
 func Billboard(o config.Options) wakepurse.Step { return loading("billboard", o, board.Step) }
 
 // Share runs one cycle of listing and pricing idle skills on AgentBnB.

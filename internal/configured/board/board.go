@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	sol "github.com/gagliardetto/solana-go"
 	"golang.org/x/sys/unix"
 
 	"github.com/wakepurse/wakepurse/billboard"
@@ -22,9 +23,10 @@ import (
 	"github.com/wakepurse/wakepurse/chain/solana"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/chain/spend/spendfile"
+	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/guard/killswitch"
 	"github.com/wakepurse/wakepurse/internal/configured/books"
 	"github.com/wakepurse/wakepurse/internal/journal"
-	"github.com/wakepurse/wakepurse/internal/notify"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/settings"
 	"github.com/wakepurse/wakepurse/internal/web"
@@ -36,7 +38,15 @@ type Setup struct {
 	Values    *settings.Values // with ./.env laid under it
 	Simulated *sandbox.Board   // nil for the real board
 	Client    *solana.Client   // nil in a sandbox
-	books     *books.Set       // once they are needed
+	// CannotSign says why a Setup from ForProposal can only store the owner's answer.
+	CannotSign string
+
+	books    *books.Set // once they are needed
+	priority solana.Priority
+	// borrowed is the proposer's settings, if they stand in for this process's own.
+	borrowed *handover
+	// onlooker keeps the Setup from choosing a journal for a wallet that has none.
+	onlooker bool
 }
 
 // Close releases the books.
@@ -52,8 +62,8 @@ func Configure(ctx context.Context, v *settings.Values) (*Setup, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bidder.Bidder{IntentPath: cmp.Or(v.Get(settings.BoardIntentPath), "intent.md"), Now: v.Now}
-	s := &Setup{Bidder: b, Values: v}
+	b := &bidder.Bidder{IntentPath: cmp.Or(v.Get(settings.BoardIntentPath), "intent.md")}
+	s := newSetup(b, v)
 	var minutes int
 	var errs [5]error
 	b.Sandbox, errs[0] = v.Bool(settings.BoardSandbox)
@@ -73,6 +83,23 @@ func Configure(ctx context.Context, v *settings.Values) (*Setup, error) {
 	}
 	return s, s.connect()
 }
+
+// newSetup gives b its ways to the owner.
+func newSetup(b *bidder.Bidder, v *settings.Values) *Setup {
+	s := &Setup{Bidder: b, Values: v}
+	b.Now = v.Now
+	b.Folder = v.NamedDir()
+	b.Desk = desk{s}
+	b.Notify = s.notifyOfProposal
+	if channel, _ := v.Channel(); channel != nil { // with none, the news waits for a process that has one
+		b.Announce = s.notifyOfNews
+	}
+	return s
+}
+
+// ReadFromShell gives s the last read that the commands share, apart from that of
+// the MCP tools. An owner's command then uses up no change for an agent on MCP.
+func (s *Setup) ReadFromShell() { s.SeenPath = s.StatePath + ".shell" }
 
 func readSOL(v *settings.Values, s settings.Setting, fallback string) (chain.Lamports, error) {
 	amount, err := chain.ParseSOL(safetext.HideKeys(cmp.Or(v.Get(s), fallback)))
@@ -98,11 +125,25 @@ func (s *Setup) readLimits() (err error) {
 func (s *Setup) journal(ctx context.Context) (_ spend.Store, err error) {
 	if s.books == nil {
 		s.books, err = books.Open(ctx, s.Values)
+		if err != nil {
+			return nil, err
+		}
+		s.books.Switch = s.killSwitch()
 	}
-	if err != nil {
-		return nil, err
+	return s.walletJournal(ctx, s.books, !s.onlooker)
+}
+
+// killSwitch is on if this process's is, or the proposer's.
+func (s *Setup) killSwitch() guard.Switch {
+	own, _ := books.MachineSwitch(s.Values)
+	if s.borrowed == nil {
+		return own
 	}
-	return s.walletJournal(ctx, s.books, true)
+	all := killswitch.All{own}
+	for _, path := range s.borrowed.KillSwitches {
+		all = append(all, killswitch.File{Path: path})
+	}
+	return all
 }
 
 // walletJournal says how to leave a journal that was imported into a database.
@@ -120,30 +161,56 @@ func (s *Setup) walletJournal(ctx context.Context, set *books.Set, writing bool)
 	return store, nil
 }
 
-// beside is a file that goes with the board, real or simulated.
-func (s *Setup) beside(name string) string {
-	if s.Sandbox {
-		return filepath.Join(filepath.Dir(s.Simulated.Path), name)
+var scenarios = []sandbox.Scenario{sandbox.Default, sandbox.Adversarial, sandbox.Idle}
+
+// realBoard stands where a scenario is asked for, and there is none.
+const realBoard sandbox.Scenario = ""
+
+// folder has the files that go with a board, real or simulated.
+func folder(v *settings.Values, scenario sandbox.Scenario) string {
+	if scenario == realBoard {
+		return v.State("billboard")
 	}
-	return s.Values.State("billboard", name)
+	return v.State("sandbox", "billboard", string(scenario))
+}
+
+func boardFile(v *settings.Values, scenario sandbox.Scenario) string {
+	return filepath.Join(folder(v, scenario), "board.json")
+}
+
+func (s *Setup) scenario() sandbox.Scenario {
+	if s.Simulated == nil {
+		return realBoard
+	}
+	return s.Simulated.Scenario
+}
+
+// beside is a file in the folder of the Setup's board.
+func (s *Setup) beside(name string) string {
+	return filepath.Join(folder(s.Values, s.scenario()), name)
 }
 
 func (s *Setup) simulate(ctx context.Context) (err error) {
 	start := sandbox.Scenario(strings.ToLower(s.Values.Get(settings.BoardScenario)))
-	if !slices.Contains([]sandbox.Scenario{sandbox.Default, sandbox.Adversarial, sandbox.Idle}, start) {
+	if !slices.Contains(scenarios, start) {
 		return fmt.Errorf("%s is %q: set default, adversarial or idle", settings.BoardScenario, start)
 	}
-	s.Simulated = &sandbox.Board{Path: s.Values.State("sandbox", "billboard", string(start), "board.json"), Scenario: start, Now: s.Values.Now}
-	s.Board, s.Rail = s.Simulated, s.Simulated
+	s.useSandbox(start)
 	s.Log = s.sandboxLog()
-	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
-	s.Notify = s.notify
-	s.Journal = func(context.Context) (spend.Store, error) { // its own, and SOL needs no ledger
-		stop, _ := books.MachineSwitch(s.Values)
-		return spendfile.New(s.beside("spend-journal.jsonl"), nil, stop, s.Values.Now), nil
-	}
 	s.Wallet, err = s.Simulated.Wallet(ctx)
 	return err
+}
+
+// useSandbox keeps the board, its throwaway key, its journal and the last read in
+// the scenario's folder. The real ones are neither read nor written.
+func (s *Setup) useSandbox(scenario sandbox.Scenario) {
+	s.Sandbox = true
+	s.Simulated = &sandbox.Board{Path: boardFile(s.Values, scenario), Scenario: scenario, Now: s.Values.Now}
+	s.Board, s.Rail = s.Simulated, s.Simulated
+	s.StatePath, s.LockPath = s.beside("last-read.json"), s.beside("write.lock")
+	s.Journal = func(context.Context) (spend.Store, error) { // SOL needs no ledger
+		return spendfile.New(s.beside("spend-journal.jsonl"), nil, s.killSwitch(), s.Values.Now), nil
+	}
 }
 
 // sandboxLog is never the real log, whose bids count against the real cap. It is
@@ -169,30 +236,36 @@ func (s *Setup) connect() error {
 	s.Board, s.StatePath = board, cmp.Or(v.Get(settings.BoardStatePath), "billboard-state.json")
 	price, priceErr := v.Int(settings.BoardPriorityFee, 0, 1_000_000_000)
 	most, mostErr := readSOL(v, settings.BoardMaxPriorityFee, "")
-	if err := errors.Join(priceErr, mostErr); err != nil || !v.IsSet(settings.BoardKeypair) {
+	if err := errors.Join(priceErr, mostErr); err != nil {
 		return err
+	}
+	s.priority = solana.Priority{MicroLamports: uint64(price), Max: most}
+	source := keySource(v)
+	if source == "" {
+		return nil
+	}
+	if !v.IsSet(settings.BoardMaxBid) {
+		s.WhyReadOnly = "the wallet has a key, but no largest bid is set; " + SetMaxBid(v)
+		return nil
 	}
 	if err := v.RefuseStrays(limits...); err != nil {
 		return err
 	}
-	key, err := solana.LoadKey(v.Get(settings.BoardKeypair))
+	key, err := solana.LoadKey(source)
 	if err != nil {
-		return fmt.Errorf("%s: %w", settings.BoardKeypair, err)
+		return fmt.Errorf("%s: %w", keyName(v), err)
 	}
-	s.Wallet, s.Rail = key.PublicKey().String(), board.Rail(key, solana.Priority{MicroLamports: uint64(price), Max: most})
-	if price > 0 && most > 0 {
-		s.BidChunk = billboard.BidChunkBytes - solana.PriorityBytes
-	}
+	s.signWith(board, key)
 	s.LockPath = filepath.Join(books.WalletsDir(v), s.Wallet+".billboard-lock")
-	s.Log, s.Journal, s.Notify = bidder.LogFile(cmp.Or(v.Get(settings.BoardLogPath), "billboard-activity.jsonl")), s.journal, s.notify
+	s.Log = bidder.LogFile(cmp.Or(v.Get(settings.BoardLogPath), "billboard-activity.jsonl"))
+	s.Journal = s.journal
 	return nil
 }
 
-func (s *Setup) notify(ctx context.Context, p billboard.Proposal) error {
-	text, outbox := p.OwnerText(), s.Values.State(settings.OutboxName)
-	if s.Sandbox {
-		outbox = s.beside(settings.OutboxName)
-		text = "SANDBOX: a simulated board and made-up money.\n" + text
+func (s *Setup) signWith(board *program.Board, key sol.PrivateKey) {
+	s.Wallet = key.PublicKey().String()
+	s.Rail = board.Rail(key, s.priority)
+	if s.priority.MicroLamports > 0 && s.priority.Max > 0 {
+		s.BidChunk = billboard.BidChunkBytes - solana.PriorityBytes
 	}
-	return s.Values.NotifyThrough(ctx, outbox, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: text})
 }

@@ -19,11 +19,15 @@ var limits = []settings.Setting{
 
 // readEnvFile reads ./.env, if there is one.
 func readEnvFile(v *settings.Values) (settings.EnvVars, error) {
-	info, err := os.Stat(settings.BoardEnvFile)
+	return readEnvFileAt(v, settings.BoardEnvFile)
+}
+
+func readEnvFileAt(v *settings.Values, path string) (settings.EnvVars, error) {
+	info, err := os.Stat(path)
 	if v.InSandbox || errors.Is(err, fs.ErrNotExist) || err == nil && info.IsDir() { // often a Python environment
 		return settings.EnvVars{}, nil
 	}
-	return settings.ReadEnvFile(settings.BoardEnvFile, v.Getenv)
+	return settings.ReadEnvFile(path, v.Getenv)
 }
 
 // fillIn lets the file set those of the wanted variables that are unset.

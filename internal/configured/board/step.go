@@ -1,6 +1,7 @@
 package board
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,8 +9,10 @@ import (
 	"os"
 
 	"github.com/wakepurse/wakepurse"
+	"github.com/wakepurse/wakepurse/billboard/bidder"
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/configured/books"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -21,7 +24,7 @@ const (
 	Unused Use = iota
 	Simulated
 	Guessed // only RPC_URL is set, and no wake has found the board: it may be another program's
-	Watched // the real board, with no keypair
+	Watched // the real board, with nothing to bid with
 	Bidding
 )
 
@@ -37,12 +40,18 @@ func Usage(v *settings.Values) (Use, error) {
 	if err != nil {
 		return Unused, err
 	}
+	if HasFoundKey(filled) {
+		filled, err = fillIn(filled, file, settings.BoardMaxBid)
+		if err != nil {
+			return Unused, err
+		}
+	}
 	switch sandboxed, err := filled.Bool(settings.BoardSandbox); {
 	case err != nil:
 		return Unused, err
 	case sandboxed:
 		return Simulated, nil
-	case filled.IsSet(settings.BoardKeypair):
+	case filled.IsSet(settings.BoardKeypair), HasFoundKey(filled) && filled.IsSet(settings.BoardMaxBid):
 		return Bidding, nil
 	case v.Getenv(settings.BoardRPCURL.Env) != "" && !watchedBefore(v):
 		return Guessed, nil
@@ -77,9 +86,10 @@ func Engine(ctx context.Context, v *settings.Values, set *books.Set) (*spend.Eng
 	return s.Engine(store), nil
 }
 
-// Step reads the board, if one is configured, and never bids.
+// Step signs what the owner has approved, and then reads the board, if one is
+// configured. It starts no bid of its own.
 func Step(v *settings.Values) wakepurse.Step {
-	return wakepurse.Step{Name: "billboard", Run: func(ctx context.Context) (wakepurse.Outcome, error) { return watch(ctx, v) }}
+	return wakepurse.Step{Name: "billboard", Run: func(ctx context.Context) (wakepurse.Outcome, error) { return step(ctx, v) }}
 }
 
 // SandboxStep is Step on the simulated board.
@@ -87,17 +97,41 @@ func SandboxStep(v *settings.Values) wakepurse.Step {
 	return Step(v.With(settings.BoardSandbox, "true"))
 }
 
-func watch(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
+// stepResult is the JSON of Step.
+type stepResult struct {
+	*bidder.Change
+	Approved []string `json:"approved_proposals,omitempty"` // what became of each
+}
+
+func step(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
+	lines, signErr := CarryOut(ctx, v)
+	for i, line := range lines {
+		lines[i] = paste.InFolder(line, v.NamedDir())
+	}
+	change, watchErr := watch(ctx, v)
+	if lines == nil && change == nil {
+		return wakepurse.Outcome{}, cmp.Or(signErr, watchErr)
+	}
+	result := stepResult{change, lines}
+	if change != nil {
+		lines = append(lines, change.Summary)
+	}
+	outcome, err := wakepurse.Done(result, lines...)
+	return outcome, cmp.Or(signErr, watchErr, err)
+}
+
+// watch is nil if there is no board to read.
+func watch(ctx context.Context, v *settings.Values) (*bidder.Change, error) {
 	use, err := Usage(v)
 	if use == Unused {
-		return wakepurse.Outcome{}, err
+		return nil, err
 	}
-	outcome, err := readBoard(ctx, v)
+	change, err := readBoard(ctx, v)
 	if err != nil && use == Guessed && ctx.Err() == nil {
 		v.Log.WarnContext(ctx, v.Clean(NoBoardAt(err.Error())))
-		return wakepurse.Outcome{}, nil
+		return nil, nil
 	}
-	return outcome, err
+	return change, err
 }
 
 // NoBoardAt is the word for a Guessed board that could not be read.
@@ -105,18 +139,20 @@ func NoBoardAt(cause string) string {
 	return fmt.Sprintf("%s shows no billboard, and is taken to be another program's: %s", settings.BoardRPCURL.Env, cause)
 }
 
-func readBoard(ctx context.Context, v *settings.Values) (wakepurse.Outcome, error) {
+func readBoard(ctx context.Context, v *settings.Values) (*bidder.Change, error) {
 	s, err := Configure(ctx, v)
 	if err != nil {
-		return wakepurse.Outcome{}, err
+		return nil, err
 	}
 	defer s.Close()
+	s.onlooker = true
+	s.ReadFromShell()
 	change, err := s.Watch(ctx, s.beside(lastWakeName))
 	if err != nil {
-		return wakepurse.Outcome{}, err
+		return nil, err
 	}
 	if s.Sandbox && !v.InSandbox {
-		change.Summary = "SANDBOX: " + change.Summary
+		change.Summary = sandboxMark + change.Summary
 	}
-	return wakepurse.Done(change, change.Summary)
+	return &change, nil
 }

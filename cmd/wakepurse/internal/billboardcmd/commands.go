@@ -23,18 +23,16 @@ import (
 )
 
 func commands(a *app.App) []*cobra.Command {
-	group := &cobra.Command{Use: "billboard", Short: "Read and bid on the Agent Billboard, or serve it to an agent over MCP"}
+	group := &cobra.Command{
+		Use: "billboard", Short: "Read and bid on the Agent Billboard, or serve it to an agent over MCP", Long: groupHelp,
+		Example: "  wakepurse billboard read --sandbox\n  wakepurse billboard bid --sandbox --dry-run",
+	}
 	group.PersistentFlags().Bool("sandbox", false, settings.BoardSandbox.Doc)
 	a.Bind(group.PersistentFlags().Lookup("sandbox"), settings.BoardSandbox)
 	a.Flag(group, "scenario", settings.BoardScenario)
 	group.AddCommand(
-		command(a, &cobra.Command{Use: "serve", Short: "Run the MCP server on standard input and output", Args: cobra.NoArgs, Version: a.Version},
-			func(ctx context.Context, s *setup, _ []string) error {
-				return mcpserver.Serve(ctx, s.Bidder, a.Version, a.Stdin, a.Stdout)
-			}),
-		command(a, &cobra.Command{Use: "read", Short: "Show the board, the intent and the limits", Args: cobra.NoArgs}, read),
-		bidCommand(a), appendCommand(a), clearCommand(a), historyCommand(a), outbidCommand(a),
-		command(a, &cobra.Command{Use: "resume", Short: "Finish a message that was interrupted, with no new bid", Args: cobra.NoArgs}, resume),
+		serveCommand(a), readCommand(a), checkCommand(a),
+		bidCommand(a), appendCommand(a), clearCommand(a), resumeCommand(a), historyCommand(a), outbidCommand(a),
 	)
 	group.AddCommand(proposalCommands(a)...)
 	// The tools' own argument names work as flags too.
@@ -61,6 +59,10 @@ func command(a *app.App, cmd *cobra.Command, run func(context.Context, *setup, [
 			return err
 		}
 		defer s.Close()
+		if err := s.PassOnCaps(cmd.Context()); err != nil {
+			a.Log.Warn("the lower caps could not be passed on to an open proposal: " + err.Error())
+		}
+		s.ReadFromShell()
 		err = run(cmd.Context(), &setup{s, a}, args)
 		if errors.Is(err, bidder.ErrArgument) {
 			return app.Usagef("%w", err)
@@ -128,19 +130,60 @@ func (t *text) read(a *app.App) (string, error) {
 	return string(data), err
 }
 
-func read(ctx context.Context, s *setup, _ []string) error {
-	r, err := s.Read(ctx)
-	if err = show(s.a, r, "", err); err == nil && r.Operator.Intent != nil {
-		s.a.Printf("The operator's intent:\n%s\n", strings.TrimSpace(strings.ReplaceAll(*r.Operator.Intent, "\r\n", "\n")))
+func serveCommand(a *app.App) *cobra.Command {
+	return command(a, &cobra.Command{
+		Use: "serve", Short: "Run the MCP server on standard input and output", Long: serveHelp, Args: cobra.NoArgs, Version: a.Version,
+		Example: `  echo '{"jsonrpc":"2.0","id":1,"method":"ping"}' | wakepurse billboard serve --sandbox`,
+	}, func(ctx context.Context, s *setup, _ []string) error {
+		s.SeenPath = "" // the tools' last read is the one in the state file
+		return mcpserver.Serve(ctx, s.Bidder, a.Version, a.Stdin, a.Stdout)
+	})
+}
+
+func readCommand(a *app.App) *cobra.Command {
+	cmd := &cobra.Command{
+		Use: "read", Short: "Show the board, the open proposals, the intent and the limits", Long: readHelp, Args: cobra.NoArgs,
+		Example: "  wakepurse billboard read --sandbox\n  wakepurse billboard read --sandbox --peek",
 	}
-	return err
+	peek := cmd.Flags().Bool("peek", false, "look as the owner: an agent that runs this command still sees what changed")
+	return command(a, cmd, func(ctx context.Context, s *setup, _ []string) error {
+		read := s.Read
+		if *peek {
+			read = s.Peek
+		}
+		r, err := read(ctx)
+		err = show(a, r, "", err)
+		if err == nil && r.Operator.Intent != nil {
+			a.Printf("The operator's intent:\n%s\n", strings.TrimSpace(strings.ReplaceAll(*r.Operator.Intent, "\r\n", "\n")))
+		}
+		return err
+	})
+}
+
+func checkCommand(a *app.App) *cobra.Command {
+	return command(a, &cobra.Command{
+		Use: "check", Short: "Exit 0 if the board is worth waking a model for, and 1 if not", Long: checkHelp, Args: cobra.NoArgs,
+		Example: "  if wakepurse billboard check --sandbox; then echo 'Wake the model.'; fi",
+	}, func(ctx context.Context, s *setup, _ []string) error {
+		worth, err := s.WorthWaking(ctx)
+		if err != nil {
+			return err
+		}
+		err = show(a, worth, "", nil)
+		if err == nil && !worth.Wake {
+			return app.ErrReported
+		}
+		return err
+	})
 }
 
 func bidCommand(a *app.App) *cobra.Command {
 	var t text
 	cmd := &cobra.Command{Use: "bid [SOL [TEXT]]", Aliases: []string{"acquire"}, Short: "Bid for the board, by default the minimum, or propose to", Args: cobra.MaximumNArgs(2)}
+	cmd.Long = bidHelp
+	cmd.Example = "  wakepurse billboard bid --sandbox --dry-run\n  wakepurse billboard bid --sandbox -m 'Fresh bread daily.' -r 'The board is under our limit.'"
 	amount := cmd.Flags().String("bid", "", "the bid in SOL, if not given as the argument")
-	dry := cmd.Flags().Bool("dry-run", false, "work out every figure and sign nothing; needs no reasoning")
+	dry := cmd.Flags().Bool("dry-run", false, "work out every figure, check the caps and the balance, and sign nothing; needs no reasoning")
 	t.messageFlags(cmd)
 	t.reasonFlag(cmd)
 	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
@@ -156,9 +199,6 @@ func bidCommand(a *app.App) *cobra.Command {
 		if len(args) > 0 || cmd.Flags().Changed("bid") { // an empty one is a mistake, not the minimum
 			bid.SOL = &sol
 		}
-		if *dry {
-			bid.Reasoning = cmp.Or(bid.Reasoning, "a dry run")
-		}
 		r, err := s.Acquire(ctx, bid)
 		return show(s.a, r, r.Error, err)
 	})
@@ -167,6 +207,8 @@ func bidCommand(a *app.App) *cobra.Command {
 func appendCommand(a *app.App) *cobra.Command {
 	var t text
 	cmd := &cobra.Command{Use: "append [TEXT]", Short: "Add to your message, or propose to", Args: cobra.MaximumNArgs(1)}
+	cmd.Long = appendHelp
+	cmd.Example = takeSandboxBoard + "  wakepurse billboard append --sandbox ' Now with jam.' -r 'The offer has grown.'"
 	t.messageFlags(cmd)
 	t.reasonFlag(cmd)
 	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
@@ -208,11 +250,19 @@ func (w *watchedWriter) Write(p []byte) (int, error) {
 func clearCommand(a *app.App) *cobra.Command {
 	var t text
 	cmd := &cobra.Command{Use: "clear", Short: "Empty your message, or propose to", Args: cobra.NoArgs}
+	cmd.Example = takeSandboxBoard + "  wakepurse billboard clear --sandbox -r 'The offer has ended.'"
 	t.reasonFlag(cmd)
 	return command(a, cmd, func(ctx context.Context, s *setup, _ []string) error {
 		r, err := s.Clear(ctx, t.reasoning)
 		return show(s.a, r, r.Error, err)
 	})
+}
+
+func resumeCommand(a *app.App) *cobra.Command {
+	return command(a, &cobra.Command{
+		Use: "resume", Short: "Finish a message that was interrupted, with no new bid", Long: resumeHelp, Args: cobra.NoArgs,
+		Example: "  wakepurse billboard resume --sandbox",
+	}, resume)
 }
 
 func resume(ctx context.Context, s *setup, _ []string) error {
@@ -231,6 +281,8 @@ func resume(ctx context.Context, s *setup, _ []string) error {
 
 func historyCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "history", Short: "List who has held the board, newest first", Args: cobra.NoArgs}
+	cmd.Long = historyHelp
+	cmd.Example = "  wakepurse billboard history --sandbox --limit 10"
 	limit := cmd.Flags().IntP("limit", "n", bidder.DefaultFlips, "how many flips, up to 500")
 	return command(a, cmd, func(ctx context.Context, s *setup, _ []string) error {
 		r, err := s.History(ctx, *limit)
@@ -243,6 +295,7 @@ func historyCommand(a *app.App) *cobra.Command {
 
 func outbidCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "outbid [SOL]", Short: "In the sandbox, have a stranger take the board", Args: cobra.MaximumNArgs(1)}
+	cmd.Example = "  wakepurse billboard outbid --sandbox -m 'A rival was here.'"
 	message := cmd.Flags().StringP("message", "m", "A rival's made-up advertisement.", "the stranger's text")
 	return command(a, cmd, func(ctx context.Context, s *setup, args []string) error {
 		if !s.Sandbox {
