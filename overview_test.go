@@ -30,20 +30,20 @@ func (a *agent) lose(source, amount string) {
 	require.NoError(a.t, err)
 }
 
-// fueled is a node that knows the wallet's ether.
-type fueled struct {
+// nodeWithGas is a node that knows the wallet's ether.
+type nodeWithGas struct {
 	*sandbox.Chain
 	eth *decimal.Decimal
 }
 
-func (f fueled) GasBalance(context.Context, string) (decimal.Decimal, error) {
+func (f nodeWithGas) GasBalance(context.Context, string) (decimal.Decimal, error) {
 	return f.eth.Shift(18), nil
 }
 
-// silent is a node that never answers.
-type silent struct{ chain.Reader }
+// hungNode is a node that never answers.
+type hungNode struct{ chain.Reader }
 
-func (silent) Balance(ctx context.Context, _ string, _ uint64) (chain.Units, error) {
+func (hungNode) Balance(ctx context.Context, _ string, _ uint64) (chain.Units, error) {
 	<-ctx.Done()
 	return 0, ctx.Err()
 }
@@ -132,7 +132,7 @@ func TestATheftIsListedBeforeGiftsThatWouldHideIt(t *testing.T) {
 
 func TestTheOverviewDoesWithoutANodeThatNeverAnswers(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		a := onNode(t, wakepurse.Parts{}, func(c *sandbox.Chain) chain.Reader { return silent{c} }).withCapital("7")
+		a := onNode(t, wakepurse.Parts{}, func(c *sandbox.Chain) chain.Reader { return hungNode{c} }).withCapital("7")
 		start := time.Now()
 		o := a.Overview(t.Context())
 		require.Equal(t, 2*time.Second, time.Since(start))

@@ -58,7 +58,7 @@ func TestACapThatIsNearlyUsedIsToldOnceUntilItHasEased(t *testing.T) {
 
 func TestLowGasIsToldOnlyWhereThereIsSomeoneToPay(t *testing.T) {
 	c, eth := newClock(), usdc("0.00001")
-	node := func(network *sandbox.Chain) chain.Reader { return fueled{network, &eth} }
+	node := func(network *sandbox.Chain) chain.Reader { return nodeWithGas{network, &eth} }
 	alone := onNode(t, wakepurse.Parts{Now: c.Now}, node)
 	sharing := onNode(t, wakepurse.Parts{Now: c.Now, UBITerms: tenPercent}, node)
 	c.wakes(alone, 1)
