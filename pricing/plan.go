@@ -28,6 +28,13 @@ type Skill struct {
 	Essential bool // stays listed when the agent is busy
 	Retired   bool // no longer on the card; only ID, Offered and Usage count
 
+	// CannotRun says why the node cannot run it. Such a skill is withdrawn in
+	// every mode, even if it is Essential.
+	CannotRun string
+	// Unconfirmed says why the node may be unable to run it. Such a skill is not
+	// listed anew, and stays listed if it is Offered already.
+	Unconfirmed string
+
 	Usage   Usage
 	Ratings []int // from 1 to 5, within Window
 	// Owed is a step that an interrupted cycle decided. It is finished in
@@ -73,6 +80,8 @@ const (
 	Essential     Reason = "essential"
 	MidExecution  Reason = "mid_execution"
 	Retired       Reason = "retired"
+	CannotRun     Reason = "cannot_run"
+	Unconfirmed   Reason = "unconfirmed"
 	HighDemand    Reason = "high_demand"
 	LowDemand     Reason = "low_demand"
 )
@@ -117,6 +126,12 @@ func Decide(in Situation) (Plan, error) {
 		switch {
 		case s.Retired:
 			d = withdraw(s, Retired, "it is no longer on the card")
+		case s.CannotRun != "" && (s.Online || s.Offered):
+			d = withdraw(s, CannotRun, "the node cannot run it: "+s.CannotRun)
+		case s.CannotRun != "":
+			d = Decision{Action: Leave, Reason: CannotRun, Detail: "not listed, as the node cannot run it: " + s.CannotRun}
+		case s.Unconfirmed != "" && !s.Offered:
+			d = Decision{Action: Leave, Reason: Unconfirmed, Detail: "not listed, as the node may be unable to run it: " + s.Unconfirmed}
 		case s.Online:
 			d = whileListed(s, mode, in.Review)
 		case mode == Share:

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf16"
 
 	"github.com/go-json-experiment/json"
@@ -79,6 +80,21 @@ func (s skill) credits() decimal.Decimal {
 
 func (s skill) flaggedOffline() bool {
 	return string(member[object](s.fields, "availability")["online"]) == "false"
+}
+
+func (s skill) callsPerHour() int {
+	capacity := member[object](member[object](s.fields, "metadata"), "capacity")
+	return max(member[int](capacity, "calls_per_hour"), 0)
+}
+
+// idle is what the node's monitor writes into each skill once a minute.
+func (s skill) idle() *pricing.Pulse {
+	internal := member[object](s.fields, "_internal")
+	rate, err := pricing.ParseRate(string(internal["idle_rate"]))
+	if err != nil {
+		return nil
+	}
+	return &pricing.Pulse{IdleRate: rate, At: member[time.Time](internal, "idle_rate_computed_at")}
 }
 
 // offeredAt is s for rent at price.

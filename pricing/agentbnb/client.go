@@ -5,7 +5,17 @@
 // are listed on the hub first and delisted on the node first.
 //
 // It works with the npm release 9.2.2, and signs its writes as later hubs
-// require. There is no default hub.
+// require. There is no default hub, and a capability card's hub_url is never used.
+//
+// A write keeps the skills and fields that others put on a copy, except the
+// card's top-level _internal, which AgentBnB does not give out. A skill's name
+// and description come from the capability card only at its first listing.
+//
+// A cycle with nothing to change makes four reads, or up to seven until the node
+// has a card. A 429 is waited out if Retry-After is a minute or less. The node
+// shows only its newest 200 events of each kind, and the hub its newest 100
+// transactions. A cycle says when it has missed some, and after missing events
+// it cuts no price for 7 days.
 package agentbnb
 
 import (
@@ -44,10 +54,14 @@ type Options struct {
 	Dir  string // the AgentBnB folder, with config.json and private.key
 	Node string // default DefaultNode
 	Hub  string // default the registry in config.json
+	// Skills is the file that the node was given as --skills-yaml, if any. The
+	// default is skills.yaml in Dir.
+	Skills string
 }
 
 // Client speaks for one provider. It is safe for concurrent use.
 type Client struct {
+	options   Options
 	config    config
 	signer    *signer // nil without a private.key
 	node, hub server
@@ -75,7 +89,7 @@ func New(o Options) (*Client, error) {
 		return nil, err
 	}
 	// Every request is a read or a whole-card upsert, so each may be repeated.
-	c := &Client{http: web.NewClient(web.Options{Timeout: 15 * time.Second, Retries: 2, Idempotent: true})}
+	c := &Client{options: o, http: web.NewClient(web.Options{Timeout: 15 * time.Second, Retries: 2, Idempotent: true})}
 	if err := json.Unmarshal(data, &c.config); err != nil {
 		// The file holds keys, so the decoder's quotation of it is not passed on.
 		if wrong, ok := errors.AsType[*json.SemanticError](err); ok && wrong.JSONPointer != "" {

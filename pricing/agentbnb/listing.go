@@ -35,7 +35,11 @@ func (l *listing) Entry(id string) (sharer.Entry, bool) {
 	if !ok {
 		return sharer.Entry{}, false
 	}
-	return sharer.Entry{OnNode: l.node.has(id), Price: s.credits(), Raw: encode(s.fields)}, true
+	entry := sharer.Entry{OnNode: l.node.has(id), Price: s.credits(), Raw: encode(s.fields), CallsPerHour: s.callsPerHour()}
+	if entry.OnNode {
+		entry.Idle = s.idle()
+	}
+	return entry, true
 }
 
 // find prefers the node's entry, since the hub's may be an old one come back.

@@ -186,9 +186,14 @@ func (n *network) wakepurse(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func output[T any](n *network, args ...string) (result T) {
+func output[T any](n *network, args ...string) T {
 	n.t.Helper()
-	out, err := n.wakepurse(args...).Output()
+	return decode[T](n, n.wakepurse(args...))
+}
+
+func decode[T any](n *network, cmd *exec.Cmd) (result T) {
+	n.t.Helper()
+	out, err := cmd.Output()
 	require.NoError(n.t, err, "%s", out)
 	require.NoError(n.t, json.Unmarshal(out, &result))
 	return result

@@ -30,11 +30,12 @@ const peerCard = `{
 
 // peerSkills makes the node's skills.yaml. A call of slow says that it has
 // begun, and ends when the test lets it.
-func peerSkills(n *network) string {
+func peerSkills(n *network, ids ...string) string {
 	n.write("slow.sh", fmt.Sprintf("cd %q; touch begun; until [ -e release ]; do sleep 0.05; done; rm begun release", n.root))
 	text := "skills:\n"
-	for id, command := range map[string]string{"echo": "echo ok", "dear": "echo ok", "broken": "false", "slow": "sh " + n.path("slow.sh")} {
-		text += fmt.Sprintf("  - {id: %s, type: command, name: %[1]s, command: %q, output_type: text, timeout_ms: 120000, pricing: {credits_per_call: 1}}\n", id, command)
+	commands := map[string]string{"echo": "echo ok", "dear": "echo ok", "broken": "false", "slow": "sh " + n.path("slow.sh")}
+	for _, id := range ids {
+		text += fmt.Sprintf("  - {id: %s, type: command, name: %[1]s, command: %q, output_type: text, timeout_ms: 120000, pricing: {credits_per_call: 1}}\n", id, commands[id])
 	}
 	return text
 }
@@ -52,7 +53,7 @@ func actions(r sharer.Result) string {
 func TestLifeOfASkillOnARealHub(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t)
-	n.write("provider/skills.yaml", peerSkills(n))
+	n.write("provider/skills.yaml", peerSkills(n, "echo", "slow", "broken", "dear"))
 	n.write("capability-card.json", peerCard)
 	// The node starts with a published card, which the hub goes back to at every reconnect.
 	n.write("published.json", fmt.Sprintf(`{"spec_version": "2.0", "id": "0f6e1c52-7d1b-4c0e-9a57-3b8d2e4f6a10", "owner": %q,
@@ -181,11 +182,31 @@ func TestLifeOfASkillOnARealHub(t *testing.T) {
 func TestFirstCardOnARealHub(t *testing.T) {
 	t.Parallel()
 	n := newNetwork(t)
-	n.write("provider/skills.yaml", peerSkills(n))
-	n.write("capability-card.json", peerCard)
+	n.write("provider/skills.yaml", peerSkills(n, "dear", "echo"))
 	n.startNode()
-	n.cycle("0.9")
-	n.bothShow("online echo=0.5 slow=1 broken=1 dear=25")
-	n.pays("25", 1, func() { require.Contains(t, n.rent("dear")(), succeeded) })
-	require.Empty(t, n.cycle("0.9").Writes)
+	fromNode := func() sharer.Result {
+		cmd := n.wakepurse("share", "run")
+		cmd.Env = append(cmd.Env, "WAKEPURSE_SHARE_PULSE=")
+		return decode[sharer.Result](n, cmd)
+	}
+
+	t.Log("the card comes from the node's skills, and so does the idle rate")
+	n.must(n.wakepurse("share", "init"))
+	_, writes := n.traffic()
+	require.Empty(t, writes)
+	first := fromNode()
+	n.cardID = first.ListingID
+	require.Equal(t, "1", string(first.IdleRate))
+	n.bothShow("online dear=0.5 echo=0.5")
+	n.pays("0.5", 1, func() { require.Contains(t, n.rent("dear")(), succeeded) })
+	second := fromNode()
+	require.Equal(t, "0.9833", string(second.IdleRate))
+	require.Empty(t, second.Writes)
+
+	t.Log("a skill that left the node's file is withdrawn, and one that the node has not read yet is not listed")
+	n.write("provider/skills.yaml", peerSkills(n, "dear", "slow"))
+	late := `"skills": [{"id": "slow", "name": "Slow", "level": 1, "pricing": {"base_credits": 2}},`
+	n.write("capability-card.json", strings.Replace(n.read("capability-card.json"), `"skills": [`, late, 1))
+	require.Equal(t, "leave:unconfirmed leave:already_listed delist:cannot_run", actions(fromNode()))
+	n.bothShow("online dear=0.5")
 }

@@ -44,7 +44,8 @@ type CardSkill struct {
 	hasOnline bool
 }
 
-// ReadCard reads and checks a capability card. An error names the field.
+// ReadCard reads and checks a capability card of up to 1,000 skills and 4 MiB.
+// The error names every field that is wrong, a line for each.
 func ReadCard(path string) (Card, error) {
 	card, _, err := readCard(path)
 	return card, err
@@ -70,45 +71,47 @@ func parseCard(data []byte) (Card, error) {
 	if top.has("spec_version") && !top.has("name") {
 		return Card{}, errors.New("spec_version: this is a card in the hub's format; give the agent's capability-card.json")
 	}
-	card := Card{AgentID: top.label("agent_id"), Name: top.label("name")}
-	top.require("skills")
+	card := Card{AgentID: top.label("agent_id", "my-agent"), Name: top.label("name", "My agent")}
+	top.require("skills", `[{"id": "summarise", "name": "Summarise", "level": 1, "pricing": {"base_credits": 10}}]`)
 	skills := field[[]jsontext.Value](top, "skills", "an array", nil)
 	if len(skills) > maxSkills {
-		return Card{}, fmt.Errorf("skills: there are %d, and the limit is %d", len(skills), maxSkills)
+		top.failf("skills", "there are %d, and the limit is %d; remove some", len(skills), maxSkills)
+		skills = nil
 	}
 	seen := map[string]int{}
 	for i, raw := range skills {
-		f := fields{path: fmt.Sprintf("skills[%d].", i), fault: top.fault}
+		f := fields{path: fmt.Sprintf("skills[%d].", i), problems: top.problems}
 		if json.Unmarshal(raw, &f.members) != nil {
-			top.failf(fmt.Sprintf("skills[%d]", i), "not an object")
+			top.failf(fmt.Sprintf("skills[%d]", i), "not an object; write the skill as { } with its id, name, level and pricing")
+			continue
 		}
 		s := parseSkill(f)
 		if first, twice := seen[s.ID]; twice {
-			f.failf("id", "%q is also the id of skills[%d]", s.ID, first)
+			f.failf("id", "%q is also the id of skills[%d]; give each skill its own", s.ID, first)
 		}
 		seen[s.ID] = i
 		card.Skills = append(card.Skills, s)
 	}
-	return card, *top.fault
+	return card, top.problems.err()
 }
 
 func parseSkill(f fields) CardSkill {
-	s := CardSkill{ID: f.label("id"), Name: f.label("name"), Category: f.text("category"), Description: f.text("description")}
-	f.require("level")
+	s := CardSkill{ID: f.label("id", "summarise"), Name: f.label("name", "Summarise a page"), Category: f.text("category"), Description: f.text("description")}
+	f.require("level", "1")
 	s.Level = f.count("level", 3, 1)
 	s.Online = field(f, "online", "true or false", false)
 	_, s.hasOnline = f.members["online"]
 
 	price := f.object("pricing")
-	price.require("base_credits")
+	price.require("base_credits", "10")
 	s.BaseCredits = price.number("base_credits", pricing.ParseCredits, decimal.Zero)
 	s.MaxCredits = price.number("max_credits", pricing.ParseCredits, decimal.Zero)
 	s.PerMinute = price.number("per_minute", creditsOrZero, decimal.Zero)
 	if s.BaseCredits.LessThan(pricing.MinPrice()) {
-		price.failf("base_credits", "%s is below the least price, %s", s.BaseCredits, pricing.MinPrice())
+		price.failf("base_credits", "%s is below the least price; write %s or more", s.BaseCredits, pricing.MinPrice())
 	}
 	if !s.MaxCredits.IsZero() && s.MaxCredits.LessThan(s.BaseCredits) {
-		price.failf("max_credits", "%s is below base_credits, which is %s", s.MaxCredits, s.BaseCredits)
+		price.failf("max_credits", "%s is below base_credits, which is %s; raise it, or leave it out", s.MaxCredits, s.BaseCredits)
 	}
 
 	limits := f.object("constraints")

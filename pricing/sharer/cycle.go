@@ -23,11 +23,12 @@ type cycle struct {
 	journal *journal
 	now     time.Time
 
-	heard    bool    // the node's events were read
-	listing  Listing // nil unless the market was read
-	offers   []Offer // the card's skills in order, then the retired ones
-	stranded string
-	result   Result
+	heard     bool    // the node's events were read
+	listing   Listing // nil unless the market was read
+	offers    []Offer // the card's skills in order, then the retired ones
+	stranded  string
+	unchecked error // why the market could not tell which skills run
+	result    Result
 }
 
 func (s Sharer) begin(h home, pulse Reading) (*cycle, error) {
@@ -117,11 +118,25 @@ func (c *cycle) entry(skill string) (e Entry) {
 	return e
 }
 
+func (c *cycle) checkSkills(ctx context.Context) (obstacles map[string]Obstacle) {
+	checker, ok := c.Market.(SkillChecker)
+	if !ok {
+		return nil
+	}
+	var ids []string
+	for _, s := range c.card.Skills {
+		ids = append(ids, s.ID)
+	}
+	obstacles, c.unchecked = checker.CheckSkills(ctx, ids)
+	return obstacles
+}
+
 // situation joins the card, the journal and what the market showed.
 func (c *cycle) situation(ctx context.Context) pricing.Situation {
 	j, n := c.journal, c.result.Cycle
-	in := pricing.Situation{Now: c.now, Pulse: c.pulse.Pulse, MaxPulseAge: c.MaxPulseAge, Review: n%pricing.ReviewEvery == 0 && j.Reviewed != n}
+	in := pricing.Situation{Now: c.now, MaxPulseAge: c.MaxPulseAge, Review: n%pricing.ReviewEvery == 0 && j.Reviewed != n}
 	usage := pricing.Tally(j.Events, c.now, cmp.Or(c.CallTimeout, pricing.CallTimeout))
+	obstacles := c.checkSkills(ctx)
 	onCard := map[string]bool{}
 	for _, s := range c.card.Skills {
 		onCard[s.ID] = true
@@ -132,6 +147,11 @@ func (c *cycle) situation(ctx context.Context) pricing.Situation {
 			MinIdleRate: s.MinIdleRate, MaxConcurrent: s.MaxConcurrent,
 			Online: s.Online, Preview: state.Preview, Offered: entry.OnNode, Essential: slices.Contains(c.Keep, s.ID),
 			Usage: usage[s.ID],
+		}
+		if obstacle := obstacles[s.ID]; obstacle.Certain {
+			skill.CannotRun = obstacle.Why
+		} else if state.Entry == nil && c.listing != nil {
+			skill.Unconfirmed = obstacle.Why
 		}
 		skill.Usage.Successes += j.Earlier[s.ID]
 		skill.Usage.Partial = c.now.Sub(j.EventsMissing) <= pricing.Window
@@ -165,13 +185,16 @@ func (c *cycle) situation(ctx context.Context) pricing.Situation {
 
 func (c *cycle) plan(ctx context.Context) (err error) {
 	r, j := &c.result, c.journal
-	if r.Plan, err = pricing.Decide(c.situation(ctx)); err != nil {
+	in := c.situation(ctx)
+	idle := c.idleness()
+	in.Pulse = idle.pulse
+	r.Plan, err = pricing.Decide(in)
+	if err != nil {
 		return err
 	}
-	if c.pulse.Pulse != nil {
-		r.IdleRate = number(c.pulse.Pulse.IdleRate)
-	} else if c.pulse.Missing != "" {
-		r.Reason += ": " + c.pulse.Missing
+	r.Reason += idle.remark
+	if idle.pulse != nil {
+		r.IdleRate, r.IdleFrom = number(idle.pulse.IdleRate), idle.from
 	}
 	r.EarnedToday = j.earnedToday(c.now)
 	if j.PaymentsMissing.After(midnight(c.now)) {
@@ -196,6 +219,9 @@ func (c *cycle) plan(ctx context.Context) (err error) {
 		}
 		listsAny = listsAny || d.Action == pricing.List || d.Action == pricing.Preview
 		c.offers = append(c.offers, offer)
+	}
+	if listsAny && c.unchecked != nil {
+		c.warnf("skills are listed with no check that the node can run them: %v", c.unchecked)
 	}
 	if listsAny {
 		c.warnf("the hub cannot enforce max_concurrent or max_daily: set capacity in the node's skills.yaml, and `agentbnb config set provider-daily-limit N` for all skills together")
@@ -229,6 +255,9 @@ func (c *cycle) carryOut(ctx context.Context) error {
 		if o.Action == pricing.Preview || o.Action == pricing.List {
 			state.Preview = o.Preview
 		}
+	}
+	if p := c.pulse.Pulse; p != nil {
+		j.Pulse = &givenPulse{IdleRate: p.IdleRate, At: p.At}
 	}
 	if c.result.Review {
 		j.Reviewed = c.result.Cycle

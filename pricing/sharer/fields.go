@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -13,16 +14,16 @@ import (
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
-// fields reads one object of a user's JSON file. It keeps the first fault, with
+// fields reads one object of a user's JSON file. It notes each problem under
 // the path of its field, and reads null as absent.
 type fields struct {
-	path    string
-	members map[string]jsontext.Value
-	fault   *error
+	path     string
+	members  map[string]jsontext.Value
+	problems *problems // of the whole file
 }
 
 func readFields(data []byte) (fields, error) {
-	f := fields{fault: new(error)}
+	f := fields{problems: &problems{}}
 	err := json.Unmarshal(data, &f.members)
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
 		line := 1 + bytes.Count(data[:min(int(syntax.ByteOffset), len(data))], []byte("\n"))
@@ -39,9 +40,7 @@ func readFields(data []byte) (fields, error) {
 }
 
 func (f fields) failf(name, format string, args ...any) {
-	if *f.fault == nil {
-		*f.fault = fmt.Errorf("%s%s: %s", f.path, name, fmt.Sprintf(format, args...))
-	}
+	f.problems.add(f.path+name, fmt.Sprintf(format, args...))
 }
 
 func (f fields) has(name string) bool {
@@ -52,17 +51,16 @@ func (f fields) has(name string) bool {
 	bare := strings.NewReplacer("_", "", "-", "", " ", "")
 	for other := range f.members {
 		if strings.EqualFold(bare.Replace(other), bare.Replace(name)) {
-			f.failf(name, "it is spelled %q; rename it", other)
+			f.failf(name, "it is spelled %q; rename it to %q", other, name)
 		}
 	}
 	return false
 }
 
-func (f fields) require(names ...string) {
-	for _, name := range names {
-		if !f.has(name) {
-			f.failf(name, "missing")
-		}
+// require takes an example of the value, in JSON.
+func (f fields) require(name, example string) {
+	if !f.has(name) {
+		f.failf(name, "missing; add it, such as %q: %s", name, example)
 	}
 }
 
@@ -78,19 +76,19 @@ func field[T any](f fields, name, want string, fallback T) T {
 	return v
 }
 
-func (f fields) text(name string) string { return field(f, name, "a string", "") }
+func (f fields) text(name string) string { return field(f, name, "a string in double quotes", "") }
 
-func (f fields) label(name string) string {
-	f.require(name)
+func (f fields) label(name, example string) string {
+	f.require(name, strconv.Quote(example))
 	s := f.text(name)
 	if strings.TrimSpace(s) == "" {
-		f.failf(name, "empty")
+		f.failf(name, "empty; fill it in, such as %q", example)
 	}
 	return s
 }
 
 func (f fields) object(name string) fields {
-	return fields{f.path + name + ".", field[map[string]jsontext.Value](f, name, "an object", nil), f.fault}
+	return fields{f.path + name + ".", field[map[string]jsontext.Value](f, name, "an object in { }", nil), f.problems}
 }
 
 func (f fields) number(name string, parse func(string) (decimal.Decimal, error), fallback decimal.Decimal) decimal.Decimal {

@@ -42,6 +42,25 @@ func TestABrokenCardNamesItsFieldAndChangesNothing(t *testing.T) {
 	require.NoDirExists(t, r.Dir)
 }
 
+func TestACardsProblemsAreListedTogether(t *testing.T) {
+	path := t.TempDir() + "/card.json"
+	write(t, path, `{"name": " ", "skills": [
+		{"id": "a", "pricing": {"baseCredits": 4}}, 7,
+		{"id": "a", "name": "A", "level": 9, "pricing": 4, "online": "yes"}]}`)
+	_, err := sharer.ReadCard(path)
+	require.EqualError(t, err, path+`: 10 problems:
+  agent_id: missing; add it, such as "agent_id": "my-agent"
+  name: empty; fill it in, such as "My agent"
+  skills[0].name: missing; add it, such as "name": "Summarise a page"
+  skills[0].level: missing; add it, such as "level": 1
+  skills[0].pricing.base_credits: it is spelled "baseCredits"; rename it to "base_credits"
+  skills[1]: not an object; write the skill as { } with its id, name, level and pricing
+  skills[2].level: `+"`9` is not a whole number from 1 to 3\n"+
+		"  skills[2].online: `\"yes\"` is not true or false\n"+
+		"  skills[2].pricing: `4` is not an object in { }\n"+
+		`  skills[2].id: "a" is also the id of skills[0]; give each skill its own`)
+}
+
 func TestTheGenesisCardIsRead(t *testing.T) {
 	card, err := sharer.ReadCard(testpeer.Shared(t, "agentbnb/data/capability-card.json"))
 	require.NoError(t, err)

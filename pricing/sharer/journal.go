@@ -41,6 +41,13 @@ type journal struct {
 	PaymentsRead    time.Time    `json:"payments_read,omitzero"`
 	PaymentsMissing time.Time    `json:"payments_missing_before,omitzero"`
 	Tier            pricing.Tier `json:"tier,omitempty"` // as payments show it
+
+	Pulse *givenPulse `json:"pulse,omitzero"` // the last that the agent gave
+}
+
+type givenPulse struct {
+	IdleRate decimal.Decimal `json:"idle_rate"`
+	At       time.Time       `json:"at"`
 }
 
 type skillState struct {
@@ -51,6 +58,8 @@ type skillState struct {
 	Preview bool            `json:"preview"`
 	Step    *step           `json:"step,omitzero"`
 	Entry   jsontext.Value  `json:"entry,omitzero"`
+	// CallsPerHour is kept from Entry, for the time that the skill is delisted.
+	CallsPerHour int `json:"calls_per_hour,omitzero"`
 }
 
 // step is a price step from its decision until its record is written.
@@ -98,7 +107,7 @@ func (j *journal) track(s CardSkill, entry Entry) *skillState {
 		state.Original, state.Price, state.Step = s.BaseCredits, s.BaseCredits, nil
 	}
 	if entry.Raw != nil {
-		state.Entry = entry.Raw
+		state.Entry, state.CallsPerHour = entry.Raw, entry.CallsPerHour
 	}
 	return state
 }

@@ -24,6 +24,22 @@ type Market interface {
 	Payments(ctx context.Context) (Statement, error)
 }
 
+// SkillChecker is a Market that can tell which skills its node runs. On any
+// other Market, every skill of the card is taken to run.
+type SkillChecker interface {
+	// CheckSkills gives the obstacle of each skill that has one. An error means
+	// that it cannot tell, and no skill is held back.
+	CheckSkills(ctx context.Context, skills []string) (map[string]Obstacle, error)
+}
+
+// Obstacle is what keeps the node from running a skill.
+type Obstacle struct {
+	Why string // with what to do about it
+	// Certain withdraws the skill. A mere doubt holds back only a skill that has
+	// never been listed.
+	Certain bool
+}
+
 // Listing is the two copies of the provider's card, as Open found them.
 type Listing interface {
 	ID() string
@@ -45,6 +61,10 @@ type Entry struct {
 	// Raw is the market's own description. The journal keeps it while the
 	// skill is delisted, so that what others added to it comes back.
 	Raw jsontext.Value
+
+	CallsPerHour int // that make the skill fully busy; zero if it names none
+	// Idle is the skill's idle rate as the node last worked it out, if it has.
+	Idle *pricing.Pulse
 }
 
 // Offer is how one skill should be listed.

@@ -17,9 +17,17 @@ type home struct {
 	dir     string // of the journal
 }
 
+const pointerSuffix = ".journal-path"
+
+// Started reports whether a cycle has ever been carried out for the card.
+func (s Sharer) Started() (bool, error) {
+	h, err := s.findHome()
+	return h.pointed, err
+}
+
 func (s Sharer) pointerPath() (string, error) {
 	card, err := disk.RealPath(s.Card)
-	return card + ".journal-path", err
+	return card + pointerSuffix, err
 }
 
 func (s Sharer) findHome() (h home, err error) {

@@ -24,6 +24,11 @@ type Reading struct {
 	Pulse    *pricing.Pulse
 	Missing  string // why Pulse is nil
 	Provider int    // the provider number, if the pulse gives it
+	// AskNode lets a cycle with no Pulse take the idle rate from the node, where
+	// it would otherwise hold. The node knows of rentals alone, and not of the
+	// agent's own work, so a lower rate that the agent gave to an earlier cycle
+	// stands until it is stale.
+	AskNode bool
 }
 
 // ReadPulseFile reads a PulseReport. A file that is absent or empty is a
@@ -44,8 +49,9 @@ func ReadPulseFile(path string) (Reading, error) {
 	return ReadPulse(f, path, info.ModTime())
 }
 
-// ReadPulse reads a PulseReport from r, which errors call name. A report
-// without a timestamp dates from written.
+// ReadPulse reads a PulseReport of up to 1 MiB from r, which errors call name.
+// Its timestamp names a zone, or is in Unix seconds or milliseconds. A report
+// without one dates from written.
 func ReadPulse(r io.Reader, name string, written time.Time) (Reading, error) {
 	data, err := io.ReadAll(io.LimitReader(disk.Text(r), maxPulseBytes+1))
 	switch {
@@ -68,7 +74,7 @@ func parsePulse(data []byte, written time.Time) (Reading, error) {
 	if err != nil {
 		return Reading{}, err
 	}
-	f.require("idle_rate")
+	f.require("idle_rate", "0.85")
 	// Shell scripts and `jq --arg` put the number in quotes.
 	rate, err := pricing.ParseRate(strings.Trim(string(f.members["idle_rate"]), `"`))
 	if err != nil {
@@ -83,7 +89,7 @@ func parsePulse(data []byte, written time.Time) (Reading, error) {
 		Provider int `json:"provider_number"`
 	}
 	_ = json.Unmarshal(f.members["self_summary"], &summary)
-	return Reading{Pulse: &pulse, Provider: summary.Provider}, *f.fault
+	return Reading{Pulse: &pulse, Provider: summary.Provider}, f.problems.err()
 }
 
 // timestamp reads a time that names its zone, or Unix seconds or milliseconds.

@@ -6,6 +6,18 @@
 // stops, the next cycle brings the market back in line, and no step is taken
 // or recorded twice. The cycles of one card take turns, across processes, and
 // keep to one journal.
+//
+// # Files
+//
+// All are of version 1. In the card, only the bytes of online and base_credits
+// ever change. Beside it, CARD.journal-path says where its journal is; it is
+// ignored once that journal is gone. journal.json has the cycle count, original
+// prices, previews, unfinished price steps, 7 days of events, today's payments
+// and the last pulse. records.jsonl gets an idle_sharer_report for each cycle
+// and a pricing_adjusted for each step.
+//
+// Give each card a folder of its own, and do not run copies of one card. A
+// cycle waits up to 5 minutes for its turn.
 package sharer
 
 import (
@@ -44,7 +56,8 @@ type Result struct {
 	pricing.Plan
 	Cycle    int            `json:"cycle"`
 	DryRun   bool           `json:"dry_run"`
-	IdleRate jsontext.Value `json:"idle_rate"` // a number, or null without a pulse
+	IdleRate jsontext.Value `json:"idle_rate"` // a number, or null if there was none
+	IdleFrom IdleSource     `json:"idle_rate_from,omitempty"`
 	Online   []string       `json:"skills_online"`
 	Offline  []string       `json:"skills_offline"`
 

@@ -28,6 +28,16 @@ func Warnings(r sharer.Result) (lines []string) {
 	return lines
 }
 
+// Obstacles is a line for each skill that the node's set-up keeps off the hub.
+func Obstacles(r sharer.Result) (lines []string) {
+	for _, d := range r.Actions {
+		if d.Reason == pricing.CannotRun || d.Reason == pricing.Unconfirmed {
+			lines = append(lines, safetext.Line(d.Skill+": "+d.Detail))
+		}
+	}
+	return lines
+}
+
 // summary is a cycle in one line.
 func summary(r sharer.Result) string {
 	const shown = 6

@@ -17,7 +17,7 @@ func LookOffline(v *settings.Values) (line string, err error) {
 	if err := v.CheckSection("share"); err != nil {
 		return "", err
 	}
-	s := sharer.Sharer{Card: v.Get(settings.ShareCardPath), Dir: v.State("share"), Records: v.Get(settings.ShareRecordsPath)}
+	s := sharer.Sharer{Card: knownCard(v), Dir: v.State("share"), Records: v.Get(settings.ShareRecordsPath)}
 	last, found, err := s.Last()
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -40,8 +40,4 @@ func describeLast(last sharer.LastCycle, now time.Time) string {
 	}
 	return safetext.Line(fmt.Sprintf("%d of %d skills listed (%s) at %s, %s credits earned %s",
 		len(last.Online), len(last.Online)+len(last.Offline), last.Mode, at.Format("2006-01-02 15:04 UTC"), last.EarnedToday, day))
-}
-
-func errNoCard(path string) error {
-	return fmt.Errorf("there is no capability card at %s; `wakepurse share init` writes one from the node's skills", path)
 }

@@ -3,8 +3,10 @@ package share
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"math"
 	"time"
 
@@ -35,6 +37,9 @@ func Sharer(v *settings.Values, card string) (s sharer.Sharer, err error) {
 		return s, err
 	}
 	_, err = sharer.ReadCard(card)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, errNoCard(card)
+	}
 	return s, err
 }
 
@@ -56,17 +61,26 @@ func Provider(v *settings.Values) (int, error) {
 
 // Market is the configured AgentBnB node and hub.
 func Market(v *settings.Values) (sharer.Market, error) {
-	client, err := agentbnb.New(agentbnb.Options{Dir: v.Get(settings.ShareAgentDir), Node: v.Get(settings.ShareNodeURL), Hub: v.Get(settings.ShareHubURL)})
+	client, err := newClient(v)
 	if err != nil {
 		return nil, err
 	}
 	return client, nil
 }
 
+func newClient(v *settings.Values) (*agentbnb.Client, error) {
+	return agentbnb.New(agentbnb.Options{
+		Dir: v.Get(settings.ShareAgentDir), Skills: v.Get(settings.ShareSkillsFile),
+		Node: v.Get(settings.ShareNodeURL), Hub: v.Get(settings.ShareHubURL),
+	})
+}
+
 // PulseOnStdin reports whether the pulse is set to "-".
 func PulseOnStdin(v *settings.Values) bool { return v.Raw(settings.SharePulsePath) == "-" }
 
 // Pulse reads the configured pulse. With a nil stdin, a pulse of "-" is missing.
+// The node is asked only if no pulse is set: one that is set and missing may
+// mean that the agent is dead, and the cycle holds.
 func Pulse(v *settings.Values, stdin io.Reader) (sharer.Reading, error) {
 	switch {
 	case PulseOnStdin(v) && stdin == nil:
@@ -76,7 +90,11 @@ func Pulse(v *settings.Values, stdin io.Reader) (sharer.Reading, error) {
 	case v.IsSet(settings.SharePulsePath):
 		return sharer.ReadPulseFile(v.Get(settings.SharePulsePath))
 	}
-	return sharer.Reading{Missing: fmt.Sprintf("set %s, or give `share run` --pulse or --idle-rate", settings.SharePulsePath)}, nil
+	askNode, err := v.Bool(settings.ShareIdleFromNode)
+	if askNode {
+		return sharer.Reading{AskNode: true}, nil
+	}
+	return sharer.Reading{Missing: fmt.Sprintf("set %s, or turn on %s", settings.SharePulsePath, settings.ShareIdleFromNode)}, err
 }
 
 // Run does one cycle for card. A dry run makes its plan even with no market to

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/share"
@@ -13,7 +14,11 @@ import (
 
 // doctor plans a cycle, which touches everything that a real one reads.
 func doctor(ctx context.Context, a *app.App) []app.Finding {
-	if !a.IsSet(settings.ShareCardPath) {
+	card, err := share.WakeCard(a.Values)
+	if err != nil {
+		return []app.Finding{app.Found("share card", "", err, "restore that file, or remove it and run `wakepurse share run`")}
+	}
+	if card == "" {
 		return nil
 	}
 	var findings []app.Finding
@@ -21,19 +26,24 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		findings = append(findings, app.Found("share "+name, detail, err, fix))
 		return err == nil
 	}
-	s, err := share.Sharer(a.Values, a.Get(settings.ShareCardPath))
-	if !check("card", err, s.Card, "mend the field or setting that is named") {
+	s, err := share.Sharer(a.Values, card)
+	if !check("card", err, s.Card, "make the changes above, then check them with `wakepurse share run --dry-run`") {
 		return findings
 	}
 	var pulse sharer.Reading
 	if !share.PulseOnStdin(a.Values) {
 		pulse, err = share.Pulse(a.Values, nil)
-		if err == nil && pulse.Pulse == nil {
+		detail := a.Get(settings.SharePulsePath)
+		switch {
+		case err != nil:
+		case pulse.AskNode:
+			detail = "none is set, so the idle rate comes from the node"
+		case pulse.Pulse == nil:
 			err = errors.New("there is no pulse, so every cycle holds: " + pulse.Missing)
-		} else if err == nil && a.Now().Sub(pulse.Pulse.At) > s.MaxPulseAge {
+		case a.Now().Sub(pulse.Pulse.At) > s.MaxPulseAge:
 			err = fmt.Errorf("the pulse is older than %s, so cycles hold", s.MaxPulseAge)
 		}
-		check("pulse", err, a.Get(settings.SharePulsePath), fmt.Sprintf("have the agent write idle_rate and timestamp to the file in %s before each wake", settings.SharePulsePath))
+		check("pulse", err, detail, fmt.Sprintf("have the agent write idle_rate and timestamp to the file in %s before each wake", settings.SharePulsePath))
 	}
 	s.Market, err = share.Market(a.Values)
 	if !check("AgentBnB folder", err, a.Get(settings.ShareAgentDir), fmt.Sprintf("point %s at the folder of an agent that has a registry", settings.ShareAgentDir)) {
@@ -47,5 +57,8 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		err = errors.New(result.Unreachable)
 	}
 	check("node and hub", err, "both answer, for card "+result.ListingID, fmt.Sprintf("start `agentbnb serve`, and check %s and the registry in config.json", settings.ShareNodeURL))
+	if obstacles := share.Obstacles(result); obstacles != nil {
+		check("skills", errors.New(strings.Join(obstacles, "\n")), "", "do as each line says, or remove that skill from "+card)
+	}
 	return findings
 }

@@ -19,8 +19,18 @@ type quoteResult struct {
 func quoteCommand(a *app.App) *cobra.Command {
 	var target, price string
 	cmd := &cobra.Command{
-		Use:     "quote (--target N | --price N) [--provider N]",
-		Short:   "Work out the price for an earning, or the earning of a price",
+		Use:   "quote (--target N | --price N) [--provider N]",
+		Short: "Work out the price for an earning, or the earning of a price",
+		Long: `Work out the price for an earning, or the earning of a price.
+
+--target gives the least whole price that leaves that much after the 5% fee,
+before any bonus. Providers 1 to 50 earn 2x, 51 to 200 earn 1.5x, and later ones
+1x. AgentBnB shows your number nowhere; a cycle infers your tier from the hub's
+ledger once a rental has paid 2 credits or more.
+
+"Receives" follows AgentBnB's published rule. "Hub settles" is what the hub
+really pays: it rounds the fee and the bonus down to whole credits, so there is
+no fee below 20.`,
 		Example: "  wakepurse share quote --target 10\n  wakepurse share quote --price 10 --provider 51",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) (err error) {

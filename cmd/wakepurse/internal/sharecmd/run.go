@@ -1,7 +1,6 @@
 package sharecmd
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -29,12 +28,26 @@ func runCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [CARD]",
 		Short: "List, delist and reprice skills according to the agent's idle rate",
-		Long: `Run one sharing cycle for CARD (default: share.card, else ./capability-card.json).
+		Long: `Run one sharing cycle for CARD. The default is share.card, else
+./capability-card.json, else the card that "wakepurse share init" wrote.
 
 An idle rate above 0.7 lists the eligible skills, and one below 0.4 delists
-them. Between the two, or with a stale or missing pulse, listings are held.
-The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
-		Example: "  wakepurse share run --idle-rate 0.85 --dry-run\n  wakepurse share run capability-card.json --pulse pulse.json",
+them. Between the two, listings are held. A skill that the node cannot run is
+withdrawn at any idle rate.
+
+The idle rate comes from --idle-rate, from --pulse, or from a pipe that gives a
+pulse within 3 seconds. With none of them it is the node's: the share of its
+hourly capacity that the most rented skill left unused. A pulse that is set and
+is missing, stale or over 5 minutes in the future holds the listings.
+
+Every cycle also makes the node's and the hub's copy match the card. A skill
+that the card shows as offline, or that you delete from it, is withdrawn even if
+you published it by hand. A dry run reads both and writes nothing. If it cannot
+reach them, it plans from the card alone and says so.
+
+With --json, actions[] has each skill's action (preview, list, graduate, reprice,
+delist or leave), a reason code and a detail. writes[] says what was sent.`,
+		Example: "  wakepurse share run --dry-run\n  wakepurse share run\n  wakepurse share run --idle-rate 0.85",
 		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) == 1 {
@@ -42,10 +55,7 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 				if args[0] == "-" {
 					flag = "pulse"
 				}
-				if cmd.Flags().Changed(flag) {
-					return app.Usagef("both an argument and --%s are given: keep one", flag)
-				}
-				if err := cmd.Flags().Set(flag, args[0]); err != nil {
+				if err := setByArgument(cmd, flag, args[0]); err != nil {
 					return err
 				}
 			}
@@ -53,19 +63,23 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 			if err != nil {
 				return err
 			}
-			card := cmp.Or(a.Get(settings.ShareCardPath), "capability-card.json")
-			result, err := share.Run(cmd.Context(), a.Values, card, pulse, dryRun)
+			before, _ := share.WakeCard(a.Values) // only for the notice below
+			result, err := share.Run(cmd.Context(), a.Values, share.Card(a.Values), pulse, dryRun)
 			if err != nil {
 				return err
 			}
 			printResult(a, result)
+			if after, _ := share.WakeCard(a.Values); after != before {
+				a.Printf("From now on, each `wakepurse wake` runs a cycle for this card.\n")
+			}
 			return app.Emit(a, result)
 		},
 	}
 	cmd.Flags().BoolVarP(&dryRun, "dry-run", "n", false, "show the plan and change nothing")
 	cmd.Flags().StringVar(&idleRate, "idle-rate", "", "the idle rate now, from 0 to 1, in place of a pulse")
+	addNodeFlags(a, cmd)
 	for name, s := range map[string]settings.Setting{
-		"card": settings.ShareCardPath, "pulse": settings.SharePulsePath, "pulse-max-age": settings.SharePulseMaxAge, "agentbnb-dir": settings.ShareAgentDir, "node": settings.ShareNodeURL, "hub": settings.ShareHubURL,
+		"pulse": settings.SharePulsePath, "pulse-max-age": settings.SharePulseMaxAge,
 		"card-id": settings.ShareCardID, "keep": settings.ShareKeep, "provider": settings.ShareProvider, "call-timeout": settings.ShareCallTimeout, "records": settings.ShareRecordsPath,
 	} {
 		a.Flag(cmd, name, s)
@@ -73,6 +87,22 @@ The pulse comes from --idle-rate, from --pulse, or from a pipe.`,
 	cmd.SetGlobalNormalizationFunc(spellings)
 	cmd.MarkFlagsMutuallyExclusive("idle-rate", "pulse")
 	return cmd
+}
+
+func setByArgument(cmd *cobra.Command, flag, value string) error {
+	if cmd.Flags().Changed(flag) {
+		return app.Usagef("both an argument and --%s are given: keep one", flag)
+	}
+	return cmd.Flags().Set(flag, value)
+}
+
+// addNodeFlags adds the flags that say where the card and AgentBnB are.
+func addNodeFlags(a *app.App, cmd *cobra.Command) {
+	a.Flag(cmd, "card", settings.ShareCardPath)
+	a.Flag(cmd, "agentbnb-dir", settings.ShareAgentDir)
+	a.Flag(cmd, "skills-file", settings.ShareSkillsFile)
+	a.Flag(cmd, "node", settings.ShareNodeURL)
+	a.Flag(cmd, "hub", settings.ShareHubURL)
 }
 
 // spellings lets a flag be written as its config key or JSON field is.
@@ -83,6 +113,8 @@ func spellings(_ *pflag.FlagSet, name string) pflag.NormalizedName {
 		name = "node"
 	case "hub-url", "registry":
 		name = "hub"
+	case "skills-yaml":
+		name = "skills-file"
 	case "pulse-file":
 		name = "pulse"
 	case "provider-number":
@@ -117,10 +149,13 @@ func commandPulse(a *app.App, cmd *cobra.Command, idleRate string) (sharer.Readi
 	}()
 	select {
 	case o := <-read:
-		return o.pulse, o.err
+		if o.err != nil || o.pulse.Pulse != nil {
+			return o.pulse, o.err
+		}
 	case <-time.After(pipeWait):
-		return sharer.Reading{Missing: fmt.Sprintf("standard input gave none within %s; --pulse - waits for it", pipeWait)}, nil
+		a.Warnf("note: standard input gave no pulse within %s; --pulse - waits for one\n", pipeWait)
 	}
+	return share.Pulse(a.Values, nil)
 }
 
 func printResult(a *app.App, r sharer.Result) {
@@ -128,7 +163,7 @@ func printResult(a *app.App, r sharer.Result) {
 	var rows strings.Builder
 	table := tabwriter.NewWriter(&rows, 0, 0, 2, ' ', 0)
 	for _, d := range r.Actions {
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", safetext.Line(d.Skill), share.Action(d), d.Detail)
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", safetext.Line(d.Skill), share.Action(d), safetext.Line(d.Detail))
 	}
 	_ = table.Flush() // a strings.Builder takes every write
 	a.Printf("%s", rows.String())

@@ -11,8 +11,11 @@ import (
 func System() app.System {
 	return app.System{
 		Commands: func(a *app.App) []*cobra.Command {
-			group := &cobra.Command{Use: "share", Short: "Rent out idle skills on AgentBnB, and price them"}
-			group.AddCommand(runCommand(a), quoteCommand(a))
+			group := &cobra.Command{
+				Use: "share", Short: "Rent out idle skills on AgentBnB, and price them",
+				Example: "  wakepurse share init\n  wakepurse share run --dry-run\n  wakepurse share quote --target 10",
+			}
+			group.AddCommand(initCommand(a), runCommand(a), quoteCommand(a))
 			return []*cobra.Command{group}
 		},
 		Doctor: doctor,
