@@ -27,9 +27,10 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		return err == nil
 	}
 	s, err := share.Sharer(a.Values, card)
-	if !check("card", err, s.Card, "make the changes above, then check them with `wakepurse share run --dry-run`") {
-		return findings
+	if err != nil {
+		return cardFindings(card, err)
 	}
+	check("card", nil, card, "")
 	var pulse sharer.Reading
 	if !share.PulseOnStdin(a.Values) {
 		pulse, err = share.Pulse(a.Values, nil)
@@ -57,8 +58,21 @@ func doctor(ctx context.Context, a *app.App) []app.Finding {
 		err = errors.New(result.Unreachable)
 	}
 	check("node and hub", err, "both answer, for card "+result.ListingID, fmt.Sprintf("start `agentbnb serve`, and check %s and the registry in config.json", settings.ShareNodeURL))
-	if obstacles := share.Obstacles(result); obstacles != nil {
-		check("skills", errors.New(strings.Join(obstacles, "\n")), "", "do as each line says, or remove that skill from "+card)
+	for _, obstacle := range share.Obstacles(result) {
+		check("skill", errors.New(obstacle), "", "do that, or remove the skill from "+card)
+	}
+	return findings
+}
+
+// cardFindings gives each of a card's problems a finding, which is one line.
+func cardFindings(card string, err error) (findings []app.Finding) {
+	const fix = "make that change; `wakepurse share run --dry-run` checks it"
+	_, list, several := strings.Cut(err.Error(), "\n  ")
+	if !several {
+		return []app.Finding{app.Found("share card", "", err, fix)}
+	}
+	for problem := range strings.SplitSeq(list, "\n  ") {
+		findings = append(findings, app.Finding{Check: "share card", Detail: card + ": " + problem, Fix: fix})
 	}
 	return findings
 }

@@ -49,6 +49,8 @@ func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
 
 	env[settings.ShareCardPath.Env] = dir + "/card.json"
 	require.Equal(t, []string{"share card"}, problems())
+	write("card.json", `{"skills": []}`)
+	require.Equal(t, []string{"share card", "share card"}, problems())
 	write("card.json", `{"agent_id": "a", "name": "A", "skills": [{"id": "summarise", "name": "Summarise", "level": 1, "pricing": {"base_credits": 10}, "online": false}]}`)
 	require.Equal(t, []string{"share pulse", "share AgentBnB folder"}, problems())
 	write("pulse.json", `{"idle_rate": 0.9, "timestamp": "2020-01-01T00:00:00Z"}`)
@@ -57,5 +59,7 @@ func TestDoctorFindsOneProblemAfterAnotherAndWritesNothing(t *testing.T) {
 	write("pulse.json", `{"idle_rate": 0.9}`)
 	write("config.json", `{"owner": "a", "api_key": "right"}`)
 	require.Empty(t, problems())
+	write("skills.yaml", "skills: []")
+	require.Equal(t, []string{"share skill"}, problems())
 	require.NoDirExists(t, a.Dir)
 }
