@@ -18,11 +18,10 @@ type page struct {
 	Alarming            bool // of the Status
 	Notes               []string
 	Problems            []string
-	Figures             []figure
+	Figures             []figure // one sum, term by term
+	Asides              []figure // that are no part of it
 	Sections            []section
 }
-
-type figure struct{ Name, Value string }
 
 type section struct {
 	Table  table
@@ -59,11 +58,8 @@ func (r report) writeHTML(w io.Writer) error {
 	return page{
 		Title: "wakepurse books", Time: r.Time.Format("2006-01-02 15:04 UTC"), Wallet: r.Wallet,
 		Status: r.status(), Alarming: !r.Guard.Allowed, Problems: r.Problems,
-		Figures: []figure{
-			{"Profit, USDC", amount(r.Total.Profit)}, {"Capital", amount(r.Total.Capital)}, {"Net", amount(r.Total.Net)},
-			{"Earned", amount(r.Total.Earned)}, {"Cost", amount(r.Total.Cost)},
-			{"Paid as UBI", amount(paid)}, {"Open holds", fmt.Sprint(len(r.OpenHolds))},
-		},
+		Figures: r.figures(),
+		Asides:  []figure{{Name: "Paid as UBI", Value: amount(paid)}, {Name: "Open holds", Value: fmt.Sprint(len(r.OpenHolds))}},
 		Sections: []section{
 			{Table: r.netTable(), Chart: r.netChart(), Wide: true},
 			{Table: r.capTable(), Meters: r.meters()}, {Table: r.holdTable()},

@@ -60,6 +60,39 @@ func Command(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "report [--month MONTH | --from DATE --to DATE] [--html [FILE] | --csv [FILE]]",
 		Short: "Show the books, or a statement for a period: in the terminal, as one page, or as CSV",
+		Long: `Show the books of the configured wallet, or with none set, all in the ledger.
+With a period, give a statement. Neither calls a chain or records anything.
+
+Text and the page show at most 12 rows of a list, and --json has them all. In the
+plain report, earn_usdc includes swaps and the agent's own money, which are no
+profit; in a statement it does not. Income counts whether or not it was verified.
+A line whose net is not its earning less its cost counts by its net.
+
+Periods are in UTC. --from is the start of what it names and --to is the end. Each
+takes 2026, 2026-11, 2026-11-30 or 2026-11-30T18:00:00+01:00, and either may be
+left out. --month also takes "last" and "this".
+
+A line is dated by its ts, or with none, by the wallet's line before it. A repair
+is dated when it was made, a payout when it was seen to be settled, and something
+unexplained by its block, or else when it was first seen. No period is closed: a
+later line with an earlier date changes its statement. UBI includes what other
+tools logged. Open holds are in no row. A cost paid outside the wallet makes the
+balance lower than the wallet's.
+
+A statement tells of the last "wakepurse reconcile", and exits 0 whatever that
+found. In JSON, comparison.result is one of:
+  not_compared      nobody has looked, or no wallet is set
+  unexplained       some movements are unexplained, and are listed
+  opening_unbooked  the wallet held more than the books when reconciling started
+  wallet_lower      nothing is unexplained, yet the wallet held less than the books
+  matched           none of those
+
+CSV has a row for each line of the ledger, of every wallet. With a period it has
+the lines, then the payouts, then what is unexplained: sort by time for their
+order. Its change_usdc adds up to the closing balance less the opening one.
+capital_usdc, own_usdc and unexplained_usdc are negative for money that left. A
+repaired line is replaced by its repair, and problem says why a row has no
+amounts. Text that a spreadsheet would run gets a leading apostrophe.`,
 		Example: "  wakepurse report\n  wakepurse report --html books.html\n  wakepurse report --csv > ledger.csv\n" +
 			"  wakepurse report --month last\n  wakepurse report --from 2026-10-01 --to 2026-12-31 --csv q4.csv",
 		Args: cobra.MaximumNArgs(1), DisableFlagsInUseLine: true,

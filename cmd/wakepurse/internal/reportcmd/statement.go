@@ -66,7 +66,7 @@ func (s statement) sourceTable() table {
 
 func (s statement) unexplainedTable() table {
 	t := table{
-		Title: "Unexplained at the last comparison", Summary: "Of any period. `wakepurse reconcile explain ID` books one.",
+		Title: "Unexplained at the last comparison", Summary: "Of any period. `wakepurse reconcile` says how to book each.",
 		Head: []string{"When", "ID", "Way", "USDC", "Payer or payee"}, Numeric: []int{3},
 	}
 	for _, u := range s.Comparison.Unexplained {
@@ -101,10 +101,7 @@ func (s statement) page() page {
 	p := page{
 		Title: "wakepurse statement", Time: describePeriod(s.Period), Wallet: s.Wallet,
 		Status: s.verdict(), Alarming: s.Comparison.Result != wakepurse.Matched, Notes: s.notes(),
-		Figures: []figure{
-			{"Profit, USDC", amount(s.Profit)}, {"Capital", amount(s.Total.Capital)},
-			{"Paid as UBI", amount(s.Total.UBI)}, {"Closing balance", amount(s.Closing)},
-		},
+		Figures: s.figures(),
 	}
 	for _, t := range s.tables() {
 		p.Sections = append(p.Sections, section{Table: t, Wide: true})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"text/tabwriter"
 	"time"
+	"unicode/utf8"
 
 	"github.com/shopspring/decimal"
 
@@ -33,6 +34,20 @@ func (t table) IsSum(row int) bool { return slices.Contains(t.Sums, row) }
 
 // IsNumeric is for the page.
 func (t table) IsNumeric(column int) bool { return slices.Contains(t.Numeric, column) }
+
+// IsWide reports whether a phone has to show each row as a block of its own.
+func (t table) IsWide() bool {
+	const phoneCharacters = 44
+	width := 0
+	for column, head := range t.Head {
+		widest := utf8.RuneCountInString(head)
+		for _, row := range t.Rows {
+			widest = max(widest, utf8.RuneCountInString(row[column]))
+		}
+		width += widest + 1
+	}
+	return width > phoneCharacters
+}
 
 func (t *table) row(cells ...string) {
 	for i := range cells {
@@ -117,7 +132,9 @@ func (r report) netTable() table {
 	for _, s := range r.Sources {
 		add(s)
 	}
-	if t.trim(); len(r.Sources) > 1 {
+	t.trim()
+	if len(r.Sources) > 1 {
+		t.Sums = []int{len(t.Rows)}
 		add(r.Total)
 	}
 	return t
@@ -166,7 +183,7 @@ func (r report) payoutTable() table {
 }
 
 func (r report) skillTable() table {
-	t := table{Title: "Skills against the ceiling", Summary: "No audit yet. `wakepurse skills audit DIR` makes one."}
+	t := table{Title: "Skills against the ceiling", Summary: "No audit yet. `wakepurse skills audit` makes one."}
 	if s := r.Skills; len(s.History) > 0 {
 		t.Summary = fmt.Sprintf("%d of %d, as of %s.", s.Count(), s.Ceiling, s.History[len(s.History)-1].Time.Format(time.DateOnly))
 	}
