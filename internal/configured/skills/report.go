@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
@@ -44,6 +45,14 @@ func few(names []string) string {
 		return List(names)
 	}
 	return fmt.Sprintf("%s and %d more", List(names[:most]), len(names)-most)
+}
+
+// LandingAdvice says how to check a queued bot.
+func LandingAdvice(bot string) string {
+	if strings.Contains(bot, "`") || strings.HasPrefix(bot, "-") { // a stranger's name must not end the command, or pass for a flag
+		return "`wakepurse skills landed --help` says how to check it."
+	}
+	return "`wakepurse skills landed " + paste.Word(bot) + "` checks it; add --expect with the skills that it should bring."
 }
 
 func headline(r ceiling.Report) string {
@@ -90,10 +99,10 @@ func Report(r Result, full bool) string {
 	}
 	if len(open) > 0 {
 		p.Line("Approve, reject or defer each item; only those that you approve are touched, and each is backed up first.")
-		p.Line("  wakepurse skills decide                 asks about each in turn")
-		p.Line("  wakepurse skills decide --approve ID    or --reject ID, or --defer ID")
-		p.Line("  wakepurse skills show ID                prints one proposal in full")
-		p.Line("  wakepurse skills apply                  carries out the approved ones")
+		p.Line("`wakepurse skills decide` asks about each in turn. To read one, approve it (or --reject, or --defer) and carry it out:")
+		p.Line("  wakepurse skills show %s", open[0].ID)
+		p.Line("  wakepurse skills decide --approve %s", open[0].ID)
+		p.Line("  wakepurse skills apply")
 	} else if r.First {
 		p.Line("There is nothing to approve, reject or defer.")
 	}
@@ -142,7 +151,7 @@ func (p *Page) findings(r Result) {
 		p.Line("%s", notice)
 	}
 	for _, bot := range r.Queue {
-		p.Line("New bot %s is queued for a landing check: wakepurse skills landed BOT --expect NAMES", bot.ID)
+		p.Line("New bot %s is queued for a landing check. %s", bot.ID, LandingAdvice(bot.ID))
 	}
 	for _, w := range r.Warnings {
 		p.Line("Warning: %s: %s%s.", w.Folder, w.Text, map[bool]string{true: " (a runtime may skip it)"}[w.Skipped])

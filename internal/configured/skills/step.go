@@ -110,7 +110,7 @@ func digest(r Result) []string {
 	lines = append(lines, notices(r.Report)...)
 	for _, id := range r.NewBots {
 		if slices.ContainsFunc(r.Queue, func(b ceiling.Bot) bool { return b.ID == id }) {
-			lines = append(lines, "New bot "+safetext.Line(id)+" is queued for `wakepurse skills landed`.")
+			lines = append(lines, safetext.Line("New bot "+id+" is queued for a landing check. "+LandingAdvice(id)))
 		}
 	}
 	if len(r.Warnings) > 0 {

@@ -18,6 +18,14 @@ func dailyCommand(a *app.App) *cobra.Command {
 	var force bool
 	cmd := &cobra.Command{
 		Use: "daily", Short: "Discover, run, sync and publish, once a day between 03:45 and 04:15", Args: cobra.NoArgs,
+		Long: `Discover, run, sync and publish, once a day between 03:45 and 04:15 in lift.timezone.
+
+A step that fails does not stop the later ones, but gives exit status 1 and leaves
+the day open for another try. A second copy exits with 1 while the first runs.
+
+Start it from cron at 04:00, or from a systemd user timer with OnCalendar=03:50 and
+RandomizedDelaySec=20min; "loginctl enable-linger" keeps that timer running.`,
+		Example: "  wakepurse lift daily --tasks ./tasks --agent claude --model sonnet --max-cost 5\n  wakepurse lift daily --now --tasks ./tasks --sources ./my-skills --agent claude --model sonnet",
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			daily, err := jobs(a).Daily(o)
 			if err != nil {

@@ -22,7 +22,27 @@ func discoverCommand(a *app.App) *cobra.Command {
 A source is a folder, a git address (with #REF if need be), a Markdown list of
 links, or one of skillsbench, skillnet, clawhub, awesome, skillcorpus and
 lobehub; "public" is those six. NAME=ADDRESS finds one of them elsewhere, and
-git=, list= or folder= says what an address is.`,
+git=, list= or folder= says what an address is. Of a list, only the links to
+GitHub are followed. A git source is one commit, fetched shallow and sparse.
+
+The roles are scout, critic, architect, documenter, delegator, builder, tester,
+reviewer, ops and kratos, unless lift.roles sets others. Skills rank by the role's
+keywords in their name and description. A bundle is the role's skills in
+lift.skills_repo and then the best that were found, less duplicates and the found
+skills of a retired bundle. It stays short if too few fit.
+
+Retry-After is waited out for up to a minute. A source that asks for longer, wants
+payment or is down is reported, and keeps the skills that it had pinned. The
+command fails only if no source answers. Only LobeHub takes a login: register a
+client with "@lobehub/market-cli register", and set lift.lobehub_client_id and
+WAKEPURSE_LIFT_LOBEHUB_CLIENT_SECRET. Its token is not stored.
+
+The lock file (version 1) pins each skill's SHA-256, source, revision and licence.
+A skill's ID is its name, @ and 12 digits of that hash, which is checked at every
+load. A skill may have 1,000 files and 16 MiB, and a clone 512 MiB. One with a
+link, a path out of its folder, broken front matter or no description is rejected.
+Nothing that is fetched is run.`,
+		Example: "  wakepurse lift discover ./my-skills\n  wakepurse lift discover ./my-skills clawhub --roles tester,reviewer",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := jobs(a).Discover(cmd.Context(), args)
 			err = printDiscovered(a, &result, err)

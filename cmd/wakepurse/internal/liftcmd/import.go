@@ -28,6 +28,17 @@ func importCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "import FOLDER|FILE...",
 		Short: "Store the results of BenchFlow or Harbor, or a file of skill_lift rows",
+		Long: `Store the results of BenchFlow or Harbor, or a file of rows as "wakepurse lift score"
+reads them. Each row needs a run_id, and may be 32 KiB. After a bad row, nothing is stored.
+
+Harbor does not record the arm, so name its folders like with-skills and
+without-skills, or pass --baseline and --skill.
+
+The table skill_lift has run_id (the primary key), ts (Unix seconds), agent_role,
+repo, task_id, variant, skill_ids (a JSON array, NULL for a baseline), model,
+correctness, regressions, latency_ms, input_tokens, output_tokens, cost_usd, failed
+and notes. The first row under a run_id stays.`,
+		Example: "  wakepurse lift import trials.csv\n  wakepurse lift import --baseline jobs/plain --skill jobs/helped --role tester --skills pytest-tips",
 		RunE: func(cmd *cobra.Command, paths []string) error {
 			given := skilleval.Variant(strings.ToLower(arm))
 			if given != "" && given != skilleval.Baseline && given != skilleval.WithSkill {

@@ -33,6 +33,43 @@ func runCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run [TASKS] [-- PROGRAM ARGS...]",
 		Short: "Run each task without and with each bundle, going on from where the last run stopped",
+		Long: `Run each task without and with each bundle, going on from where the last run stopped.
+
+Tasks. A task is a folder with task.md, environment/ and verifier/test.sh; Harbor's
+instruction.md, task.toml and tests/ work too. Front matter may set metadata.role,
+metadata.repo, agent.timeout_sec, verifier.timeout_sec and verifier.allow_internet.
+A task with no role, there or as its parent folder, is run for every role. The
+verifier is at /verifier and /tests, finds the agent's output in $ANSWER_FILE, and
+writes 0 to 1 to reward.txt or reward.json in $REWARD_DIR. If it writes ctrf.json,
+it is also run on the untouched files, to count regressions.
+
+Trials. The two arms run back to back and take turns to go first. A trial is known
+by its agent, model, role, task and bundle, so none is run twice; a new --cycle
+measures them again. A trial is lost if the baseline has any of the skills, or the
+other arm lacks one. A lost trial is tried in up to three runs, and six losses in
+a row end a run.
+
+Agents.
+  hermes  skills in ~/.hermes/skills/wakepurse; gets Anthropic, OpenAI, OpenRouter and Gemini keys
+  claude  skills in ~/.claude/skills; gets Anthropic keys and CLAUDE_CODE_OAUTH_TOKEN
+  codex   skills in ~/.agents/skills; gets CODEX_API_KEY and OPENAI_API_KEY
+A PROGRAM finds its skills in $WAKEPURSE_SKILLS_DIR, and gets the prompt on standard
+input or as {prompt}. It may write input_tokens, output_tokens and cost_usd as JSON
+to $WAKEPURSE_USAGE_FILE, and exits with 75 for an infrastructure error. It is known
+by its command line, so start a new --cycle after you edit it. --backend bench runs
+SkillsBench's "bench eval run" in Docker, on a copy of the task without its own skills.
+
+Cost. A pair starts only if two of the day's dearest trial fit under --max-cost,
+yet one trial can pass it. claude gets what is left as --max-budget-usd, and a
+PROGRAM as $WAKEPURSE_BUDGET_USD; the others get no budget. Under a cap, codex needs
+--token-price, and a run stops if its first trials report no cost. A killed trial
+with no cost counts as the day's dearest, which is nothing on a day's first trial.
+
+Isolation. The agent sees the system's programs, a new home and /app. The state
+folder, the tasks and wakepurse's keys stay hidden even inside a --mount. A timeout
+ends every process of the trial. With --no-isolation, on macOS, a process that
+leaves its group outlives it.`,
+		Example: "  wakepurse lift run ./tasks --agent claude --model sonnet --dry-run\n  wakepurse lift run ./tasks --agent claude --model sonnet --max-cost 5\n  wakepurse lift run ./tasks --skills ./my-skills --role tester --model my-model -- my-agent --prompt {prompt}",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if dash := cmd.ArgsLenAtDash(); dash >= 0 {
 				args, o.Command = args[:dash], args[dash:]
@@ -85,7 +122,7 @@ func printRan(a *app.App, result *loop.Ran, err error) error {
 	a.Printf("%d trials planned: %d done before, %d run now (%d failed, %d lost), %d given up, %d left. Cost $%s.\n",
 		result.Planned, result.Done, result.Ran, result.Failed, result.Lost, result.GivenUp, result.Remaining, result.Cost)
 	if result.Planned == 0 {
-		a.Warnf("warning: no task of this shard is for a role that has a bundle\n")
+		a.Warnf("warning: no task of this shard is for a role that has a bundle; `wakepurse lift discover` shows each role's\n")
 	}
 	if result.NoCost {
 		result.Stopped += ": " + noCostFix

@@ -99,6 +99,29 @@ func scoreCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "score [FILE...]",
 		Short: "Give the lift and verdict of each skill set, from the store or from CSV or JSON Lines",
+		Long: `Give the lift and verdict of each skill set, from the store or from files.
+
+Method. A group is one skill set for one role and model. A pair is one task with a
+scored trial in both arms. Lift is the mean of the pairs' differences, and
+normalized gain is lift / (1 - baseline). A trial that failed counts as 0. One with
+no correctness is lost instead, if failed is not 1 or its notes name an
+infrastructure error. Coverage is the share of trials that are in a pair.
+
+The interval is a 95% percentile bootstrap of 10,000 seeded resamples of whole
+tasks. It is widened if under five of 20 or more tasks differ. A verdict also needs
+p_better or p_worse to be at most 0.025, by a sign-flip test of whole tasks that
+Holm's method corrects for the number of groups.
+
+Files. CSV or JSON Lines, or - for standard input, with task_id, variant and
+correctness; "wakepurse lift import --help" lists the other columns. CSV may use
+commas, semicolons, tabs or bars, a title, decimal commas and percentages. Published
+means work too: task, baseline_mean and skill_mean, and optionally harness, model,
+n_baseline and n_skill. A repeated row counts once, and two different rows under one
+run_id are an error. The limits are 4 MiB a row and 20 million rows.
+
+In JSON, scores are fractions of 1, and task_lifts is worst first. Past 50,000 of
+them, each group lists its worst ten unless --tasks is given.`,
+		Example: "  wakepurse lift score\n  wakepurse lift score --role tester --since 2026-01-31 --tasks\n  wakepurse lift score trials.csv",
 		RunE: func(cmd *cobra.Command, files []string) (err error) {
 			if since != "" {
 				day, err := time.Parse(time.DateOnly, since)

@@ -18,7 +18,16 @@ func syncCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sync [REPOSITORY]",
 		Short: "Install the skills repository's bundles into Hermes profiles",
-		Args:  cobra.MaximumNArgs(1),
+		Long: `Install each role's bundle, from a repository laid out as ROLE/SKILL/SKILL.md, in
+~/.hermes/profiles/ROLE/skills/wakepurse/. That folder is swapped in one step.
+
+Only skills that a sync installed, and that are unchanged since, are replaced or
+removed, and no other skill of the profile is shadowed. A .git or node_modules in a
+skill counts as a change; __pycache__ and Finder's files do not. If something is
+written there during the swap, the old folder is kept as .wakepurse-kept-* in the
+profile, and the sync fails and names it.`,
+		Example: "  wakepurse lift sync ./skills-repo --dry-run\n  wakepurse lift sync --adopted",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			repo := cmp.Or(strings.Join(args, ""), a.Get(settings.LiftSkillsRepo))
 			if adopted {

@@ -15,7 +15,10 @@ import (
 func System() app.System {
 	return app.System{
 		Commands: func(a *app.App) []*cobra.Command {
-			group := &cobra.Command{Use: "lift", Short: "Find skills, try them against a baseline, and publish what helps"}
+			group := &cobra.Command{
+				Use: "lift", Short: "Find skills, try them against a baseline, and publish what helps",
+				Example: "  wakepurse lift discover ./my-skills\n  wakepurse lift run ./tasks --agent claude --model sonnet --max-cost 5\n  wakepurse lift score",
+			}
 			group.AddCommand(discoverCommand(a), runCommand(a), importCommand(a), scoreCommand(a), pushCommand(a), syncCommand(a), publishCommand(a), dailyCommand(a))
 			bind(a, group, settings.LiftDB)
 			group.SetGlobalNormalizationFunc(func(_ *pflag.FlagSet, name string) pflag.NormalizedName { return pflag.NormalizedName(flagName(name)) })

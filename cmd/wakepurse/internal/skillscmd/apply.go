@@ -23,6 +23,21 @@ func applyCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "apply [DIR] [ID...]",
 		Short: "Carry out the approved items, each behind a verified backup",
+		Long: `Carry out the approved items. Exit 1 if any failed, or if its approval lapsed
+because a byte or a mode in its folders has changed since the audit.
+
+For each item, the combined skill is built in .wakepurse-swap in the library.
+Each original is copied to a dated folder in skills.backups and verified by
+SHA-256. The originals are renamed aside, all is checked once more, and only then
+are they deleted. A failure before that puts everything back. After a crash, every
+skill is in place or in a verified backup, and the next apply finishes the job. A
+file that is written into a folder after it was set aside stops the delete.
+
+Links inside a skill are copied as links. A folder that a link in the library, in
+a runtime's folder or in skills.link_dirs leads into is kept, or the item is
+blocked. A folder that holds a pipe or a device, or passes 4 GiB, 200,000 files or
+64 levels, is never deleted.`,
+		Example: "  wakepurse skills apply\n  wakepurse skills apply 1",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, ids := cutLibrary(args)
 			s, err := open(cmd.Context(), a, dir)
@@ -42,7 +57,7 @@ func applyCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				result.Error = err.Error()
 			} else if len(done) == 0 {
-				p.Line("Nothing is approved and waiting in %s, so nothing was changed.", s.Dir())
+				p.Line("Nothing is approved and waiting in %s, so nothing was changed. `wakepurse skills decide` asks about each item.", s.Dir())
 			}
 			a.Printf("%s", p.String())
 			return errors.Join(err, app.Emit(a, result))
@@ -69,7 +84,7 @@ func describeChange(r skillfs.Result) string {
 		p.Line("  Backup: %s", r.Backup)
 	}
 	if !r.Undo {
-		p.Line("  To undo: wakepurse skills restore %s", r.ID)
+		p.Line("  To undo: `wakepurse skills restore %s`", r.ID)
 	}
 	return p.String()
 }
@@ -84,6 +99,14 @@ func restoreCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "restore [DIR] ID|BACKUP...",
 		Short: "Undo applied items exactly, from their backups",
+		Long: `Undo applied items from their backups. Name an item's id, a folder that it
+removed, or its backup's path.
+
+Names, bytes, modes, link targets and file times come back. Owners, extended
+attributes and hard links do not. A combined skill is backed up before it is taken
+out. If it was edited, or an original's path is taken, nothing is changed. Backups
+are never removed.`,
+		Example: "  wakepurse skills restore cold-email-copy    # by the name of a folder that was removed",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			// A backup is a folder too, and knows which library it came from.
 			var items, others []string
@@ -115,7 +138,10 @@ func restoreCommand(a *app.App) *cobra.Command {
 						applied = append(applied, r.ID)
 					}
 				}
-				return app.Usagef("name an item's id or its backup; applied to %s: [%s]", s.Dir(), skills.List(applied))
+				if len(applied) == 0 {
+					return app.Usagef("no item has been applied to %s, so there is nothing to undo; for another library's, name the backup's path", s.Dir())
+				}
+				return app.Usagef("name the item to undo, as in `wakepurse skills restore %s`; applied to %s: %s", applied[len(applied)-1], s.Dir(), skills.List(applied))
 			}
 			result := restoreResult{Library: s.Dir()}
 			for _, item := range items {

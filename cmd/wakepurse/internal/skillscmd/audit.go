@@ -17,7 +17,24 @@ func auditCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "audit [DIR]",
 		Short: "Count the skills, find duplicates and propose merges; changes no skill",
-		Args:  cobra.MaximumNArgs(1),
+		Long: `Count the skills, find duplicates and propose merges. No skill is changed.
+
+A folder with a SKILL.md is one skill, with all that is nested in it. A folder
+with skills up to 6 levels below it counts as those. Any other top-level folder
+counts as one and is flagged, as is a skill file that is unreadable or over 1 MiB.
+A link to a counted skill adds nothing, and what a link elsewhere leads to is
+counted and never changed. Dangling links, loose files, hidden folders,
+node_modules, venv and __pycache__ count as nothing. Broken front matter changes
+no count, but the report warns that a runtime may skip such a skill.
+
+The band is "room" under 80% of the ceiling, "near_ceiling" from there, and
+"at_or_over" from the ceiling on. The listing size is the characters of all names
+and descriptions; runtimes add markup, so the real size is larger.
+
+A notice for a threshold comes once, and again after the count has dropped below
+it. If it cannot be delivered, the audit exits 1 and the notice stays owed.`,
+		Example: "  wakepurse skills audit ~/.claude/skills\n  wakepurse skills audit --brief",
+		Args:    cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			s, err := open(cmd.Context(), a, strings.Join(args, ""))
 			if err != nil {

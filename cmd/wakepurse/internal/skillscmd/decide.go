@@ -15,6 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/paste"
 )
 
 const maxDraftBytes = 16 << 20
@@ -80,11 +81,20 @@ func showCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show [DIR] ID",
 		Short: "Print one proposal in full, or write its draft to a file to edit",
-		Args:  cobra.RangeArgs(1, 2),
+		Long: `Print one proposal in full, by its id or its number in the last audit.
+
+A draft starts from the fullest version and folds in the others, by heading,
+paragraph, list item, table and code block. Every block of every original is in
+the draft, or is listed as dropped with the reason. Similar blocks that differ in
+a negation, number, command or condition are shown as conflicts: the draft has the
+first if little else differs, and otherwise both. Lists are not renumbered. A
+support file whose path is taken goes under from-FOLDER/.`,
+		Example: "  wakepurse skills show 1\n  wakepurse skills show 2 --out draft.md",
+		Args:    cobra.RangeArgs(1, 2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, refs := cutLibrary(args)
 			if len(refs) != 1 {
-				return app.Usagef("name one item")
+				return app.Usagef("name one item, as in `wakepurse skills show 1`")
 			}
 			s, err := open(cmd.Context(), a, dir)
 			if err != nil {
@@ -118,7 +128,7 @@ func showCommand(a *app.App) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.Printf("Edit %s, then: wakepurse skills decide --approve %s --draft %s\n", out, it.ID, out)
+			a.Printf("Wrote the draft to %s. Edit it, then approve it:\n  wakepurse skills decide --approve %s --draft %s\n", out, it.ID, paste.Word(disk.ExpandHome(out)))
 			return app.Emit(a, it)
 		},
 	}
@@ -181,6 +191,14 @@ func decideCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "decide [DIR] [--approve ID...] [--reject ID...] [--defer ID...]",
 		Short: "Approve, reject or defer items; with none named, asks about each",
+		Long: `Approve, reject or defer items, by id or by their number in the last audit. With
+no answer given, it asks about each in turn, and "e" opens $VISUAL or $EDITOR.
+
+An approval covers the content that the last audit showed. A rejection lasts. A
+merge includes the exact copies of its members, and is refused while their own
+item is rejected or deferred. Other commands can run while a question is open; if
+one of them changes the item, the approval is not recorded.`,
+		Example: "  wakepurse skills decide\n  wakepurse skills decide --approve 1 --reject 2\n  wakepurse skills decide --approve 2 --draft draft.md",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			for _, m := range slices.Backward(marks) {
 				args = slices.Insert(slices.Clone(args), m.at, m.text)
@@ -198,7 +216,7 @@ func decideCommand(a *app.App) *cobra.Command {
 			var draft []byte
 			if draftFile != "" {
 				if len(choices) != 1 {
-					return app.Usagef("--draft goes with one item and its answer, as in: --approve ID --draft FILE")
+					return app.Usagef("--draft goes with one item and its answer, as in `wakepurse skills decide --approve 1 --draft %s`", paste.Word(draftFile))
 				}
 				draft, err = disk.ReadText(disk.ExpandHome(draftFile), maxDraftBytes)
 				if err != nil {

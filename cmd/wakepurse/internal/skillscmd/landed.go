@@ -26,7 +26,16 @@ func landedCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "landed [DIR] [BOT]",
 		Short: "Check that a new bot's skills really landed; exit 1 if any is missing",
-		Args:  cobra.MaximumNArgs(2),
+		Long: `Check that a new bot's skills really landed in the library. Exit 1 if any is
+missing; those also go to the notification channel.
+
+A list has a name on each line, is a table with a name column, or is JSON:
+{"name": "Sales", "skills": ["a", {"name": "b", "body": "..."}]}. Names match a
+skill's name or folder, whatever the case and separators. With no list, only the
+counts are compared, and that clears only a bot that you named. No marketplace
+page is fetched.`,
+		Example: "  wakepurse skills landed sales-bot --expect \"Cold Email,Lead Score\"\n  wakepurse skills landed sales-bot --expect-file skills.txt",
+		Args:    cobra.MaximumNArgs(2),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			dir, rest := cutLibrary(args)
 			if len(rest) > 1 || len(rest) == 1 && f.bot != "" {
@@ -90,7 +99,7 @@ func printLandings(a *app.App, result skillfs.Landings) error {
 		p.Line("%s", landing.Text)
 	}
 	for _, bot := range result.Queue {
-		p.Line("%s stays queued: wakepurse skills landed BOT --expect NAMES", bot.ID)
+		p.Line("%s stays queued. %s", bot.ID, skills.LandingAdvice(bot.ID))
 	}
 	return write(a, a.Stdout, p.String())
 }

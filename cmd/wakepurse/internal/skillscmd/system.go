@@ -25,7 +25,17 @@ func System() app.System {
 }
 
 func commands(a *app.App) []*cobra.Command {
-	group := &cobra.Command{Use: "skills", Short: "Keep a skill library under its ceiling, and lose nothing"}
+	group := &cobra.Command{
+		Use: "skills", Short: "Keep a skill library under its ceiling, and lose nothing",
+		Long: `Keep a skill library under its ceiling, and lose nothing.
+
+Every command takes the library as DIR or --library. Without one it uses
+skills.library, then the library last audited, then the first of these that holds
+a folder: /home/box/agent-data/workflows, ~/agent-data/workflows,
+$HERMES_HOME/skills, the project's and then the home folder's .claude, .agents,
+.codex and .cursor skills, OpenClaw's, Hermes's, ./skills and /etc/codex/skills.`,
+		Example: "  wakepurse skills audit ~/.claude/skills\n  wakepurse skills decide --approve 1\n  wakepurse skills apply",
+	}
 	a.Flag(group, "library", settings.SkillsLibrary)
 	a.Flag(group, "ceiling", settings.SkillsCeiling)
 	a.Flag(group, "budget", settings.SkillsBudget)
