@@ -118,6 +118,9 @@ func (c *Client) CheckSkills(_ context.Context, skills []string) (map[string]sha
 	obstacles := map[string]sharer.Obstacle{}
 	for _, id := range skills {
 		if why := file.whyNot(id); err == nil && why != "" {
+			if c.options.Skills == "" {
+				why += ", or set share.skills_file if the node uses another file"
+			}
 			obstacles[id] = sharer.Obstacle{Why: why, Certain: true}
 		} else if doubt != "" {
 			obstacles[id] = sharer.Obstacle{Why: doubt}
