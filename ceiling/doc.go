@@ -6,4 +6,19 @@
 //
 // Start with Audit. The package does no I/O and uses no model; package skillfs
 // reads folders, keeps the Memory, delivers notices and deletes behind verified backups.
+//
+// # Near duplicates
+//
+// Folder names play no part. Two skills must share text, measured in three-word
+// phrases: a tenth of the shorter body if they have one name, a quarter if they
+// present themselves in like words, and more otherwise. One name and one description
+// also suffice for a rewrite in much the same vocabulary.
+//
+// They must also have one subject. A pair is refused if a word of one's name or title
+// fills the blanks of text that both share, as a vendor does in a template, or if each
+// often uses a word of its own name that the other hardly does. A third skill never
+// bridges such a pair. A translation into Chinese, Japanese or Thai is left alone,
+// unless it holds nine tenths of the other's text. One proposal joins at most 12
+// versions, and its id is made from its folders' names. A host can supply its own
+// [Drafter] and [Manifests].
 package ceiling

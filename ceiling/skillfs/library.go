@@ -4,6 +4,20 @@
 // undoes the item; after a crash, the next Apply finishes it.
 //
 // [Open] a library, then call [Library.Audit], [Library.Decide] and [Library.Apply].
+// The library is locked until it is closed, so close it while you wait for the
+// owner. With "skills" in the state folder as its State, it shares audits and
+// decisions with the command line.
+//
+// # Files
+//
+// All are JSON of version 1, with samples in testdata.
+//
+//   - library-KEY.json in State has the last audit, up to 2,000 past counts, the
+//     decisions, the bots that wait for a landing check, and the changes made.
+//   - last.json in State names the library last audited.
+//   - .wakepurse-backup.json in a backup has the item's id, the library, and each
+//     folder's path and hash.
+//   - .wakepurse-swap/journal.json in the library has the change under way.
 package skillfs
 
 import (

@@ -6,6 +6,31 @@
 // Time is the database's, so a machine with a wrong clock cannot widen a window.
 // Nothing is cached: if the database does not answer, the call fails, and the
 // guard halts.
+//
+// # Connecting
+//
+// The first connection creates the schema "wakepurse"; a role that owns an existing
+// one needs no right to create it. Migrating from schema 1 or 2 reads every line and
+// hold once while other connections wait: about 16 s for 300,000 paid calls. Of a
+// URL's several hosts, the first that is no standby is used. synchronous_commit = off
+// is overridden, and a client that hangs loses its lock after 30 seconds. Where a URL
+// could be misread, a failure to connect leaves out details that might quote the
+// password. A machine's own kill switch file still stops that machine.
+//
+// # Moving books
+//
+// An import copies both ledgers byte for byte, every hold and memo of the ledger's
+// journals and of the user's Solana wallets, and a kill switch that is on. It refuses
+// a ledger that lacks lines which are in another of the same journal: append one to
+// the other first.
+//
+// It first notes in the database that it has begun, and puts a file ending in .moving
+// beside each journal, which it renames .moved once it has committed. In between, both
+// the files and the database refuse all but a stop. Run again, it does the work if the
+// database is empty, and otherwise reports success only if every line and hold is
+// there; failing that, import into an empty database. To start with no books on a
+// machine that has some, move its files away. A program that has files and calls Open
+// itself makes that check with [DB.CanReplace].
 package postgres
 
 import (

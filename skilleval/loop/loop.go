@@ -3,6 +3,9 @@
 //
 // Fill in a [Loop], and call one step of it, or all four with [Loop.Daily]. Its
 // files are those of `wakepurse lift`, so the two can share a folder.
+//
+// A Loop reads no settings. The agent gets only the variables in its back end's
+// Env, and if that has Mounts, list your own key files in its Hidden.
 package loop
 
 import (

@@ -23,7 +23,8 @@ func dailyCommand(a *app.App) *cobra.Command {
 A step that fails does not stop the later ones, but gives exit status 1 and leaves
 the day open for another try. A second copy exits with 1 while the first runs.
 
-Start it from cron at 04:00, or from a systemd user timer with OnCalendar=03:50 and
+Start it from cron at 04:00, or as a systemd user service of Type=oneshot, with the
+model's key in its EnvironmentFile and a timer of OnCalendar=03:50 and
 RandomizedDelaySec=20min; "loginctl enable-linger" keeps that timer running.`,
 		Example: "  wakepurse lift daily --tasks ./tasks --agent claude --model sonnet --max-cost 5\n  wakepurse lift daily --now --tasks ./tasks --sources ./my-skills --agent claude --model sonnet",
 		RunE: func(cmd *cobra.Command, _ []string) error {

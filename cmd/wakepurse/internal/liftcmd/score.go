@@ -108,7 +108,8 @@ no correctness is lost instead, if failed is not 1 or its notes name an
 infrastructure error. Coverage is the share of trials that are in a pair.
 
 The interval is a 95% percentile bootstrap of 10,000 seeded resamples of whole
-tasks. It is widened if under five of 20 or more tasks differ. A verdict also needs
+tasks; past 2,000 tasks, each draws 2,000 and is rescaled. It is widened if under
+five of 20 or more tasks differ. A verdict needs it to exclude 0, and also needs
 p_better or p_worse to be at most 0.025, by a sign-flip test of whole tasks that
 Holm's method corrects for the number of groups.
 
