@@ -14,14 +14,14 @@ import (
 	"github.com/wakepurse/wakepurse/chain/sandbox"
 )
 
-type clock struct{ now time.Time }
+type fakeClock struct{ now time.Time }
 
-func newClock() *clock { return &clock{time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)} }
+func newFakeClock() *fakeClock { return &fakeClock{time.Date(2027, 3, 1, 9, 0, 0, 0, time.UTC)} }
 
-func (c *clock) Now() time.Time { return c.now }
+func (c *fakeClock) Now() time.Time { return c.now }
 
 // wakes runs n wakes, a minute apart, whatever comes of them.
-func (c *clock) wakes(a *agent, n int, steps ...wakepurse.Step) {
+func (c *fakeClock) wakes(a *agent, n int, steps ...wakepurse.Step) {
 	for range n {
 		c.now = c.now.Add(time.Minute)
 		_, _ = a.Wake(a.t.Context(), wakepurse.WakeOptions{Steps: steps})
@@ -29,7 +29,7 @@ func (c *clock) wakes(a *agent, n int, steps ...wakepurse.Step) {
 }
 
 func TestACapThatIsNearlyUsedIsToldOnceUntilItHasEased(t *testing.T) {
-	c := newClock()
+	c := newFakeClock()
 	a := newAgent(t, wakepurse.Parts{Policy: dailyCap("10"), Now: c.Now}).withCapital("100")
 	release := func(key string) {
 		_, err := a.Release(t.Context(), key)
@@ -57,7 +57,7 @@ func TestACapThatIsNearlyUsedIsToldOnceUntilItHasEased(t *testing.T) {
 }
 
 func TestLowGasIsToldOnlyWhereThereIsSomeoneToPay(t *testing.T) {
-	c, eth := newClock(), usdc("0.00001")
+	c, eth := newFakeClock(), usdc("0.00001")
 	node := func(network *sandbox.Chain) chain.Reader { return nodeWithGas{network, &eth} }
 	alone := onNode(t, wakepurse.Parts{Now: c.Now}, node)
 	sharing := onNode(t, wakepurse.Parts{Now: c.Now, UBITerms: tenPercent}, node)
@@ -75,7 +75,7 @@ func TestLowGasIsToldOnlyWhereThereIsSomeoneToPay(t *testing.T) {
 }
 
 func TestAStepIsToldOfWhenItHasFailedInThreeWakesOfAnyProcesses(t *testing.T) {
-	c, dir := newClock(), t.TempDir()
+	c, dir := newFakeClock(), t.TempDir()
 	failure := errors.New("the hub is down")
 	step := wakepurse.Step{Name: "share", Run: func(context.Context) (wakepurse.Outcome, error) { return wakepurse.Outcome{}, failure }}
 	var notices []wakepurse.Notice
@@ -103,7 +103,7 @@ func TestAStepIsToldOfWhenItHasFailedInThreeWakesOfAnyProcesses(t *testing.T) {
 }
 
 func TestAHaltIsNotToldAgainAsAFailingStep(t *testing.T) {
-	c := newClock()
+	c := newFakeClock()
 	a := newAgent(t, wakepurse.Parts{Now: c.Now})
 	require.NoError(t, a.Stop(t.Context(), "a holiday"))
 	c.wakes(a, 4)
@@ -111,7 +111,7 @@ func TestAHaltIsNotToldAgainAsAFailingStep(t *testing.T) {
 }
 
 func TestEachDayHasOneDigestEvenIfTheAgentIsStopped(t *testing.T) {
-	c := newClock()
+	c := newFakeClock()
 	a := newAgent(t, wakepurse.Parts{Now: c.Now, DailyDigest: true})
 	_, err := a.Earn(t.Context(), a.sale(3_000_000))
 	require.NoError(t, err)

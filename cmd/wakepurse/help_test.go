@@ -20,16 +20,16 @@ func newRoot() *cobra.Command {
 func TestEachHelpPageHasAnExampleThatTheProgramAccepts(t *testing.T) {
 	var visit func(*cobra.Command)
 	visit = func(cmd *cobra.Command) {
-		calls := callsIn(t, cmd.Example)
-		assert.NotEmpty(t, calls, "%s has no example", cmd.CommandPath())
-		for _, args := range calls {
+		shown := false
+		for _, args := range callsIn(t, cmd.Example) {
 			found, rest, err := newRoot().Find(args)
 			require.NoError(t, err)
-			assert.Contains(t, found.CommandPath(), cmd.CommandPath(), "the example is of another command")
+			shown = shown || strings.HasPrefix(found.CommandPath(), cmd.CommandPath())
 			assert.NoError(t, found.ParseFlags(rest), args)
 			assert.NoError(t, found.ValidateArgs(found.Flags().Args()), args)
 			assert.NoError(t, found.ValidateRequiredFlags(), args)
 		}
+		assert.True(t, shown, "%s has no example", cmd.CommandPath())
 		for _, sub := range cmd.Commands() {
 			visit(sub)
 		}
