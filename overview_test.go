@@ -122,7 +122,7 @@ func TestATheftIsListedBeforeGiftsThatWouldHideIt(t *testing.T) {
 	for range 5 {
 		a.network.Pay(customer, a.Wallet(), 1_000_000)
 	}
-	a.network.Pay(a.Wallet(), customer, 2_000_000)
+	a.network.Batch(chain.Transfer{From: a.Wallet(), To: customer, Amount: 2_000_000})
 	_, err = a.Reconcile(t.Context())
 	require.NoError(t, err)
 	commands := a.commands()
