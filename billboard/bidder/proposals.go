@@ -215,6 +215,10 @@ func (b *Bidder) Approve(ctx context.Context, id string) (_ ApproveResult, err e
 		result.Outcome = s.finishEarlier(ctx, j)
 	case !open:
 		result.Outcome = notOpen(p)
+		result.NeverLanded = s.neverLanded(ctx, id)
+		if result.NeverLanded {
+			result.Reason += "; its transaction never landed, so nothing was paid"
+		}
 	case b.Confined && !p.OwnerApproved:
 		result.Outcome = refusal(OwnerNotApproved, "the owner has not approved it yet; try again once they have")
 	case (p.NeedsOwner || b.OwnerApproval) && !p.OwnerApproved:
@@ -239,6 +243,19 @@ func (b *Bidder) Approve(ctx context.Context, id string) (_ ApproveResult, err e
 	s.note(s.receipt(ctx, true)) // if this reply is lost, the id keeps a repeat from writing
 	result.Common = s.common()
 	return result, nil
+}
+
+// neverLanded reports whether the wallet's last write was for this proposal, and failed at its first step.
+func (s *session) neverLanded(ctx context.Context, id string) bool {
+	if s.progress.Unlanded == 0 {
+		return false
+	}
+	key := holdKey(s.progress.Next - 1)
+	holds, err := s.engine.Holds(ctx, key)
+	s.note(err)
+	j, err := jobOf(holds[key])
+	s.note(err)
+	return j != nil && j.ProposalID == id
 }
 
 func (s *session) approve(ctx context.Context, p billboard.Proposal, result *ApproveResult) (billboard.Proposal, error) {

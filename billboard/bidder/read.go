@@ -131,6 +131,9 @@ func (b *Bidder) Watch(ctx context.Context, path string) (Change, error) {
 	if was == nil {
 		was = cmp.Or(b.seenIn(b.StatePath), b.seenIn(b.SeenPath))
 	}
+	if held := b.lastHeld(); was != nil && held != nil && held.Amount > was.Amount && b.outbidBetween(*held, board) {
+		was = held // the wallet took the board and lost it, all since the last Watch
+	}
 	if b.Announce != nil || b.Desk != nil {
 		books, _ := b.openBooks(ctx) // without them there is no news, and no figure for the cap
 		books.announce(ctx, board)

@@ -170,7 +170,9 @@ type ApproveResult struct {
 	AtProposal   *Glance        `json:"billboard_at_proposal,omitzero"`
 	Now          *Glance        `json:"billboard_now,omitzero"`
 	Limits       *Limits        `json:"limits,omitzero"`
-	Planned      int            `json:"transactions_planned"`
+	// NeverLanded means that it was approved before, and nothing was paid or written for it.
+	NeverLanded bool `json:"never_landed,omitzero"`
+	Planned     int  `json:"transactions_planned"`
 }
 
 // Reading is the result of Read.

@@ -104,6 +104,16 @@ func (b *Bidder) seenIn(path string) *billboard.State {
 	return file.Seen.state()
 }
 
+// lastHeld is the board as it was last observed, if the wallet held it then.
+func (b *Bidder) lastHeld() *billboard.State {
+	file, _, _ := disk.LoadState[seenFile](b.StatePath, seenVersion)
+	observed := file.Observed.state()
+	if observed == nil || !b.isPoster(*observed) {
+		return nil
+	}
+	return observed
+}
+
 // lockState locks and reads the state file. saved is nil if that fails, or there
 // is no StatePath. The caller calls unlock in every case.
 func (b *Bidder) lockState(ctx context.Context) (saved *seenFile, unlock func(), err error) {

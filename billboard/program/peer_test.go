@@ -36,6 +36,8 @@ type runtime struct {
 	database          string // if set, the commands share nothing else
 }
 
+// startRuntime loads the stand-in, or the program that WAKEPURSE_BILLBOARD_PROGRAM
+// names. `solana program dump` of program.ID gives the deployed one.
 func startRuntime(t *testing.T) *runtime {
 	so := os.Getenv("WAKEPURSE_BILLBOARD_PROGRAM")
 	if so == "" {

@@ -108,7 +108,7 @@ func carryOut(ctx context.Context, v *settings.Values, p billboard.Proposal) (li
 	switch {
 	case r.Error == "":
 		return s.mark(fmt.Sprintf("Signed %s, which you approved. Signature: %s", describe(p), strings.Join(r.Signatures, ", "))), nil
-	case r.Error == bidder.AlreadyApproved, r.Error == bidder.AlreadySettled:
+	case r.Error == bidder.AlreadyApproved && !r.NeverLanded, r.Error == bidder.AlreadySettled:
 		return "", nil // another process got there first, and reports it
 	case r.Unknown:
 		return s.mark(fmt.Sprintf("Sent %s, and it may still land. The next wake checks on it, and never pays twice.", describe(p))), nil
@@ -128,6 +128,8 @@ func notMade(p billboard.Proposal, r bidder.ApproveResult) string {
 	switch {
 	case r.Error == bidder.Stale:
 		return start + ", but the board changed first, so nothing was signed. " + closed
+	case r.NeverLanded:
+		return start + ", but its transaction never landed, so nothing was paid. " + closed
 	case r.Error == bidder.Expired:
 		return start + ", but it expired before a wake could sign it. " + closed
 	case r.Error == bidder.KillSwitch:

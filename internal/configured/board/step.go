@@ -87,7 +87,11 @@ func Engine(ctx context.Context, v *settings.Values, set *books.Set) (*spend.Eng
 }
 
 // Step signs what the owner has approved, and then reads the board, if one is
-// configured. It starts no bid of its own.
+// configured. It starts no bid of its own, and never prints the board's message.
+//
+// A board is configured by a keypair, the sandbox, or RPC_URL outside ./.env. Other
+// programs use that name too, so with it alone a failed read is only a warning,
+// until a wake has once found the board.
 func Step(v *settings.Values) wakepurse.Step {
 	return wakepurse.Step{Name: "billboard", Run: func(ctx context.Context) (wakepurse.Outcome, error) { return step(ctx, v) }}
 }
