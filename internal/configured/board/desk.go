@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"github.com/wakepurse/wakepurse/billboard"
+	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
 // desk is the bidder.Desk in the state folder.
@@ -57,6 +58,9 @@ func (d desk) Answer(id string) (yes, given bool, err error) {
 // Setup's own. A cap that only an MCP host's variables have then binds the owner's
 // commands too. It never raises one.
 func (s *Setup) PassOnCaps(ctx context.Context) error {
+	if !s.Values.IsSet(settings.BoardMaxBid) && !s.Values.IsSet(settings.BoardDailyCap) {
+		return nil // the sandbox's default is no cap that anyone chose
+	}
 	all, _ := s.tray().list() // nothing is signed from one that cannot be read
 	var errs []error
 	for _, h := range all {
