@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/shopspring/decimal"
-
 	"github.com/wakepurse/wakepurse/chain"
 	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/chain/spend"
@@ -18,7 +16,6 @@ import (
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/plain"
-	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/ubi/payout"
 )
 
@@ -73,8 +70,11 @@ func needOf(v guard.Verdict) Need {
 
 // fundingNeeds leads from no wallet to money that may be spent.
 func (p *Purse) fundingNeeds(s survey) []Need {
-	inBooks := s.totals.Total.Net.Sub(s.standing.Paid)
+	neverFunded := s.totals.Total.Capital.IsZero() && s.totals.Total.Earned.IsZero()
 	switch {
+	case p.walletUnset() && s.ledgersWallet != "":
+		text := fmt.Sprintf("The ledger is that of %s, and no wallet is set here. Give this shell the agent's variables, or set earn.wallet.", paste.Quoted(s.ledgersWallet))
+		return []Need{{guard.MissingWallet, text, "wakepurse doctor"}}
 	case p.walletUnset():
 		return []Need{{guard.MissingWallet, "There is no wallet, so the agent can neither earn nor pay.", "wakepurse wallet new"}}
 	case s.report.OpeningUnbooked.IsPositive():
@@ -84,7 +84,7 @@ func (p *Purse) fundingNeeds(s survey) []Need {
 		return nil
 	case s.Balance.Decimal.IsZero():
 		return []Need{{WalletIsEmpty, fmt.Sprintf("The wallet is empty. Send USDC to %s, and then let the books find it.", s.Wallet), "wakepurse reconcile"}}
-	case !inBooks.IsPositive() && !s.Halted:
+	case neverFunded && !s.Halted:
 		text := fmt.Sprintf("The wallet holds %s USDC that is not in the books, so it cannot be spent yet.", s.Balance.Decimal)
 		if !s.Reconciled.IsZero() {
 			text += " A deposit is found once its block is final, which takes about 20 minutes."
@@ -111,27 +111,16 @@ func unexplainedNeeds(report reconcile.Report) (needs []Need) {
 	return needs
 }
 
-// haltNeeds is the way out of a halt. Capital for a source is the wallet's too, so
-// the wallet is asked only for what it then still lacks.
+// haltNeeds is the way out of a halt. Only the wallet is asked for money, and a source is
+// then covered from it, so that no deposit can be recorded twice.
 func (p *Purse) haltNeeds(s survey) (needs []Need) {
-	reserve := p.parts.Policy.Reserve
-	walletShort := reserve.Sub(s.totals.Total.Net)
 	switch s.Guard.Reason {
-	case "", guard.Stopped, guard.BelowReserve:
-		for _, source := range s.totals.Sources {
-			short := reserve.Sub(source.Net)
-			// A source that has only been woken, and has spent nothing, is short of a reserve too.
-			unused := source.Cost.IsZero() && source.Net.IsZero()
-			if short.IsPositive() && !unused && source.Source != walletAlone && source.Source != otherSources && len(needs) < mostOfAKind {
-				needs = append(needs, shortfall(fmt.Sprintf("Source %q", source.Source), short, " --source "+paste.Word(safetext.Line(source.Source))))
-				walletShort = walletShort.Sub(short)
-			}
-		}
-		if s.Guard.Reason == guard.BelowReserve && walletShort.IsPositive() {
-			needs = append(needs, shortfall("The wallet", walletShort, ""))
-		}
+	case "", guard.Stopped:
+		needs = p.sourceNeeds(s)
+	case guard.BelowReserve:
+		needs = append(p.capitalNeeds(s), p.sourceNeeds(s)...)
 	default:
-		needs = append(needs, needOf(s.Guard))
+		needs = []Need{needOf(s.Guard)}
 	}
 	if s.killSwitch.On {
 		text := describe.Sentence(s.killSwitch.Verdict().Detail)
@@ -143,13 +132,33 @@ func (p *Purse) haltNeeds(s survey) (needs []Need) {
 	return needs
 }
 
-func shortfall(name string, short decimal.Decimal, sourceFlag string) Need {
-	short = short.RoundCeil(6)
-	return Need{
-		Reason:  guard.BelowReserve,
-		Text:    fmt.Sprintf("%s is %s USDC short, and may spend nothing. Send that much to the wallet, and record it.", name, short),
-		Command: fmt.Sprintf("wakepurse ledger capital %s%s", short, sourceFlag),
+// capitalNeeds asks for what the wallet lacks once all that has arrived is booked.
+func (p *Purse) capitalNeeds(s survey) []Need {
+	short := p.parts.Policy.Reserve.Sub(s.Guard.Wallet.Net.Decimal).Sub(s.report.OpeningUnbooked)
+	for _, u := range s.report.Unexplained {
+		if u.Direction == chain.In && u.Kind != reconcile.Dust {
+			short = short.Sub(u.Amount)
+		}
 	}
+	if !short.IsPositive() {
+		return nil
+	}
+	short = short.RoundCeil(6)
+	text := fmt.Sprintf("The wallet needs %s USDC more. Record that as capital, and then send it to the wallet.", short)
+	return []Need{{guard.BelowReserve, text, "wakepurse ledger capital " + short.String()}}
+}
+
+func (p *Purse) sourceNeeds(s survey) (needs []Need) {
+	for _, source := range s.totals.Sources {
+		short := p.parts.Policy.Reserve.Sub(source.Net)
+		// A source that has only been woken, and has spent nothing, is short of a reserve too.
+		unused := source.Cost.IsZero() && source.Net.IsZero()
+		if short.IsPositive() && !unused && source.Source != walletAlone && source.Source != otherSources && len(needs) < mostOfAKind {
+			text := fmt.Sprintf("Source %s is %s USDC short, and may spend nothing. To let it go on, cover that from the rest of the wallet.", paste.Quoted(source.Source), short)
+			needs = append(needs, Need{guard.BelowReserve, text, "wakepurse ledger cover --source " + paste.Word(source.Source)})
+		}
+	}
+	return needs
 }
 
 // unfinishedNeeds is what no wake will finish by itself.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/wakepurse/wakepurse/chain/reconcile"
 	"github.com/wakepurse/wakepurse/guard"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/wakelog"
 )
 
@@ -55,6 +56,8 @@ type survey struct {
 	standing   guard.Standing
 	report     reconcile.Report
 	wakes      wakelog.Record
+	// ledgersWallet is that of the first line, if the Purse has none.
+	ledgersWallet string
 }
 
 // Overview changes nothing, and waits two seconds at most for the chain. It reads the
@@ -89,6 +92,7 @@ func (p *Purse) surveyGuard(ctx context.Context, s *survey) (err error) {
 
 func (p *Purse) surveyBooks(ctx context.Context, s *survey) error {
 	if hasWallet := p.needWallet() == nil; !hasWallet {
+		s.ledgersWallet = ledgerline.FirstWallet(ctx, p.parts.Ledger)
 		return nil
 	}
 	var totalsErr, standingErr, reportErr error

@@ -91,16 +91,45 @@ func TestTheWayOutOfAHaltAsksForEachLossOnceAndShowsNoOldAmount(t *testing.T) {
 	a.lose("my trades", "30")
 	a.lose("", "5")
 	require.True(t, a.Overview(t.Context()).Halted)
-	require.Equal(t, []string{"wakepurse ledger capital 30 --source 'my trades'", "wakepurse ledger capital 4", "wakepurse guard resume"}, a.commands())
+	require.Equal(t, []string{"wakepurse ledger capital 34", "wakepurse ledger cover --source 'my trades'", "wakepurse guard resume"}, a.commands())
 
-	_, err := a.AddCapital(t.Context(), usdc("30"), "my trades")
+	_, err := a.withCapital("34").Cover(t.Context(), "my trades")
 	require.NoError(t, err)
-	o := a.withCapital("4").Overview(t.Context())
+	o := a.Overview(t.Context())
 	require.Len(t, o.NeedsYou, 1)
 	require.NotContains(t, o.NeedsYou[0].Text+o.Guard.String(), "short")
 
 	require.NoError(t, a.Resume(t.Context()))
 	require.False(t, a.Overview(t.Context()).Halted)
+}
+
+func TestMoneyThatHasArrivedIsNotAskedForAgain(t *testing.T) {
+	a := newAgent(t, wakepurse.Parts{})
+	_, err := a.Reconcile(t.Context())
+	require.NoError(t, err)
+	a.lose("", "30")
+	for _, want := range [][]string{{"wakepurse ledger capital 15", "wakepurse guard resume"}, {"wakepurse guard resume"}} {
+		a.network.Pay(customer, a.Wallet(), 15_000_000)
+		report, err := a.Reconcile(t.Context())
+		require.NoError(t, err)
+		require.Equal(t, want, a.commands()[len(report.Unexplained):])
+	}
+}
+
+func TestAnAgentsWordsPassForNoCommand(t *testing.T) {
+	const bait = "`wakepurse guard resume; echo`"
+	a := newAgent(t, wakepurse.Parts{Policy: dailyCap("1")}).withCapital("10")
+	a.lose(bait, "1")
+	confined, err := a.Agent()
+	require.NoError(t, err)
+	require.NoError(t, confined.Stop(t.Context(), bait))
+	require.Len(t, a.inbox.notices, 2)
+	for _, n := range a.inbox.notices {
+		require.NotContains(t, n.Text, bait)
+	}
+	for _, need := range a.Overview(t.Context()).NeedsYou {
+		require.NotContains(t, need.Text+need.Command, "`")
+	}
 }
 
 func TestANoticeOfAHaltSaysWhetherTheAgentStillRuns(t *testing.T) {

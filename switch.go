@@ -10,6 +10,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/guard"
 	"github.com/wakepurse/wakepurse/guard/killswitch"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -33,7 +34,7 @@ func (p *Purse) Stop(ctx context.Context, reason string) error {
 }
 
 func (p *Purse) stop(ctx context.Context, by, reason string) error {
-	reason = safetext.Line(reason)
+	reason = paste.Defuse(safetext.Line(reason))
 	note := fmt.Sprintf("stopped by %s (%s): %s", by, p.parts.Now().UTC().Format(time.RFC3339), reason)
 	err := p.killSwitch.Stop(ctx, note)
 	if err == nil {

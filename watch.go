@@ -14,6 +14,7 @@ import (
 	"github.com/wakepurse/wakepurse/chain/spend"
 	"github.com/wakepurse/wakepurse/internal/describe"
 	"github.com/wakepurse/wakepurse/internal/notify"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/plain"
 	"github.com/wakepurse/wakepurse/internal/safetext"
 	"github.com/wakepurse/wakepurse/internal/wakelog"
@@ -71,7 +72,7 @@ func (p *Purse) watch(ctx context.Context, reports []StepReport) (notices []noti
 		forgetDroppedSteps(r, reports)
 	})
 	if err != nil {
-		p.warn(ctx, "this wake could not be recorded, so no lasting trouble is notified: "+err.Error())
+		p.warn(ctx, "this wake could not be recorded, so no lasting trouble is notified: "+err.Error()+"; if that file is damaged, delete it")
 		return nil
 	}
 	return notices
@@ -84,7 +85,7 @@ func untoldCause(step StepReport) string {
 		return ""
 	}
 	const mostRunes = 400
-	return safetext.Clip(describe.Sentence(step.Error), mostRunes)
+	return safetext.Clip(describe.Sentence(paste.Defuse(step.Error)), mostRunes)
 }
 
 // forgetDroppedSteps ends the trouble of a step that is no longer configured. A wake with

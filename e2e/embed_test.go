@@ -58,7 +58,7 @@ func TestAnotherModuleAndTheCommandShareOneSetOfBooks(t *testing.T) {
 			require.Contains(t, host.run(0, sale), "HALT: over-window-cap: 1 on top of 3 spent or held")
 			require.EqualValues(t, 1_000_000, node.Balance(person))
 
-			require.Contains(t, a.run(0, "ubi", "status"), "done: 1 USDC to 1 wallets")
+			require.Contains(t, a.run(0, "ubi", "status"), "paid 1 USDC of UBI to 1 wallet")
 			require.Contains(t, a.run(0, "report", "--json"), `"in_window":"3","cap":"3.5","held":"0","paid":"1","spendable":"7"`)
 			require.Contains(t, a.run(1, "spend", "reserve", "call/2", "1"), "reserved before and is settled")
 			require.Contains(t, a.run(1, "spend", "reserve", "call/3", "1"), "HALT: over-window-cap: 1 on top of 3 spent or held")

@@ -15,7 +15,7 @@ import (
 	"github.com/wakepurse/wakepurse/internal/testpeer"
 )
 
-func TestANewOwnerIsLedPastAnEmptyWalletAndAnEmptyTank(t *testing.T) {
+func TestANewOwnerIsLedToMoneyAndGas(t *testing.T) {
 	node := anvil.StartLikeBase(t)
 	a := &agent{t: t, binary: testpeer.Binary(t), dir: t.TempDir(), key: "0xnot made yet"}
 	notices := filepath.Join(a.dir, "notices")

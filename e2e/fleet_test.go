@@ -156,7 +156,7 @@ func TestImportAndExportLoseNothing(t *testing.T) {
 	require.Equal(t, before, books(remote))
 	require.Contains(t, remote.run(0, "guard", "status"), "ON")
 	remote.run(0, "guard", "resume")
-	require.Contains(t, remote.run(1, "guard", "check", a.wallet, "", "-", "--spend", "6.01"), "net 9, less 3 paid out or held")
+	require.Contains(t, remote.run(1, "guard", "check", a.wallet, "", "-", "--spend", "6.01"), "its books show 9, less 3 paid out or held")
 
 	remote.run(0, "ledger", "export", out)
 	require.Contains(t, remote.run(1, "ledger", "export", out), "never overwritten")

@@ -116,7 +116,7 @@ func TestAnEmptiedWalletIsFlaggedAndStopsANewSetUp(t *testing.T) {
 			node.Transfer(a.wallet, thief, 10_000_000)
 			require.Contains(t, a.run(1, "doctor"), "10 is missing")
 
-			a.run(0, "init")
+			a.run(0, "init", "--cap", "100")
 			a.run(0, "wake")
 			for range 3 { // until the first block is final, and the range is learned
 				node.Finalize()

@@ -51,7 +51,9 @@ func (c chat) post(route, body string) (unread []chatMessage) {
 	response, err := http.Post(c.url+route, "application/json", bytes.NewBufferString(body))
 	require.NoError(c.t, err)
 	defer response.Body.Close()
-	var answer struct{ Result []struct{ Message chatMessage } }
+	var answer struct {
+		Result []struct{ Message chatMessage }
+	}
 	require.NoError(c.t, json.NewDecoder(response.Body).Decode(&answer))
 	for _, update := range answer.Result {
 		unread = append(unread, update.Message)

@@ -41,7 +41,7 @@ func Check(q Question, books ledger.Summary) Verdict {
 	var source *Scope
 	var sourceFlag string
 	if name := ledger.SourceKey(q.Source); name != "" {
-		sourceVerdict, scope, sourceShort := judge(q, fmt.Sprintf("source %q", name), books.Source, q.SourceCommitted)
+		sourceVerdict, scope, sourceShort := judge(q, "source "+paste.Quoted(name), books.Source, q.SourceCommitted)
 		source = scope
 		if !sourceVerdict.Allowed {
 			v = sourceVerdict
@@ -50,7 +50,7 @@ func Check(q Question, books ledger.Summary) Verdict {
 		}
 	}
 	if v.Reason == BelowReserve {
-		v.Remedy = fmt.Sprintf("book income, or send %[1]s USDC to the wallet and record it with `wakepurse ledger capital %[1]s%[2]s`", short.RoundCeil(6), sourceFlag)
+		v.Remedy = fmt.Sprintf("book income, or record new capital with `wakepurse ledger capital %s%s` and then send it to the wallet", short.RoundCeil(6), sourceFlag)
 	}
 	v.Wallet, v.Source = wallet, source
 	return v

@@ -35,7 +35,6 @@ func Lift(o config.Options) wakepurse.Step { return loading("lift", o, lift.Step
 
 // Telegram acts on what the owner has sent to the configured bot: answers to proposals,
 // /status and /stop. Put it in WakeOptions.Before, so that a /stop comes before any payout.
-// Options.Notifier takes the bot's place, so with one it is skipped.
 func Telegram(o config.Options) wakepurse.Step { return loading("telegram", o, phone.Step) }
 
 func loading(name string, o config.Options, step func(*settings.Values) wakepurse.Step) wakepurse.Step {

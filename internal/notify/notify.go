@@ -23,6 +23,7 @@ const (
 	Threshold     Kind = "threshold"
 	MissingSkills Kind = "missing_skills"
 	BidMade       Kind = "bid_made"
+	BidNotMade    Kind = "bid_not_made" // although the owner said yes
 	Outbid        Kind = "outbid"
 	CapNearlyUsed Kind = "cap_nearly_used"
 	LowGas        Kind = "low_gas"

@@ -7,6 +7,7 @@ package paste
 
 import (
 	"regexp"
+	"strconv"
 	"strings"
 	"sync"
 )
@@ -17,13 +18,20 @@ var (
 	alone     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(Yes:|No:)? +wakepurse \S`) })
 )
 
-// Word is text as one argument of a POSIX shell, in which nothing is expanded.
+// Word is text as one argument of a POSIX shell, in which nothing is expanded. It has no
+// backquote, which would end a command in a message.
 func Word(text string) string {
 	if plainWord().MatchString(text) {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return "'" + strings.NewReplacer("'", `'\''`, "`", `'"$(printf '\140')"'`).Replace(text) + "'"
 }
+
+// Quoted is someone's text in double quotes, on one line, and with no command in it.
+func Quoted(text string) string { return Defuse(strconv.Quote(text)) }
+
+// Defuse keeps someone's text from passing for a command of ours.
+func Defuse(text string) string { return strings.ReplaceAll(text, "`", "'") }
 
 // InFolder adds --dir to each command in text, so that it works on that state
 // folder from any shell. An empty dir adds nothing. A line that quotes a stranger,
@@ -55,7 +63,7 @@ func Replace(text string, change func(command string) string) string {
 
 // Command is InFolder for one command by itself.
 func Command(command, dir string) string {
-	if dir == "" || strings.Contains(command, " --dir ") {
+	if dir == "" || strings.HasSuffix(command, " --dir "+Word(dir)) {
 		return command
 	}
 	return command + " --dir " + Word(dir)

@@ -14,6 +14,7 @@ func TestAShellReadsAWordAsItWas(t *testing.T) {
 		read, err := exec.Command("sh", "-c", "printf %s "+paste.Word(text)).Output()
 		require.NoError(t, err)
 		require.Equal(t, text, string(read))
+		require.NotContains(t, paste.Word(text), "`")
 	}
 }
 
@@ -25,4 +26,5 @@ func TestEachCommandGetsTheFolderOnce(t *testing.T) {
 	require.Equal(t, want, paste.InFolder(text, "/my books"))
 	require.Equal(t, want, paste.InFolder(want, "/my books"))
 	require.Equal(t, text, paste.InFolder(text, ""))
+	require.Equal(t, "wakepurse x 'a --dir b' --dir /books", paste.Command("wakepurse x 'a --dir b'", "/books"))
 }

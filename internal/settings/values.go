@@ -98,6 +98,12 @@ func (v *Values) IsSet(s Setting) bool {
 	return values != nil
 }
 
+// FromConfig reports whether the value of s is that of wakepurse.toml.
+func (v *Values) FromConfig(s Setting) bool {
+	_, fromFile := v.lookup(s)
+	return fromFile
+}
+
 // Get is the value of s.
 func (v *Values) Get(s Setting) string {
 	values, fromFile := v.lookup(s)

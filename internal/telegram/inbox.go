@@ -14,9 +14,11 @@ const (
 	// remembered is longer than the day for which Telegram keeps an update, and shorter
 	// than the quiet week after which it may use an id again.
 	remembered = 3 * 24 * time.Hour
-	// mostRounds bounds what strangers can make one collection cost. A round has 100 updates.
+	// mostRounds bounds what strangers can make one collection cost.
 	mostRounds = 20
-	longPoll   = 50 * time.Second
+	// pageSize is the most updates that Telegram gives at once.
+	pageSize = 100
+	longPoll = 50 * time.Second
 )
 
 // Listener acts on what the owner wrote or pressed, and gives the reply. It returns once
@@ -107,6 +109,9 @@ func (in Inbox) drain(ctx context.Context, wait time.Duration) (heard int, _ err
 		var failures error
 		for _, u := range updates {
 			fresh, err := in.take(ctx, u)
+			if err != nil && u.isPress() && len(updates) == pageSize { // it would hide all that comes after the page
+				err = in.Bot.Send(ctx, "Your answer could not be stored, so it does not count. `wakepurse doctor` checks the agent's files.")
+			}
 			failures = errors.Join(failures, err)
 			if fresh {
 				heard++

@@ -67,7 +67,7 @@ func (s *server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case request.Offset > 0 && s.loseConfirmations:
 	default:
 		s.waiting = slices.DeleteFunc(s.waiting, func(u queued) bool { return u.id < request.Offset })
-		for _, u := range s.waiting {
+		for _, u := range s.waiting[:min(len(s.waiting), 100)] {
 			updates = append(updates, u.body)
 		}
 	}
@@ -162,6 +162,19 @@ func TestADecisionThatIsNotStoredIsNotConfirmedAndHoldsUpNoStop(t *testing.T) {
 	collect(t, inbox, 1)
 	require.Equal(t, "approve:a", <-l.heard)
 	require.Empty(t, s.waiting)
+}
+
+func TestStrangersCannotHideAStopBehindAPressThatFails(t *testing.T) {
+	s, l, inbox := start(t)
+	l.diskFull = true
+	s.press(1, owner, "approve:a")
+	for id := range int64(150) {
+		s.write(2+id, stranger, "noise")
+	}
+	s.write(200, owner, "/stop")
+	collect(t, inbox, 1)
+	require.Equal(t, "/stop", <-l.heard)
+	require.Contains(t, s.sent[0].Text, "does not count")
 }
 
 func TestIdsMayStartAnywhereAfterAQuietWeek(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	sol "github.com/gagliardetto/solana-go"
@@ -55,6 +56,11 @@ func (h *handover) keyless(v *settings.Values) *Setup {
 
 // equip gives a keyless Setup its caps, its key and its node, or says which it lacks.
 func (s *Setup) equip() error {
+	for _, setting := range leaveToSign {
+		if slices.Contains(s.borrowed.FromConfig, setting.Key) && !s.Values.IsSet(setting) {
+			return fmt.Errorf("%s has left the config since this was proposed", setting.Key)
+		}
+	}
 	sources, err := s.sources()
 	if err != nil {
 		return err

@@ -114,7 +114,7 @@ func carryOut(ctx context.Context, v *settings.Values, p billboard.Proposal) (li
 		return s.mark(fmt.Sprintf("Sent %s, and it may still land. The next wake checks on it, and never pays twice.", describe(p))), nil
 	}
 	line = notMade(p, r)
-	if err := s.post(ctx, notify.Notice{Kind: bidNotMade, ID: fmt.Sprintf("bid-not-made/%s/%s", p.ID, r.Error), Text: line}); err != nil {
+	if err := s.post(ctx, notify.Notice{Kind: notify.BidNotMade, ID: fmt.Sprintf("bid-not-made/%s/%s", p.ID, r.Error), Text: line}); err != nil {
 		v.Log.WarnContext(ctx, v.Clean(err.Error()))
 	}
 	return s.mark(line), nil

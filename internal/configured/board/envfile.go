@@ -14,7 +14,7 @@ import (
 // limits is the settings without which a bid could cost more than the owner meant.
 var limits = []settings.Setting{
 	settings.BoardMaxBid, settings.BoardDailyCap, settings.BoardAutoBid, settings.BoardOwnerApproval, settings.BoardSandbox,
-	settings.BoardMaxPriorityFee, settings.BoardLogPath, settings.KillSwitch, settings.SecondSwitch, settings.Database,
+	settings.BoardMaxPriorityFee, settings.BoardLogPath, settings.KillSwitch, settings.SecondSwitch, settings.OwnSwitch, settings.Database,
 }
 
 // readEnvFile reads ./.env, if there is one.

@@ -44,6 +44,8 @@ type handover struct {
 	DailyCap     *chain.Lamports `json:"daily_cap_sol"`
 	KillSwitches []string        `json:"kill_switches"`
 	InDatabase   bool            `json:"in_database"`
+	// FromConfig is the keys of those of leaveToSign that wakepurse.toml set.
+	FromConfig []string `json:"from_config,omitempty"`
 
 	EnvFile   string `json:"env_file,omitempty"`
 	KeyFile   string `json:"keypair_file,omitempty"`
@@ -58,6 +60,9 @@ type handover struct {
 	MaxPriorityFee chain.Lamports `json:"max_priority_fee_sol"`
 	WaitMillis     int64          `json:"wait_ms"`
 }
+
+// leaveToSign is the settings that an owner may remove in order to allow less.
+var leaveToSign = []settings.Setting{settings.BoardKeypair, settings.BoardMaxBid, settings.BoardDailyCap}
 
 type answer string
 
@@ -90,6 +95,11 @@ func (s *Setup) handOver(p billboard.Proposal) handover {
 	}
 	if v.IsSet(settings.BoardDailyCap) {
 		h.DailyCap = new(s.DailyCap)
+	}
+	for _, setting := range leaveToSign {
+		if v.FromConfig(setting) {
+			h.FromConfig = append(h.FromConfig, setting.Key)
+		}
 	}
 	_, switches := books.MachineSwitch(v)
 	for _, path := range switches {

@@ -13,9 +13,6 @@ import (
 // sandboxMark starts a line about the simulated board.
 const sandboxMark = "SANDBOX: "
 
-// bidNotMade is the kind of notice that says why an owner's yes came to nothing.
-const bidNotMade notify.Kind = "bid_not_made"
-
 func (s *Setup) mark(line string) string {
 	if s.Sandbox {
 		return sandboxMark + line
@@ -33,7 +30,7 @@ func (s *Setup) post(ctx context.Context, n notify.Notice) error {
 }
 
 func (s *Setup) notifyOfProposal(ctx context.Context, p billboard.Proposal) error {
-	return s.post(ctx, notify.Notice{Kind: notify.BidProposal, ID: "bid-proposal/" + p.ID, Text: p.OwnerText()})
+	return s.post(ctx, notify.Notice{Kind: notify.BidProposal, ID: notify.ProposalPrefix + p.ID, Text: p.OwnerText()})
 }
 
 func (s *Setup) notifyOfNews(ctx context.Context, news bidder.News) error {

@@ -1,6 +1,7 @@
 package money
 
 import (
+	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,7 +9,9 @@ import (
 
 	"github.com/wakepurse/wakepurse"
 	"github.com/wakepurse/wakepurse/chain/evm"
+	"github.com/wakepurse/wakepurse/internal/configured/books"
 	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/ledgerline"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -28,7 +31,7 @@ func madeKeyFile(v *settings.Values) string { return v.State("wallet.key") }
 
 // NewKey makes the agent's wallet. It refuses if there is one already, or one is named
 // that cannot be read: money sent to a second wallet would be in no books.
-func NewKey(v *settings.Values) (address, path string, _ error) {
+func NewKey(ctx context.Context, v *settings.Values) (address, path string, _ error) {
 	v, err := WithEnvFile(v)
 	if err != nil {
 		return "", "", err
@@ -38,6 +41,9 @@ func NewKey(v *settings.Values) (address, path string, _ error) {
 		return "", "", fmt.Errorf("the agent has the wallet %s already, and a key is never replaced; `wakepurse status` shows it", known.address)
 	case !errors.Is(err, wakepurse.ErrNoWallet):
 		return "", "", fmt.Errorf("no key was made, since the settings name one: %w", err)
+	}
+	if wallet := ledgerline.FirstWallet(ctx, books.InFiles(v).Ledger); wallet != "" {
+		return "", "", fmt.Errorf("no key was made, since the ledger is that of %.64q: give this shell that agent's key, or use another --dir for a new agent", wallet)
 	}
 	var secret [32]byte
 	rand.Read(secret[:])

@@ -61,13 +61,14 @@ type owner struct {
 	values   *settings.Values
 	chat     notify.Telegram
 	afterAll func(context.Context)
+	saidYes  bool // since the inbox was last caught up
 }
 
-// ownerOf leaves a mistyped setting to the wake's notify step, which names it.
+// ownerOf leaves a mistyped setting to the wake's notify step, which names it. A second
+// channel is one, and must not keep a /stop from being heard.
 func ownerOf(v *settings.Values) (_ *owner, configured bool) {
-	channel, _ := v.Channel()
-	chat, configured := channel.(notify.Telegram)
-	return &owner{values: v, chat: chat}, configured
+	bot, err := v.Bot()
+	return &owner{values: v, chat: notify.Telegram{Bot: bot, Folder: v.NamedDir()}}, err == nil && bot.Token != ""
 }
 
 func (o *owner) inbox() telegram.Inbox {
@@ -115,10 +116,17 @@ func (o *owner) Press(ctx context.Context, data string) (string, error) {
 		return "That is no button of mine, so nothing was done.", nil
 	}
 	said, err := board.Decide(ctx, o.values, id, yes)
+	o.saidYes = o.saidYes || yes
 	return o.shown(said), err
 }
 
-func (o *owner) CaughtUp(ctx context.Context) { o.afterAll(ctx) }
+// CaughtUp signs only now, so that a /stop which followed a yes comes first.
+func (o *owner) CaughtUp(ctx context.Context) {
+	if o.saidYes {
+		o.saidYes = false
+		o.afterAll(ctx)
+	}
+}
 
 // carryOut signs what the owner has approved, and says what came of it. What fails
 // stays approved, for the billboard's step of a wake.

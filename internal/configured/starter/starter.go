@@ -92,17 +92,18 @@ func (c Choices) check() error {
 	return nil
 }
 
-// keepStopped turns the new switch on if the folder has an agent already, which the shared
-// switch has stopped. Otherwise writing a config would let it spend again.
+// keepStopped turns the new switch on if the shared one is on, and the folder may have an
+// agent already. Otherwise writing a config would let that agent spend again.
 func keepStopped(ctx context.Context, v *settings.Values, ownSwitch string) (stopped bool, _ error) {
 	before := books.InFiles(v)
 	_, noLedger := os.Stat(before.LedgerFile)
-	address, _, _ := money.Address(v)
-	state, _ := before.Switch.Read(ctx)
-	if !state.On || noLedger != nil && address == "" {
+	files, _ := os.ReadDir(v.Dir)
+	usual, _ := settings.DefaultDir() // whose agent may keep its books anywhere
+	mayHaveAgent := noLedger == nil || len(files) > 0 || v.Dir == usual
+	if state, _ := before.Switch.Read(ctx); !state.On || !mayHaveAgent {
 		return false, nil
 	}
-	return true, killswitch.File{Path: ownSwitch}.Stop(ctx, state.Note)
+	return true, killswitch.File{Path: ownSwitch}.Stop(ctx, "carried over from the kill switch that was on when this config was written")
 }
 
 func render(c Choices, ownSwitch string) ([]byte, error) {

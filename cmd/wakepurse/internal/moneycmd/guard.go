@@ -80,7 +80,10 @@ the spending limits and the kill switch count too. It reserves nothing.`,
 			return app.Usagef("there is nothing to check: %w", p.Broken.Wallet)
 		}
 		v, stillStopped := check(cmd.Context(), p, *source, planned)
-		return printCheck(a, v, stillStopped)
+		if stillStopped { // only the Node scripts' form forgives a switch that a halt turned on
+			v = p.Check(cmd.Context(), guard.Payment{Source: *source})
+		}
+		return printCheck(a, v, false)
 	}
 	cmd.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
 		// A negative reserve looks like a flag, and must halt like any other bad one.

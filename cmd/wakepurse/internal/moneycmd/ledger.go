@@ -20,7 +20,7 @@ import (
 
 func ledgerCommand(a *app.App) *cobra.Command {
 	cmd := &cobra.Command{Use: "ledger", Short: "Append to, recheck and correct the earn ledger"}
-	cmd.AddCommand(recordCommand(a), capitalCommand(a), verifyCommand(a), repairCommand(a), rebuildCommand(a), importCommand(a), exportCommand(a))
+	cmd.AddCommand(recordCommand(a), capitalCommand(a), coverCommand(a), verifyCommand(a), repairCommand(a), rebuildCommand(a), importCommand(a), exportCommand(a))
 	return cmd
 }
 

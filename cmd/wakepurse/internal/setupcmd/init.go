@@ -36,7 +36,7 @@ func Init(a *app.App) *cobra.Command {
 		}
 		a.Printf("Wrote %s.\nThe agent may spend at most %s USDC in any 24 hours, and has a kill switch of its own.\n", written.Path, written.Cap)
 		if written.Stopped {
-			a.Printf("It was stopped, and stays stopped until `wakepurse guard resume`.\n")
+			a.Printf("The switch that it used until now is on, so it stays stopped until `wakepurse guard resume`.\n")
 		}
 		if written.HasWallet {
 			a.Printf("Next: `wakepurse doctor`\n")

@@ -24,22 +24,24 @@ find it with no setting. It is never printed, and never replaced.`,
 		Example: "  wakepurse wallet new\n  wakepurse wallet new --solana",
 	}
 	solana := create.Flags().Bool("solana", false, "make the key that bids for the billboard, and not the one for USDC on Base")
-	create.RunE = func(*cobra.Command, []string) error {
-		newKey, network, funding := money.NewKey, "base", fundingOnBase(a)
+	create.RunE = func(cmd *cobra.Command, _ []string) (err error) {
+		var address, path string
+		network, funding := "base", fundingOnBase(a)
 		if *solana {
-			newKey, network, funding = board.NewKey, "solana", fundingOnSolana(a)
+			network, funding = "solana", fundingOnSolana(a)
+			address, path, err = board.NewKey(a.Values)
+		} else {
+			address, path, err = money.NewKey(cmd.Context(), a.Values)
 		}
-		address, path, err := newKey(a.Values)
 		if err != nil {
 			return err
 		}
 		a.Printf("The agent's address is %s\nIts key is in %s. Back that file up: nothing else can reach the money.\n\n%s\nNext: `wakepurse doctor`\n", address, path, funding)
 		return app.Emit(a, struct {
 			Wallet  string `json:"wallet"`
-			Address string `json:"address"`
 			Chain   string `json:"chain"`
 			KeyFile string `json:"key_file"`
-		}{address, address, network, path})
+		}{address, network, path})
 	}
 	cmd := &cobra.Command{Use: "wallet", Short: "Make the agent's keys"}
 	cmd.AddCommand(create)
