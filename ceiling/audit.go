@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 )
@@ -36,7 +35,12 @@ type Report struct {
 	Listing Listing   `json:"listing"`
 	Pings   []Ping    `json:"pings"`
 	Exact   []Item    `json:"exact_groups"`
-	Merges  []Item    `json:"merge_proposals"`
+	Merges  []Item    `json:"merge_proposals"` // versions of one skill, to be merged or to keep one of
+	SameJob []Item    `json:"same_job"`        // pairs
+	// Refuses means that the host refuses new skills at the ceiling.
+	Refuses bool           `json:"host_refuses"`
+	Skills  []SkillSummary `json:"skills"`
+	Records string         `json:"use_records"` // as in Library
 	// NewBots appeared since the last audit. Queue is every bot still to be
 	// checked, and Landings those that this audit checked.
 	NewBots  []string  `json:"new_bots"`
@@ -44,6 +48,9 @@ type Report struct {
 	Landings []Landing `json:"landings"`
 	Warnings []Warning `json:"warnings"`
 }
+
+// Items is all that the report asks the owner to decide, in the order of its numbers.
+func (r Report) Items() []Item { return slices.Concat(r.Exact, r.Merges, r.SameJob) }
 
 // Ping tells the owner that the count has reached a threshold.
 type Ping struct {
@@ -65,18 +72,21 @@ const maxHistory = 2000
 func Audit(in Input, m Memory) (Report, Memory, error) {
 	p, count := in.Policy.withDefaults(), len(in.Library.Skills)
 	r := Report{Time: in.Now, First: m.Snapshot == nil, Count: count, Ceiling: p.Ceiling, Band: p.Band(count),
-		Risk: p.risk(count), Listing: p.listing(in.Library.Skills), Warnings: warnings(in.Library)}
-	var err error
-	if r.Exact, r.Merges, err = Propose(in.Library, in.Drafter); err != nil {
+		Refuses: !p.NoRefusal, Listing: p.listing(in.Library), Skills: summaries(in.Library), Records: in.Library.Records}
+	r.Risk = p.risk(count, r.Listing)
+	found, err := newCatalog(in.Library).find(in.Drafter)
+	if err != nil {
 		return Report{}, m, err
 	}
+	r.Exact, r.Merges, r.SameJob = found.exact, found.versions, found.sameJob
+	r.Warnings = warnings(in.Library, slices.Concat(r.Exact, r.Merges))
 	var last Snapshot
 	if !r.First {
 		last = *m.Snapshot
 	}
 	now := Snapshot{Time: in.Now, TimeZone: in.Now.Location().String(), Count: count, Ceiling: p.Ceiling, Band: r.Band,
 		Agents: last.Agents, AgentsKnown: last.AgentsKnown, Shown: map[string]Seal{},
-		Troubles: hashOf(fmt.Sprint(r.Warnings), strconv.FormatBool(r.Listing.Over))}
+		Troubles: troubles(r.Warnings, r.Listing)}
 	for _, s := range in.Library.Skills {
 		now.Folders = append(now.Folders, strings.ToValidUTF8(s.Folder, "\uFFFD")) // as JSON will store it
 	}
@@ -85,7 +95,7 @@ func Audit(in Input, m Memory) (Report, Memory, error) {
 		r.Delta, r.Added, r.Removed = new(count-last.Count), missing(now.Folders, last.Folders), missing(last.Folders, now.Folders)
 	}
 
-	for _, items := range [][]Item{r.Exact, r.Merges} {
+	for _, items := range [][]Item{r.Exact, r.Merges, r.SameJob} {
 		for i, it := range items {
 			shown, known := last.Shown[it.ID]
 			now.Plan, now.Shown[it.ID], it.New = append(now.Plan, it.ID), it.seal(), !known
@@ -101,6 +111,7 @@ func Audit(in Input, m Memory) (Report, Memory, error) {
 	}
 
 	m.Snapshot = &now
+	m.offer(r.SameJob)
 	m.History = append(slices.Clone(m.History[max(0, len(m.History)-maxHistory+1):]), Point{in.Now, count})
 	r.Pings = m.ping(p, last)
 	r.NewBots = m.notice(in.Agents, last.Count, in.Now)
@@ -154,17 +165,4 @@ func missing(list, sorted []string) (rest []string) {
 		}
 	}
 	return rest
-}
-
-func warnings(lib Library) []Warning {
-	list := slices.Clone(lib.Warnings)
-	for _, s := range lib.Skills {
-		if s.readable() {
-			for _, p := range s.doc.Problems() {
-				list = append(list, Warning{s.Folder, p.Code, p.Text, p.Skipped})
-			}
-		}
-	}
-	slices.SortStableFunc(list, func(a, b Warning) int { return first(a.Skipped, b.Skipped) })
-	return list
 }

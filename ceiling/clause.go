@@ -19,6 +19,9 @@ const (
 // said two ways.
 const fewWords = 3
 
+// onlyWording is the one dispute that either side settles.
+const onlyWording = "the wording differs"
+
 // relate compares two similar blocks. For a dispute it says why, and whether so
 // little else differs that one of the two is enough.
 func relate(held, other *block) (r relation, why string, slight bool) {
@@ -48,7 +51,7 @@ func relate(held, other *block) (r relation, why string, slight bool) {
 	case len(onlyA) == 0 && len(onlyB) > 0 && inOrder(a, b):
 		return covers, "", false
 	case slight:
-		return disputes, "the wording differs", true
+		return disputes, onlyWording, true
 	}
 	return adds, "", false
 }

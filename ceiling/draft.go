@@ -2,12 +2,9 @@ package ceiling
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
@@ -63,7 +60,11 @@ type Drafter interface {
 	Draft(originals []Skill, builtin Draft) (string, error)
 }
 
-const frontMatter = "front matter"
+// The places of a Clause that are not headings.
+const (
+	frontMatter  = "front matter"
+	supportFiles = "files"
+)
 
 func (d *Draft) keep(folder, where, text string) {
 	d.Kept = append(d.Kept, Clause{Folder: folder, Where: where, Text: text})
@@ -87,7 +88,7 @@ func newDraft(versions, all []original) *Draft {
 	d.Keys = otherKeys(doc)
 	d.Name, d.Description, d.Body, d.Text = doc.Name, doc.Description, doc.Body, doc.Format()
 	d.Folder = versions[0].Folder
-	if at := slices.IndexFunc(versions, func(o original) bool { return path.Base(o.Folder) == d.Name }); at >= 0 && !versions[0].pinned() {
+	if at := slices.IndexFunc(versions, func(o original) bool { return path.Base(o.Folder) == d.Name }); at >= 0 && !versions[0].anchored() && versions[0].Use.Count == 0 {
 		d.Folder = versions[at].Folder
 	}
 	return d
@@ -116,34 +117,18 @@ func (d *Draft) mergeNames(versions []original) string {
 	return name
 }
 
-// mergeDescriptions adds to the first description each sentence of the others
-// that is largely new, since a description is what triggers a skill.
-func (d *Draft) mergeDescriptions(versions []original) string {
-	merged := ""
+// mergeDescriptions takes the first description there is, on one line. Two joined
+// would repeat each other, and every prompt would pay for both.
+func (d *Draft) mergeDescriptions(versions []original) (kept string) {
 	for _, v := range versions {
 		description := skillmd.Collapse(v.Description())
-		if merged == "" {
-			merged = description
-			continue
-		}
-		for _, sentence := range strings.SplitAfter(description, ". ") {
-			if sentence = strings.TrimSpace(sentence); strings.Contains(merged, sentence) {
-				continue
-			}
-			longer := strings.TrimSuffix(merged, ".") + ". " + sentence
-			if utf8.RuneCountInString(longer) > skillmd.MaxDescription {
-				d.drop(v.Folder, frontMatter, "description: "+description, "part of it would make the description too long")
-				break
-			}
-			if own := set(appendWords(nil, sentence)); 3*shared(own, set(appendWords(nil, merged))) > 2*len(own) {
-				d.drop(v.Folder, frontMatter, "description: "+sentence, "the draft's description says much the same")
-				continue
-			}
-			merged = longer
-			d.keep(v.Folder, frontMatter, "description: "+sentence)
+		if kept == "" {
+			kept = description
+		} else if description != kept && description != "" {
+			d.drop(v.Folder, frontMatter, "description: "+description, "the draft has another description")
 		}
 	}
-	return merged
+	return kept
 }
 
 // mergeFields takes every other key. Where values differ, the first stands.
@@ -204,87 +189,10 @@ func (d *Draft) carry(all []original) {
 			default:
 				c.To, moved[f.Path], seen[id] = path.Join(aside, f.Path), true, true
 				d.Conflicts = append(d.Conflicts, Conflict{Why: "the files differ, and the text still names the first", BothKept: true,
-					First:  Clause{Folder: earlier.Folder, Where: "files", Text: earlier.Path},
-					Second: Clause{Folder: o.Folder, Where: "files", Text: f.Path + ", saved as " + c.To}})
+					First:  Clause{Folder: earlier.Folder, Where: supportFiles, Text: earlier.Path},
+					Second: Clause{Folder: o.Folder, Where: supportFiles, Text: f.Path + ", saved as " + c.To}})
 			}
 			d.Files = append(d.Files, c)
 		}
 	}
-}
-
-// reworded is d with text, from a host or the owner, as the combined skill. The
-// account is made afresh from what text really holds.
-func (d *Draft) reworded(text string, all []original) (*Draft, error) {
-	doc := skillmd.Parse([]byte(text))
-	for _, p := range doc.Problems() {
-		if p.Code != "long-description" {
-			return nil, fmt.Errorf("the draft cannot be used: %s", p.Text)
-		}
-	}
-	if !utf8.ValidString(text) {
-		return nil, errors.New("the draft cannot be used: save it as UTF-8")
-	}
-	if text == d.Text {
-		return d, nil
-	}
-	next := &Draft{Name: doc.Name, Description: doc.Description, Body: doc.Body, Text: text, Keys: otherKeys(doc), Folder: d.Folder, Files: d.Files}
-	if doc.Name != d.Name && !all[0].pinned() {
-		next.Folder = path.Join(path.Dir(d.Folder), doc.Name)
-	}
-	holds := map[string]bool{}
-	for _, c := range clauses(doc, "") {
-		holds[skillmd.Collapse(c.Text)] = true
-	}
-	holders, listed := map[string]int{}, map[string]bool{}
-	var every []Clause
-	for _, o := range all {
-		for _, c := range clauses(o.doc, o.Folder) {
-			every = append(every, c)
-			holders[skillmd.Collapse(c.Text)]++
-		}
-	}
-	for _, c := range every {
-		switch key := skillmd.Collapse(c.Text); {
-		case listed[key]:
-			next.Repeated++
-		case !holds[key]:
-			listed[key] = true
-			next.drop(c.Folder, c.Where, c.Text, "the edited draft rewords it or leaves it out")
-		case holders[key] < len(all):
-			listed[key] = true
-			next.keep(c.Folder, c.Where, c.Text)
-		default:
-			listed[key] = true
-		}
-	}
-	for _, c := range d.Conflicts {
-		one, other := holds[skillmd.Collapse(c.First.Text)], holds[skillmd.Collapse(c.Second.Text)]
-		if c.First.Where != "files" {
-			if c.BothKept = one && other; !one {
-				c.First, c.Second = c.Second, c.First
-			}
-		}
-		if one || other || c.First.Where == "files" {
-			next.Conflicts = append(next.Conflicts, c)
-		}
-	}
-	return next, nil
-}
-
-// clauses is all that a skill file says.
-func clauses(doc skillmd.Doc, folder string) (list []Clause) {
-	named := []skillmd.Field{{Key: "name", Value: doc.Name}, {Key: "description", Value: doc.Description}}
-	for _, f := range append(named, doc.Fields...) {
-		if f.Value != "" {
-			list = append(list, Clause{Folder: folder, Where: frontMatter, Text: f.Key + ": " + f.Value})
-		}
-	}
-	where := ""
-	for _, b := range splitBlocks(doc.Body, folder) {
-		if b.kind == heading {
-			where = b.caption()
-		}
-		list = append(list, Clause{Folder: folder, Where: where, Text: b.text})
-	}
-	return list
 }

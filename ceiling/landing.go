@@ -114,7 +114,7 @@ func CheckLanding(bot Bot, want Manifest, skills []Skill, p Policy) Landing {
 	}
 	switch {
 	case len(l.Missing)+len(l.Different) > 0:
-		l.Outcome, l.Silent = SkillsMissing, l.Band == AtOrOver
+		l.Outcome, l.Silent = SkillsMissing, l.Band == AtOrOver && !p.NoRefusal
 	case len(l.Landed) > 0:
 		l.Outcome = AllLanded
 	case want.Listed:
@@ -123,11 +123,11 @@ func CheckLanding(bot Bot, want Manifest, skills []Skill, p Policy) Landing {
 		l.Outcome = NoList
 	}
 	l.Event = "landing-" + hashOf(slices.Concat([]string{bot.ID, bot.Seen.UTC().Format(time.RFC3339Nano)}, l.Missing, l.Different)...)[:16]
-	l.Text = safetext.Line(l.describe(p.Ceiling))
+	l.Text = safetext.Line(l.describe(p))
 	return l
 }
 
-func (l Landing) describe(ceiling int) string {
+func (l Landing) describe(p Policy) string {
 	who := "Bot " + l.Bot
 	switch {
 	case l.Bot == "":
@@ -153,10 +153,12 @@ func (l Landing) describe(ceiling int) string {
 	if len(l.Different) > 0 {
 		says = append(says, "present by name, but with another body: "+strings.Join(l.Different, ", ")+".")
 	}
-	says = append(says, fmt.Sprintf("The count is %d of %d (%s).", l.Count, ceiling, l.Band.Words()))
+	says = append(says, fmt.Sprintf("The count is %d of %d (%s).", l.Count, p.Ceiling, l.Band.Words()))
 	switch unlisted := l.Outcome == NoList || l.Outcome == EmptyList; {
 	case l.Silent:
 		says = append(says, "This is the silent failure past the ceiling: Add succeeds with no warning, and the skills are never saved. Free some room, then add the bot again.")
+	case l.Failed() && p.NoRefusal:
+		says = append(says, "This runtime takes any number of skills, so the count does not explain it.")
 	case l.Failed():
 		says = append(says, "There is room, so the ceiling does not explain it.")
 	case unlisted && l.Delta == nil:
@@ -164,7 +166,7 @@ func (l Landing) describe(ceiling int) string {
 	case unlisted:
 		says = append(says, fmt.Sprintf("It was %d before (%+d).", l.Count-*l.Delta, *l.Delta))
 	}
-	if l.Outcome == NoList && l.Band == AtOrOver {
+	if l.Outcome == NoList && l.Band == AtOrOver && !p.NoRefusal {
 		says = append(says, "At the ceiling, any skills that it came with may have been dropped silently.")
 	}
 	return who + ": " + strings.Join(says, " ")

@@ -3,9 +3,7 @@ package ceiling
 import (
 	"cmp"
 	"fmt"
-	"path"
 	"slices"
-	"unicode/utf8"
 )
 
 // The defaults of a Policy.
@@ -17,14 +15,19 @@ const (
 // Policy holds the limits. Its zero value is the defaults.
 type Policy struct {
 	Ceiling int // the count at which the host refuses new skills
-	Budget  int // characters that a runtime spends on listing skills
+	// Budget is the characters that a runtime spends on listing skills. Zero leaves
+	// that to the Library's Host, and then to DefaultBudget.
+	Budget int
+	// NoRefusal means that the host takes any number of skills, so that Ceiling is
+	// only the owner's own mark.
+	NoRefusal bool
 	// Thresholds are the counts to ping at. Nil means 25, 50, 75, 90 and 100
 	// percent of Ceiling, rounded up.
 	Thresholds []int
 }
 
 func (p Policy) withDefaults() Policy {
-	p.Ceiling, p.Budget = cmp.Or(max(p.Ceiling, 0), DefaultCeiling), cmp.Or(max(p.Budget, 0), DefaultBudget)
+	p.Ceiling = cmp.Or(max(p.Ceiling, 0), DefaultCeiling)
 	if p.Thresholds == nil {
 		for _, percent := range []int{25, 50, 75, 90, 100} {
 			p.Thresholds = append(p.Thresholds, (p.Ceiling*percent+99)/100)
@@ -66,8 +69,17 @@ func (p Policy) Band(count int) Band {
 	return Room
 }
 
+// RoomTop is the highest count in the Room band.
+func (p Policy) RoomTop() int { return (p.withDefaults().Ceiling*4 - 1) / 5 }
+
 // risk says what the count means for the next bot that is added.
-func (p Policy) risk(count int) string {
+func (p Policy) risk(count int, listing Listing) string {
+	switch {
+	case p.NoRefusal && listing.Over:
+		return "The next skill that you add will be installed, but the listing is full, so the model may not see what it is for."
+	case p.NoRefusal:
+		return fmt.Sprintf("The next skill that you add will be installed, and the listing has room for %d more characters.", listing.Budget-listing.Characters)
+	}
 	switch free := p.Ceiling - count; p.Band(count) {
 	case AtOrOver:
 		return fmt.Sprintf("The next Add can install a bot with no warning while none of its skills land; free at least %d first.", 1-free)
@@ -76,23 +88,4 @@ func (p Policy) risk(count int) string {
 	default:
 		return fmt.Sprintf("The next Add has room for %d more, so its skills should land.", free)
 	}
-}
-
-// Listing is the size of the names and descriptions that a runtime puts in
-// every prompt. Runtimes add markup, so the real size is no smaller.
-type Listing struct {
-	Characters int  `json:"characters"`
-	Budget     int  `json:"budget"`
-	Over       bool `json:"over_budget"`
-}
-
-func (p Policy) listing(skills []Skill) Listing {
-	l := Listing{Budget: p.Budget}
-	for _, s := range skills {
-		if s.readable() {
-			l.Characters += utf8.RuneCountInString(cmp.Or(s.Name(), path.Base(s.Folder))) + utf8.RuneCountInString(s.Description())
-		}
-	}
-	l.Over = l.Characters > l.Budget
-	return l
 }

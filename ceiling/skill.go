@@ -1,10 +1,12 @@
 package ceiling
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
 	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 
@@ -25,15 +27,21 @@ type Skill struct {
 	// Outside means that the folder is reached through a link that leaves the
 	// library. It is never changed.
 	Outside bool
+	// Plugin means that the folder belongs to a plugin's installer. It is never changed.
+	Plugin bool
+	// NeededBy are the other skills that name a path in this folder.
+	NeededBy []string
+	Use      Use
 
-	doc skillmd.Doc
-	sum string // of the skill file's bytes
+	doc    skillmd.Doc
+	sum    string // of the skill file's bytes
+	marked bool   // the file begins with a byte order mark
 }
 
 // NewSkill is the skill in folder whose SKILL.md holds file, which it does not keep.
 func NewSkill(folder string, file []byte) Skill {
 	sum := sha256.Sum256(file)
-	return Skill{Folder: folder, doc: skillmd.Parse(file), sum: hex.EncodeToString(sum[:])}
+	return Skill{Folder: folder, doc: skillmd.Parse(file), sum: hex.EncodeToString(sum[:]), marked: skillmd.HasByteOrderMark(file)}
 }
 
 // Name is the name in the front matter, or "".
@@ -47,8 +55,29 @@ func (s Skill) Body() string { return s.doc.Body }
 
 func (s Skill) readable() bool { return s.sum != "" }
 
+// called is the skill's name, or else its folder's.
+func (s Skill) called() string { return cmp.Or(s.Name(), path.Base(s.Folder)) }
+
+// foreign means that the folder is not ours to change.
+func (s Skill) foreign() bool { return s.Outside || s.Plugin }
+
 // pinned means that the folder's path has to stay.
-func (s Skill) pinned() bool { return s.Outside || len(s.Links) > 0 }
+func (s Skill) pinned() bool { return s.foreign() || len(s.Links) > 0 }
+
+// anchored means that something would break if the folder's path changed.
+func (s Skill) anchored() bool { return s.pinned() || len(s.NeededBy) > 0 }
+
+func (s Skill) whyPinned() string {
+	switch {
+	case s.Plugin:
+		return s.Folder + " belongs to a plugin; uninstall or disable the plugin in its runtime"
+	case s.Outside:
+		return s.Folder + " is reached through a link that leaves the library; audit the folder it lives in, or remove the link yourself"
+	case len(s.Links) > 0:
+		return fmt.Sprintf("removing %s would leave the link %s dangling; remove or repoint the link first", s.Folder, strings.Join(s.Links, ", "))
+	}
+	return ""
+}
 
 // Library is what an audit looks at.
 type Library struct {
@@ -58,6 +87,10 @@ type Library struct {
 	// only about duplicates, from several goroutines at once. Nil means that
 	// skills have no other files.
 	Files func(folder string) ([]File, error)
+	Host  Host
+	// Records says in a few words which records the skills' Use comes from, or why
+	// it is not known.
+	Records string
 }
 
 // File is one entry of a skill's folder.
@@ -88,14 +121,6 @@ func hashOf(parts ...string) string {
 		}
 	}
 	return hex.EncodeToString(h.Sum(nil))
-}
-
-// Warning is something wrong with one folder.
-type Warning struct {
-	Folder  string `json:"folder"`
-	Code    string `json:"code"` // stable, such as "no-skill-file"
-	Text    string `json:"text"`
-	Skipped bool   `json:"runtime_would_skip"`
 }
 
 // squash is a name without its case and separators. It keeps the signs that

@@ -1,6 +1,9 @@
 package skilleval
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
@@ -54,4 +57,18 @@ func (r Report) Choose(role, model string) (skillIDs []string, decided bool) {
 		return nil, retired
 	}
 	return best.SkillIDs, true
+}
+
+// Retired gives the names of the skills that are in a retired set, and in no adopted one.
+func (r Report) Retired() []string {
+	names := map[Verdict][]string{}
+	for _, g := range r.Groups {
+		for _, id := range g.SkillIDs {
+			name, _, _ := strings.Cut(id, "@")
+			names[g.Verdict] = append(names[g.Verdict], name)
+		}
+	}
+	retired := slices.DeleteFunc(names[Retire], func(name string) bool { return slices.Contains(names[Adopt], name) })
+	slices.Sort(retired)
+	return slices.Compact(retired)
 }

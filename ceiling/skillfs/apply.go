@@ -28,7 +28,7 @@ type Result struct {
 }
 
 // ErrLapsed means that an item's content changed after it was approved.
-var ErrLapsed = errors.New("the approval has lapsed, because the skills changed after it was given; nothing was deleted: audit and decide again")
+var ErrLapsed = errors.New("the approval has lapsed, because the skills changed or were used after it was given; nothing was deleted: audit or plan, and decide again")
 
 // Apply carries out the approved items, or those of them that ids name, after
 // settling an interrupted run. Each item succeeds or fails as a whole, and one
@@ -50,17 +50,16 @@ func (l *Library) Apply(ctx context.Context, ids ...string) (done []Result, err 
 	if len(due) == 0 {
 		return done, errors.Join(failures...)
 	}
-	items, err := l.Items()
+	items, err := l.items(ctx)
 	if err != nil {
 		return done, err
 	}
 	byID := map[string]ceiling.Item{}
 	for _, it := range items {
-		byID[it.ID] = it
+		byID[it.ID] = l.Memory.Review(it)
 	}
-	// A merge takes in the exact copies of its members, so the larger items go first.
-	slices.SortStableFunc(due, func(a, b string) int { return len(byID[b].Folders) - len(byID[a].Folders) })
-	for _, id := range due {
+	changed := map[string]bool{} // the folders that this run has removed or rewritten
+	for _, id := range inOrder(due, byID) {
 		decision, open := l.Memory.Decisions[id]
 		if !open {
 			continue
@@ -69,7 +68,8 @@ func (l *Library) Apply(ctx context.Context, ids ...string) (done []Result, err 
 			return done, errors.Join(append(failures, context.Cause(ctx))...)
 		}
 		it, found := byID[id]
-		if it = l.Memory.Review(it); found && it.Blocked != "" {
+		found = found && !slices.ContainsFunc(it.Folders, func(folder string) bool { return changed[folder] })
+		if found && it.Blocked != "" {
 			err = fmt.Errorf("%s; nothing was deleted", it.Blocked)
 		} else if !found || it.Status != ceiling.Approved {
 			decision.Status = ceiling.Lapsed
@@ -77,8 +77,11 @@ func (l *Library) Apply(ctx context.Context, ids ...string) (done []Result, err 
 			err = errors.Join(ErrLapsed, l.Save())
 		} else if err = l.overruled(it, items); err == nil {
 			var r Result
-			if r, err = l.run(l.plan(it)); r.Removed != nil {
+			if r, err = l.run(l.swapFor(it)); r.Removed != nil {
 				done = append(done, r)
+			}
+			for _, folder := range r.Removed {
+				changed[folder] = true
 			}
 		}
 		if err != nil {
@@ -112,18 +115,7 @@ func (l *Library) due(ids []string) (due []string, failures []error) {
 	return due, failures
 }
 
-// overruled refuses to touch a group of copies that the owner said to leave.
-func (l *Library) overruled(it ceiling.Item, items []ceiling.Item) error {
-	for _, other := range items {
-		status := l.Memory.Decisions[other.ID].Status
-		if (status == ceiling.Rejected || status == ceiling.Deferred) && len(other.Folders) < len(it.Folders) && slices.Contains(it.Folders, other.Folders[0]) {
-			return fmt.Errorf("it would also remove the copies in %s, which is %s; nothing was deleted: approve that too", other.ID, status)
-		}
-	}
-	return nil
-}
-
-func (l *Library) plan(it ceiling.Item) swap {
+func (l *Library) swapFor(it ceiling.Item) swap {
 	s := swap{result: Result{ID: it.ID, Time: l.cfg.Now()}, reason: it.ID}
 	for _, name := range it.Folders {
 		if f := (folder{name, it.Digest(name)}); slices.Contains(it.Keep, name) {
@@ -132,7 +124,7 @@ func (l *Library) plan(it ceiling.Item) swap {
 			s.take = append(s.take, f)
 		}
 	}
-	if it.Draft == nil {
+	if it.Action != ceiling.Merge {
 		return s
 	}
 	s.stage = func() ([]folder, error) {
@@ -214,14 +206,7 @@ func (l *Library) record(r Result) {
 	}) {
 		l.applied = append(l.applied, r)
 	}
-	maps.DeleteFunc(l.Memory.Decisions, func(id string, d ceiling.Decision) bool {
-		for name := range d.Seal.Folders {
-			if !slices.Contains(r.Removed, name) {
-				return id == r.ID
-			}
-		}
-		return true
-	})
+	maps.DeleteFunc(l.Memory.Decisions, func(id string, d ceiling.Decision) bool { return id == r.ID || settledBy(r, d) })
 }
 
 func (l *Library) lastChange(id string) (Result, bool) {

@@ -18,15 +18,17 @@ import (
 // if Config.Notify took it as well; otherwise Audit returns that error, and the
 // next audit tries again.
 func (l *Library) Audit(ctx context.Context, show func(ceiling.Report) error) error {
-	lib, err := l.Scan()
+	input, err := l.survey(ctx)
 	if err != nil {
 		return err
 	}
+	lib := &input.Library
+	lib.Warnings = append(lib.Warnings, l.otherLibraries(*lib)...)
 	bots, warning := l.bots()
 	if warning != "" {
 		lib.Warnings = append(lib.Warnings, ceiling.Warning{Folder: "agents", Code: "agents-unreadable", Text: warning})
 	}
-	input := ceiling.Input{Library: lib, Policy: l.cfg.Policy, Now: l.cfg.Now(), Agents: bots, Drafter: l.cfg.Drafter, Manifests: l.cfg.Manifests}
+	input.Agents = bots
 	report, next, err := ceiling.Audit(input, l.Memory)
 	if err != nil {
 		return err
@@ -67,7 +69,7 @@ type lastFile struct {
 
 func lastPath(state string) string { return filepath.Join(state, "last.json") }
 
-// LastAudited is the folder of the library last audited with this Config.State, or "".
+// LastAudited is the folder of the library last audited or planned for with this Config.State, or "".
 func LastAudited(state string) (string, error) {
 	last, _, err := disk.LoadState[lastFile](lastPath(state), formatVersion)
 	return last.Library, err

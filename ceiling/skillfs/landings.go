@@ -34,10 +34,11 @@ type Landings struct {
 // As in Audit, a bot leaves the queue only once show has succeeded and the
 // notice of its missing skills is delivered.
 func (l *Library) CheckLandings(ctx context.Context, botID string, given ceiling.Manifest, show func(Landings) error) error {
-	lib, err := l.Scan()
+	in, err := l.survey(ctx)
 	if err != nil {
 		return err
 	}
+	lib := in.Library
 	ids, warning := l.bots()
 	next := l.Memory
 	next.Notice(ids, l.cfg.Now())
@@ -51,7 +52,7 @@ func (l *Library) CheckLandings(ctx context.Context, botID string, given ceiling
 		if err != nil {
 			return err
 		}
-		landing := ceiling.CheckLanding(bot, want, lib.Skills, l.cfg.Policy)
+		landing := ceiling.CheckLanding(bot, want, lib.Skills, in.Policy)
 		result.Checks = append(result.Checks, landing)
 		result.Missing = append(result.Missing, landing.Missing...)
 	}

@@ -3,17 +3,18 @@
 // by hash, and only if the folder is still what the owner approved. A failure
 // undoes the item; after a crash, the next Apply finishes it.
 //
-// [Open] a library, then call [Library.Audit], [Library.Decide] and [Library.Apply].
+// [Open] a library, then call [Library.Audit] or [Library.Plan], [Library.Decide] and
+// [Library.Apply]. [Library.Remove] and [Library.Merge] take the owner's own choice.
 // The library is locked until it is closed, so close it while you wait for the
 // owner. With "skills" in the state folder as its State, it shares audits and
 // decisions with the command line.
 //
 // # Files
 //
-// All are JSON of version 1, with samples in testdata.
+// All are JSON of version 1, but for the first, with samples in testdata.
 //
-//   - library-KEY.json in State has the last audit, up to 2,000 past counts, the
-//     decisions, the bots that wait for a landing check, and the changes made.
+//   - library-KEY.json in State (version 2; 1 is read too) has the last audit and plan,
+//     up to 2,000 past counts, the decisions, the bots that wait for a landing check, and the changes made.
 //   - last.json in State names the library last audited.
 //   - .wakepurse-backup.json in a backup has the item's id, the library, and each
 //     folder's path and hash.
@@ -28,15 +29,19 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/ceiling/records"
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
 
-// formatVersion is that of the state file, the backup manifest and the journal.
-const formatVersion = 1
+const (
+	formatVersion = 1 // of the backup manifest, the journal and last.json
+	// stateVersion is that of a library's state file. Version 1 had no offers, plan or
+	// answer of "keep this one", and is read as it is.
+	stateVersion = 2
+)
 
 // Config says where a Library keeps things, and how it is audited. Only State is needed.
 type Config struct {
@@ -46,6 +51,9 @@ type Config struct {
 	// those of LinkDirs.
 	LinkDirs []string
 	Drafter  ceiling.Drafter
+	// Records tell which skills are used, and what a runtime last listed. Those of a
+	// runtime that does not load this library are passed over.
+	Records []records.Source
 	// Now dates audits, backups and decisions, in its own zone. The default is time.Now.
 	Now func() time.Time
 
@@ -111,7 +119,7 @@ func Open(ctx context.Context, dir string, cfg Config) (*Library, error) {
 	if err == nil {
 		l.unlock = unlock
 		var s stateFile
-		s, _, err = disk.LoadState[stateFile](statePath(cfg.State, dir), formatVersion)
+		s, _, err = disk.LoadState[stateFile](statePath(cfg.State, dir), stateVersion)
 		l.Memory, l.AgentsDir, l.applied = s.Memory, s.AgentsDir, s.Applied
 	}
 	if err != nil {
@@ -135,7 +143,7 @@ func (l *Library) Key() string { return key(l.dir) }
 
 // Save stores Memory.
 func (l *Library) Save() error {
-	return disk.SaveState(statePath(l.cfg.State, l.dir), formatVersion, stateFile{l.dir, l.AgentsDir, l.Memory, l.applied})
+	return disk.SaveState(statePath(l.cfg.State, l.dir), stateVersion, stateFile{l.dir, l.AgentsDir, l.Memory, l.applied})
 }
 
 // remember makes next the Memory, unless it cannot be stored.
@@ -149,20 +157,21 @@ func (l *Library) remember(next ceiling.Memory) error {
 	return err
 }
 
-// Items is what could be proposed now, each with the owner's decision.
-func (l *Library) Items() ([]ceiling.Item, error) {
-	lib, err := l.Scan()
+// Items is all that the owner can decide on now. Memory.Review adds the decision to one.
+func (l *Library) Items() ([]ceiling.Item, error) { return l.items(context.Background()) }
+
+func (l *Library) items(ctx context.Context) ([]ceiling.Item, error) {
+	in, err := l.survey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	exact, merges, err := ceiling.Propose(lib, l.cfg.Drafter)
-	return slices.Concat(exact, merges), err
+	return l.Memory.Items(in.Library, l.cfg.Drafter)
 }
 
 // Recall reads the Memory of the library in dir, with no lock and no change.
 // It is the zero Memory if there is none.
 func Recall(state, dir string) (ceiling.Memory, error) {
-	s, _, err := disk.LoadState[stateFile](statePath(state, resolveExisting(dir)), formatVersion)
+	s, _, err := disk.LoadState[stateFile](statePath(state, resolveExisting(dir)), stateVersion)
 	return s.Memory, err
 }
 

@@ -26,6 +26,7 @@ const (
 
 // reading is one skill file: where the walk met it, and what it turned out to hold.
 type reading struct {
+	library             string // the name of its folder
 	folder, file        string
 	skillAt, warningsAt int
 	lone                bool // a regular file, and all that its folder holds
@@ -33,6 +34,7 @@ type reading struct {
 	skill    ceiling.Skill
 	warnings []ceiling.Warning
 	entry    ceiling.File // if lone
+	paths    []string     // in the library, that its files name
 }
 
 // readers read and parse skill files while the walk goes on.
@@ -106,6 +108,11 @@ func (r *reading) read(buffer *bytes.Buffer) {
 	}
 	if buffer.Len() > runtimeBytes {
 		warn("large-file", fmt.Sprintf("%s has %d bytes; some runtimes skip a file over %d", name, buffer.Len(), runtimeBytes))
+	}
+	r.checkOwnFiles()
+	r.notePaths(buffer.String(), r.folder)
+	if !r.lone {
+		r.searchSupportFiles(buffer)
 	}
 }
 

@@ -73,6 +73,8 @@ func (l *Library) Scan() (ceiling.Library, error) {
 			}
 		}
 	}
+	noteNeeds(s.lib.Skills, s.readers.all)
+	s.notePlugins()
 	slices.SortFunc(s.lib.Skills, func(a, b ceiling.Skill) int { return strings.Compare(a.Folder, b.Folder) })
 	s.lib.Files = func(folder string) ([]ceiling.File, error) {
 		dir := filepath.Join(l.dir, folder)
@@ -109,6 +111,7 @@ func (s *scanner) children(folder, dir string, entries []fs.DirEntry) (found boo
 		child, childDir := path.Join(folder, e.Name()), filepath.Join(dir, e.Name())
 		switch {
 		case hidden(e.Name()):
+			s.noteHidden(child, childDir)
 		case isLink(e):
 			s.links = append(s.links, childDir)
 			if _, err := os.Stat(childDir); err != nil || isDir(childDir) {
@@ -118,7 +121,7 @@ func (s *scanner) children(folder, dir string, entries []fs.DirEntry) (found boo
 		case !e.IsDir() || slices.Contains(s.ours, childDir):
 		case s.visit(child, childDir):
 			found = true
-		case !tooling(e.Name()) && !slices.ContainsFunc(s.ours, func(ours string) bool { _, in := within(childDir, ours); return in }):
+		case !tooling(e.Name()) && !s.holdsOurs(childDir):
 			bare = append(bare, child)
 		}
 	}
@@ -130,6 +133,11 @@ func (s *scanner) children(folder, dir string, entries []fs.DirEntry) (found boo
 		}
 	}
 	return found
+}
+
+// holdsOurs reports whether the state or backup folder is in dir.
+func (s *scanner) holdsOurs(dir string) bool {
+	return slices.ContainsFunc(s.ours, func(ours string) bool { _, in := within(dir, ours); return in })
 }
 
 // leadsToSkill reports whether a link is to a skill, or to a category of them.
@@ -203,6 +211,6 @@ func (s *scanner) follow(link string) {
 }
 
 func (s *scanner) read(folder, dir, name string, lone bool) {
-	s.readers.add(&reading{folder: folder, file: filepath.Join(dir, name), lone: lone, skillAt: len(s.lib.Skills), warningsAt: len(s.lib.Warnings)})
+	s.readers.add(&reading{library: filepath.Base(s.dir), folder: folder, file: filepath.Join(dir, name), lone: lone, skillAt: len(s.lib.Skills), warningsAt: len(s.lib.Warnings)})
 	s.add(ceiling.Skill{Folder: folder}, dir)
 }

@@ -12,7 +12,7 @@ import (
 const maxStateBytes = 256 << 20
 
 // LoadState reads a JSON file of our own whose top-level "version" must be
-// version. A missing file gives the zero T and found false. A damaged file or
+// from 1 to version, so T has to hold each of those. A missing file gives the zero T and found false. A damaged file or
 // one from a later release is an error, so that nobody overwrites it.
 func LoadState[T any](path string, version int) (state T, found bool, err error) {
 	data, err := ReadText(path, maxStateBytes)
@@ -28,7 +28,7 @@ func LoadState[T any](path string, version int) (state T, found bool, err error)
 	if err := json.Unmarshal(data, &head); err != nil {
 		return state, false, fmt.Errorf("%s is damaged: %w", path, err)
 	}
-	if head.Version != version {
+	if head.Version < 1 || head.Version > version {
 		return state, false, fmt.Errorf("%s has format version %d, and this wakepurse reads version %d", path, head.Version, version)
 	}
 	if err := json.Unmarshal(data, &state); err != nil {

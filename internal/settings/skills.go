@@ -11,11 +11,11 @@ var (
 	SkillsLibrary = Setting{Key: "skills.library", Env: "WAKEPURSE_SKILLS_LIBRARY", Kind: Path,
 		Doc: "Folder of skills to audit; without it, the one last audited, else the first that a known runtime keeps."}
 	SkillsCeiling = Setting{Key: "skills.ceiling", Env: "WAKEPURSE_SKILLS_CEILING", Default: strconv.Itoa(ceiling.DefaultCeiling),
-		Doc: "Number of skills at which the host refuses new ones."}
+		Doc: "Number of skills to stay under; some hosts refuse new ones there."}
 	SkillsThresholds = Setting{Key: "skills.thresholds", Env: "WAKEPURSE_SKILLS_THRESHOLDS", Kind: List,
 		Doc: "Numbers of skills at which the owner gets a notice; without it, 25, 50, 75, 90 and 100 percent of the ceiling."}
 	SkillsBudget = Setting{Key: "skills.budget", Env: "WAKEPURSE_SKILLS_BUDGET", Default: strconv.Itoa(ceiling.DefaultBudget),
-		Doc: "Characters that the runtime spends on listing skill names and descriptions."}
+		Doc: "Characters that the runtime spends on listing skill names and descriptions; unless it is set, the runtime's own last listing decides."}
 	SkillsTimezone = Setting{Key: "skills.timezone", Env: "WAKEPURSE_SKILLS_TIMEZONE", Default: "America/Denver",
 		Doc: "Time zone of audits and of the dates on backups."}
 	SkillsInterval = Setting{Key: "skills.interval", Env: "WAKEPURSE_SKILLS_INTERVAL", Default: "12h",

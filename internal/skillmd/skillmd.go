@@ -5,10 +5,10 @@
 package skillmd
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
 	"unicode"
-	"unicode/utf8"
 
 	utf "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -62,9 +62,14 @@ func (d Doc) Get(key string) string {
 	return ""
 }
 
+// HasByteOrderMark reports whether data begins with the mark of UTF-8 or UTF-16.
+func HasByteOrderMark(data []byte) bool {
+	return bytes.HasPrefix(data, []byte("\ufeff")) || bytes.HasPrefix(data, []byte{0xff, 0xfe}) || bytes.HasPrefix(data, []byte{0xfe, 0xff})
+}
+
 // Parse reads a skill file: UTF-8, or what its byte order mark names.
 func Parse(data []byte) Doc {
-	if len(data) > 0 && data[0] >= utf8.RuneSelf {
+	if HasByteOrderMark(data) {
 		data, _, _ = transform.Bytes(utf.BOMOverride(transform.Nop), data) // bad bytes are replaced, never refused
 	}
 	text := string(data)

@@ -4,48 +4,11 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/paste"
-	"github.com/wakepurse/wakepurse/internal/safetext"
-	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
-
-// Page builds a report. Each line that it is given stays one line, so a
-// skill's text cannot pass for a part of the report.
-type Page struct{ strings.Builder }
-
-// Line adds one line.
-func (p *Page) Line(format string, args ...any) {
-	p.WriteString(safetext.Line(fmt.Sprintf(format, args...)) + "\n")
-}
-
-// quote sets off a skill's own text. Printing escapes its control codes.
-func (p *Page) quote(indent, text string) {
-	for line := range strings.Lines(strings.Trim(text, "\n")) {
-		p.WriteString(strings.TrimRight(indent+"| "+line, " \n") + "\n")
-	}
-}
-
-// Plural counts a noun.
-func Plural(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
-// List is names with commas between them.
-func List(names []string) string { return strings.Join(names, ", ") }
-
-// few is List, cut short.
-func few(names []string) string {
-	const most = 12
-	if len(names) <= most {
-		return List(names)
-	}
-	return fmt.Sprintf("%s and %d more", List(names[:most]), len(names)-most)
-}
 
 // LandingAdvice says how to check a queued bot.
 func LandingAdvice(bot string) string {
@@ -68,33 +31,47 @@ func headline(r ceiling.Report) string {
 	return fmt.Sprintf("%s; %s.", Plural(r.Count, "skill"), trend)
 }
 
-// Report is an audit for people. With full, it holds each open draft whole.
+// How much a report shows unless it is full.
+const (
+	itemsOfAKind    = 100
+	warningsOfAKind = 4
+	dearestShown    = 5
+)
+
+// Report is an audit for people. It gives each item a few lines or, with full, all of it.
 func Report(r Result, full bool) string {
 	var p Page
-	items := slices.Concat(r.Exact, r.Merges)
+	items := r.Items()
+	open := slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool { return it.Status == ceiling.Rejected })
 	if r.First {
+		p.Line("%s; this is the first audit.", Plural(r.Count, "skill"))
+		p.toDo(r.Report)
+		p.Line("")
 		p.Line("Hello, I am wakepurse's Skill Ceiling Check. I will find out exactly how many skills you have and how")
 		p.Line("close that is to your capacity of about %d, and brief you on any that I think can be condensed. I need", r.Ceiling)
 		p.Line("your permission before I change anything. With it, we can make room for you to create or download new bots again.")
 		p.Line("")
 		p.Line("A) Detected")
 	}
-	p.findings(r)
-	open := slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool { return it.Status == ceiling.Rejected })
-	if r.First || len(open) > 0 {
-		p.Line("")
-		p.Line("%s", map[bool]string{true: "B) Proposed plan", false: "Proposed plan"}[r.First])
+	p.Line("%s", headline(r.Report))
+	p.status(r.Report)
+	if !r.First {
+		p.toDo(r.Report)
 	}
-	for i, it := range items {
-		if it.Status != ceiling.Rejected {
-			p.Item(i+1, it, full && it.Status != ceiling.Deferred && it.Status != ceiling.Approved)
-		}
-	}
-	if r.First && len(items) == 0 {
-		p.Line("Nothing to delete or merge.")
-	}
+	p.findings(r, full)
 	if r.First {
 		p.Line("")
+		p.Line("B) Proposed plan")
+	} else if len(open) > 0 {
+		p.Line("")
+		p.Line("Proposed plan")
+	}
+	p.items(items, !r.First, full)
+	if r.First && len(items) == 0 {
+		p.Line("Nothing to delete or merge.")
+		p.Line("")
+	}
+	if r.First {
 		p.Line("C) Your approval, item by item")
 	}
 	if len(open) > 0 {
@@ -111,12 +88,45 @@ func Report(r Result, full bool) string {
 	return p.String()
 }
 
-func (p *Page) findings(r Result) {
-	p.Line("%s", headline(r.Report))
+func (p *Page) status(r ceiling.Report) {
 	p.Line("Status: %s (%d of %d).", r.Band.Words(), r.Count, r.Ceiling)
-	if r.Band == ceiling.AtOrOver {
+	switch {
+	case r.Band != ceiling.Room && !r.Refuses:
+		p.Line("This runtime takes any number of skills: %d is only a mark to keep to, and the listing is the real limit.", r.Ceiling)
+	case r.Band == ceiling.AtOrOver:
 		p.Line(`New skills are refused here, with a misleading "Not saved" error that asks for a name and a body.`)
 	}
+}
+
+// toDo gives the one next step.
+func (p *Page) toDo(r ceiling.Report) {
+	switch top := (ceiling.Policy{Ceiling: r.Ceiling}).RoomTop(); {
+	case r.Listing.Over && !r.Refuses:
+		p.Line("To do: the listing is full. `wakepurse skills plan --listing` gives the cheapest way to make it fit.")
+	case r.Count > top:
+		p.Line("To do: `wakepurse skills plan --target %d` gives the cheapest way to make room.", top)
+	case waiting(r) > 0:
+		p.Line("To do: `wakepurse skills decide` asks about the %s below.", Plural(waiting(r), "open item"))
+	case slices.ContainsFunc(r.Items(), func(it ceiling.Item) bool { return it.Status == ceiling.Approved }):
+		p.Line("To do: `wakepurse skills apply` carries out what you approved.")
+	case len(r.Warnings) > 0:
+		p.Line("To do: look at the %s below.", Plural(len(r.Warnings), "warning"))
+	default:
+		p.Line("To do: nothing.")
+	}
+}
+
+// waiting counts the items that need a decision.
+func waiting(r ceiling.Report) (n int) {
+	for _, it := range r.Items() {
+		if it.Status == ceiling.Pending || it.Status == ceiling.Lapsed {
+			n++
+		}
+	}
+	return n
+}
+
+func (p *Page) findings(r Result, full bool) {
 	p.Line("Library: %s (%s).", r.Library, r.LibrarySource)
 	if r.AgentsDir != "" {
 		p.Line("Bots: %s.", r.AgentsDir)
@@ -127,24 +137,12 @@ func (p *Page) findings(r Result) {
 	if len(r.Removed) > 0 {
 		p.Line("Removed: %s.", few(r.Removed))
 	}
-	if r.Listing.Over {
-		p.Line("Listing: %d characters, over the budget of %d; a runtime may shorten or drop skills silently.", r.Listing.Characters, r.Listing.Budget)
-	} else {
-		p.Line("Listing: %d characters, within the budget of %d.", r.Listing.Characters, r.Listing.Budget)
-	}
-	for _, kind := range []struct {
-		title string
-		items []ceiling.Item
-	}{{"Exact duplicate groups", r.Exact}, {"Condensation candidates", r.Merges}} {
-		p.Line("%s: %d.", kind.title, len(kind.items))
-		for _, it := range kind.items {
-			note := ""
-			if it.Status != ceiling.Pending {
-				note = " (" + string(it.Status) + ")"
-			} else if it.New && !r.First {
-				note = " (new)"
-			}
-			p.Line("  %s: %s%s", it.ID, few(it.Folders), note)
+	p.listing(r.Listing, r.Skills)
+	p.use(r.Skills, r.Records)
+	p.Line("Exact duplicate groups: %d. Condensation candidates: %d. Pairs that do one job: %d.", len(r.Exact), len(r.Merges), len(r.SameJob))
+	for _, it := range r.Items() {
+		if it.Status == ceiling.Rejected {
+			p.Line("  %s: %s (rejected)", it.ID, few(it.Folders))
 		}
 	}
 	for _, notice := range notices(r.Report) {
@@ -153,8 +151,101 @@ func (p *Page) findings(r Result) {
 	for _, bot := range r.Queue {
 		p.Line("New bot %s is queued for a landing check. %s", bot.ID, LandingAdvice(bot.ID))
 	}
-	for _, w := range r.Warnings {
-		p.Line("Warning: %s: %s%s.", w.Folder, w.Text, map[bool]string{true: " (a runtime may skip it)"}[w.Skipped])
+	p.warnings(r.Warnings, full)
+}
+
+func (p *Page) listing(l ceiling.Listing, skills []ceiling.SkillSummary) {
+	if l.Over {
+		p.Line("Listing: %d characters, over the budget of %d; a runtime may shorten or drop descriptions silently.", l.Characters, l.Budget)
+	} else {
+		p.Line("Listing: %d characters, within the budget of %d.", l.Characters, l.Budget)
+	}
+	switch {
+	case l.HostListing == nil:
+	case l.Listed.IsZero():
+		p.Line("  No listing by %s was found, so this is an estimate. Built-in and plugin skills take %d of it.", l.Runtime, l.Others)
+	case len(l.Dropped) == 0:
+		p.Line("  %s's last listing, on %s, dropped nothing. Skills from elsewhere take %d.", l.Runtime, l.Listed.Format(time.DateOnly), l.Others)
+	default:
+		p.Line("  %s's last listing, on %s, dropped %s: %s.", l.Runtime, l.Listed.Format(time.DateOnly), Plural(len(l.Dropped), "description"), few(l.Dropped))
+		p.Line("  Built-in skills, plugins and other libraries take %d.", l.Others)
+	}
+	if !l.Over {
+		return
+	}
+	dearest := slices.SortedStableFunc(slices.Values(skills), func(a, b ceiling.SkillSummary) int { return b.Listing - a.Listing })
+	var names []string
+	for _, s := range dearest[:min(len(dearest), dearestShown)] {
+		if s.Listing > 0 {
+			names = append(names, fmt.Sprintf("%s (%d)", s.Folder, s.Listing))
+		}
+	}
+	if names != nil {
+		p.Line("  Dearest descriptions: %s.", List(names))
+	}
+}
+
+func (p *Page) use(skills []ceiling.SkillSummary, records string) {
+	inUse, unknown := 0, 0
+	for _, s := range skills {
+		if s.InUse {
+			inUse++
+		} else if s.Uses == nil {
+			unknown++
+		}
+	}
+	if unknown == len(skills) {
+		p.Line("Use: unknown (%s).", records)
+		return
+	}
+	p.Line("Use: %d in use, %d not used lately, %d unknown (%s).", inUse, len(skills)-inUse-unknown, unknown, records)
+}
+
+// warnings gives the first few of each kind, and names the folders of the rest.
+func (p *Page) warnings(warnings []ceiling.Warning, full bool) {
+	var codes []string
+	byCode := map[string][]ceiling.Warning{}
+	for _, w := range warnings {
+		if byCode[w.Code] == nil {
+			codes = append(codes, w.Code)
+		}
+		byCode[w.Code] = append(byCode[w.Code], w)
+	}
+	for _, code := range codes {
+		var rest []string
+		for i, w := range byCode[code] {
+			if i < warningsOfAKind || full {
+				p.Line("Warning: %s: %s%s.", w.Folder, w.Text, map[bool]string{true: " (a runtime may skip it)"}[w.Skipped])
+			} else {
+				rest = append(rest, w.Folder)
+			}
+		}
+		if rest != nil {
+			p.Line("  Likewise %s; --full has each.", few(rest))
+		}
+	}
+}
+
+// items gives those that are not rejected, under their numbers.
+func (p *Page) items(items []ceiling.Item, markNew, full bool) {
+	shown, unshown := map[ceiling.Kind]int{}, 0
+	for i, it := range items {
+		if it.Status == ceiling.Rejected {
+			continue
+		}
+		shown[it.Kind]++
+		it.New = it.New && markNew
+		switch {
+		case full:
+			p.Item(i+1, it, Whole)
+		case shown[it.Kind] <= itemsOfAKind:
+			p.Item(i+1, it, Short)
+		default:
+			unshown++
+		}
+	}
+	if unshown > 0 {
+		p.Line("`wakepurse skills audit --full` has %s.", Plural(unshown, "more item"))
 	}
 }
 
@@ -169,82 +260,3 @@ func notices(r ceiling.Report) (lines []string) {
 	return lines
 }
 
-// Item adds a proposal and, with full, its draft.
-func (p *Page) Item(number int, it ceiling.Item, full bool) {
-	head := fmt.Sprintf("%d. [%s]", number, it.ID)
-	switch {
-	case it.Action == ceiling.Delete && len(it.Delete) == 0:
-		p.Line("%s %s are exact duplicates.", head, List(it.Folders))
-	case it.Action == ceiling.Delete:
-		p.Line("%s %s are exact duplicates. Shall I keep %s and delete %s?", head, List(it.Folders), List(it.Keep), List(it.Delete))
-	case strings.HasPrefix(it.ID, "dup-"):
-		p.Line("%s %s have the same text but differ elsewhere, so none is safe simply to drop. Shall I merge them into %s?", head, List(it.Folders), it.Name)
-	default:
-		p.Line("%s %s seem similar. Shall I merge them into %s?", head, List(it.Folders), it.Name)
-	}
-	switch {
-	case it.Blocked != "":
-		p.Line("   Blocked: %s.", it.Blocked)
-	case it.Status == ceiling.Lapsed:
-		p.Line("   Your approval has lapsed: the skills changed after you gave it.")
-	case it.Status != ceiling.Pending:
-		p.Line("   You have %s this.", it.Status)
-	}
-	for _, difference := range it.Differences {
-		p.Line("   Differs: %s", difference)
-	}
-	if d := it.Draft; d != nil {
-		p.Line("   Frees %s. Unshared blocks kept: %d; dropped: %d; repeats left out: %d; conflicts: %d.", Plural(it.Frees(), "place"),
-			len(d.Kept), len(d.Dropped), d.Repeated, len(d.Conflicts))
-		if full {
-			p.draft(it.Folders, d)
-		}
-	}
-	p.Line("")
-}
-
-func (p *Page) draft(folders []string, d *ceiling.Draft) {
-	const indent = "     "
-	for _, c := range d.Conflicts {
-		p.Line("   Conflict%s: %s; the draft has %s.", under(c.First.Where), c.Why, map[bool]string{true: "both", false: "the first"}[c.BothKept])
-		for _, side := range []ceiling.Clause{c.First, c.Second} {
-			p.Line("%s%s:", indent, side.Folder)
-			p.quote(indent, side.Text)
-		}
-	}
-	for _, folder := range folders {
-		title := "   Kept from " + folder + ":"
-		for _, c := range d.Kept {
-			if c.Folder != folder {
-				continue
-			}
-			if title != "" {
-				p.Line("%s", title)
-				title = ""
-			}
-			p.quote(indent, safetext.Clip(skillmd.Collapse(c.Text), 110)) // the draft below has all of it
-		}
-	}
-	for _, c := range d.Dropped {
-		p.Line("   Dropped from %s%s, as %s:", c.Folder, under(c.Where), c.Why)
-		p.quote(indent, c.Text)
-	}
-	var carried []string
-	for _, c := range d.Files {
-		if !c.File.Mode.IsDir() {
-			carried = append(carried, c.To)
-		}
-	}
-	if carried != nil {
-		p.Line("   Files carried along: %s.", few(carried))
-	}
-	p.Line("   Combined skill, to be saved in %s:", d.Folder)
-	p.quote(indent, d.Text)
-}
-
-func under(where string) string {
-	if where == "" {
-		return ""
-	}
-	return " (" + where + ")"
-}

@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"strconv"
 	"time"
 	_ "time/tzdata" // small servers often have no zone files
 
 	"github.com/wakepurse/wakepurse/ceiling"
+	"github.com/wakepurse/wakepurse/ceiling/records"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/internal/disk"
 	"github.com/wakepurse/wakepurse/internal/notify"
@@ -46,6 +48,7 @@ func Open(ctx context.Context, v *settings.Values, given string) (*Session, erro
 			return v.Notify(ctx, notify.Notice{Kind: notify.Kind(n.Kind), ID: n.ID, Text: n.Text})
 		},
 	}
+	cfg.Records = recordsOf(v)
 	for _, extra := range v.List(settings.SkillsLinkDirs) {
 		cfg.LinkDirs = append(cfg.LinkDirs, disk.ExpandHome(extra))
 	}
@@ -85,9 +88,11 @@ func Policy(v *settings.Values) (p ceiling.Policy, zone *time.Location, err erro
 	if err != nil {
 		return p, nil, err
 	}
-	p.Budget, err = v.Int(settings.SkillsBudget, 1, most)
-	if err != nil {
-		return p, nil, err
+	if v.IsSet(settings.SkillsBudget) { // else the runtime's own listing may tell
+		p.Budget, err = v.Int(settings.SkillsBudget, 1, most)
+		if err != nil {
+			return p, nil, err
+		}
 	}
 	for _, item := range v.List(settings.SkillsThresholds) {
 		n, err := strconv.Atoi(item)
@@ -124,6 +129,26 @@ func placesOf(v *settings.Values) skillfs.Places {
 	}
 	work, _ := os.Getwd() // without one, projects are not searched
 	return skillfs.Places{Home: home, Work: work, HermesHome: disk.ExpandHome(v.Getenv("HERMES_HOME"))}
+}
+
+// recordsOf is the records of the runtimes in the user's home.
+func recordsOf(v *settings.Values) (sources []records.Source) {
+	folder := func(variable, usual string) string {
+		if dir := v.Getenv(variable); dir != "" {
+			return disk.ExpandHome(dir)
+		}
+		if home := v.Getenv("HOME"); home != "" {
+			return filepath.Join(home, usual)
+		}
+		return ""
+	}
+	if dir := folder("CLAUDE_CONFIG_DIR", ".claude"); dir != "" {
+		sources = append(sources, records.ClaudeCode(dir, filepath.Join(StateDir(v), "use-claude-code.json")))
+	}
+	if dir := folder("CODEX_HOME", ".codex"); dir != "" {
+		sources = append(sources, records.Codex(dir, filepath.Join(StateDir(v), "use-codex.json")))
+	}
+	return sources
 }
 
 // choose picks the library, and says how.

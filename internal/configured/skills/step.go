@@ -77,6 +77,7 @@ type stepResult struct {
 	Pings    []ceiling.Ping    `json:"pings"`
 	Exact    []itemSummary     `json:"exact_groups"`
 	Merges   []itemSummary     `json:"merge_proposals"`
+	SameJob  []itemSummary     `json:"same_job"`
 	Queue    []ceiling.Bot     `json:"landing_queue"`
 	Landings []ceiling.Landing `json:"landings"`
 }
@@ -94,19 +95,13 @@ func summarise(r Result) stepResult {
 		}
 		return list
 	}
-	return stepResult{r.Library, r.Changed, r.Count, r.Band, r.Delta, r.Pings, brief(r.Exact), brief(r.Merges), r.Queue, r.Landings}
+	return stepResult{r.Library, r.Changed, r.Count, r.Band, r.Delta, r.Pings, brief(r.Exact), brief(r.Merges), brief(r.SameJob), r.Queue, r.Landings}
 }
 
 // digest is a routine audit in a few lines.
 func digest(r Result) []string {
-	waiting := 0
-	for _, it := range slices.Concat(r.Exact, r.Merges) {
-		if it.Status == ceiling.Pending || it.Status == ceiling.Lapsed {
-			waiting++
-		}
-	}
 	lines := []string{fmt.Sprintf("%s Status: %s (ceiling %d). %s and %s; %d to decide.", headline(r.Report), r.Band.Words(), r.Ceiling,
-		Plural(len(r.Exact), "exact duplicate group"), Plural(len(r.Merges), "merge proposal"), waiting)}
+		Plural(len(r.Exact), "exact duplicate group"), Plural(len(r.Merges), "merge proposal"), waiting(r.Report))}
 	lines = append(lines, notices(r.Report)...)
 	for _, id := range r.NewBots {
 		if slices.ContainsFunc(r.Queue, func(b ceiling.Bot) bool { return b.ID == id }) {

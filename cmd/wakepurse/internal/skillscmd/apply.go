@@ -23,8 +23,9 @@ func applyCommand(a *app.App) *cobra.Command {
 	return &cobra.Command{
 		Use:   "apply [DIR] [ID...]",
 		Short: "Carry out the approved items, each behind a verified backup",
-		Long: `Carry out the approved items. Exit 1 if any failed, or if its approval lapsed
-because a byte or a mode in its folders has changed since the audit.
+		Long: `Carry out the approved items. Exit 1 if any failed, or if its approval lapsed.
+That happens when a byte or a mode in its folders changes, when another skill
+comes to refer to one that would go, or when a skill offered as unused is used.
 
 For each item, the combined skill is built in .wakepurse-swap in the library.
 Each original is copied to a dated folder in skills.backups and verified by

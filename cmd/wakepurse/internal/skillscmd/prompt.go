@@ -6,17 +6,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
-	"github.com/wakepurse/wakepurse/internal/disk"
-	"github.com/wakepurse/wakepurse/internal/skillmd"
+	"github.com/wakepurse/wakepurse/internal/safetext"
 )
 
 // errQuit ends the questions. What was answered so far is already saved.
@@ -32,7 +29,7 @@ var (
 // open. The questions go to stderr, so that --json keeps stdout to itself.
 // It releases the library first: the owner may take hours, and a wake must not wait.
 func (s *session) ask(ctx context.Context, refs []string) (choices []skillfs.Answer, err error) {
-	if s.Memory.Snapshot == nil {
+	if !s.Memory.HasShown() {
 		return nil, fmt.Errorf("%s has %w", s.Dir(), skillfs.ErrNotAudited)
 	}
 	items, err := s.Items()
@@ -42,93 +39,149 @@ func (s *session) ask(ctx context.Context, refs []string) (choices []skillfs.Ans
 	s.Close()
 	var asked []ceiling.Item
 	for _, ref := range refs {
-		it, err := s.find(items, ref)
+		named, err := s.resolve(items, ref)
 		if err != nil {
 			return nil, err
 		}
-		asked = append(asked, it)
+		asked = append(asked, named...)
 	}
 	if len(refs) == 0 {
-		asked = slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool {
-			status := s.Memory.Review(it).Status
-			return status == ceiling.Approved || status == ceiling.Rejected
-		})
+		asked = s.openItems(items)
 	}
 	in := bufio.NewScanner(s.a.Stdin)
 	for _, it := range asked {
-		status, err := s.askOne(ctx, in, it)
+		answer, err := s.askOne(ctx, in, it)
 		if errors.Is(err, errQuit) {
 			break
 		}
 		if err != nil {
 			return choices, err
 		}
-		if status != "" {
-			choices = append(choices, skillfs.Answer{ID: it.ID, Status: status})
+		if answer.Status != "" {
+			choices = append(choices, answer)
 		}
 	}
 	return choices, nil
 }
 
-func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item) (ceiling.Status, error) {
+// openItems is the items that need an answer: the last plan's, and then the others by their numbers.
+func (s *session) openItems(items []ceiling.Item) []ceiling.Item {
+	numbered := slices.SortedStableFunc(slices.Values(items), func(a, b ceiling.Item) int { return s.number(a) - s.number(b) })
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Concat(s.planned(items), numbered), func(it ceiling.Item) bool {
+		status, again := s.Memory.Review(it).Status, seen[it.ID]
+		seen[it.ID] = true
+		return again || status == ceiling.Approved || status == ceiling.Rejected
+	})
+}
+
+// readReply gives the owner's next line, or errQuit if there is none.
+func (s *session) readReply(ctx context.Context, in *bufio.Scanner) (string, error) {
+	// Reading cannot be interrupted, and an interrupt must still end the prompt.
+	read := make(chan bool, 1)
+	go func() { read <- in.Scan() }()
+	select {
+	case <-ctx.Done():
+		return "", context.Cause(ctx)
+	case ok := <-read:
+		if !ok {
+			s.a.Warnf("\n")
+			return "", cmp.Or(in.Err(), errQuit)
+		}
+	}
+	return strings.TrimSpace(in.Text()), nil
+}
+
+func question(it ceiling.Item) string {
+	choices := "[a]pprove, [r]eject, [d]efer, "
+	if len(it.Folders) > 1 {
+		choices += "[k]eep just one, "
+	}
+	if it.Draft != nil {
+		choices += "[e]dit the draft, "
+	}
+	return it.ID + ": " + choices + "[s]kip or [q]uit? "
+}
+
+// askOne gives the answer that was recorded, which has no Status if the item was skipped.
+func (s *session) askOne(ctx context.Context, in *bufio.Scanner, it ceiling.Item) (skillfs.Answer, error) {
 	shown, draft := s.Memory.Review(it), ""
 	display := func() {
 		var p skills.Page
-		p.Item(s.number(it), shown, true)
-		s.a.Warnf("%s", p.String())
+		p.Item(s.number(it), shown, skills.Difference)
+		s.page(ctx, p.String())
 	}
-	for display(); ; {
-		s.a.Warnf("%s: [a]pprove, [r]eject, [d]efer, %s[s]kip or [q]uit? ", it.ID, map[bool]string{true: "[e]dit the draft, "}[it.Draft != nil])
-		// Reading cannot be interrupted, and an interrupt must still end the prompt.
-		read := make(chan bool, 1)
-		go func() { read <- in.Scan() }()
-		select {
-		case <-ctx.Done():
-			return "", context.Cause(ctx)
-		case ok := <-read:
-			if !ok {
-				s.a.Warnf("\n")
-				return "", cmp.Or(in.Err(), errQuit)
-			}
-		}
-		var err error
-		switch reply := strings.ToLower(strings.TrimSpace(in.Text())); {
-		case reply == "q" || reply == "quit":
-			return "", errQuit
-		case reply == "s" || reply == "skip" || reply == "":
-			return "", nil
-		case (reply == "e" || reply == "edit") && it.Draft != nil:
-			var edited ceiling.Item
-			edited, err = s.edit(ctx, it, shown.Draft.Text)
-			if err == nil {
-				shown, draft = edited, edited.Draft.Text
-				display()
-			}
-		case parseAnswer(reply) != "":
-			switch refusal, failure := s.record(ctx, it, shown, parseAnswer(reply), draft); {
-			case failure != nil:
-				return "", failure
-			case refusal == nil:
-				return parseAnswer(reply), nil
-			case errors.Is(refusal, errGone):
-				s.a.Warnf("%s: %v\n", it.ID, refusal)
-				return "", nil
-			case errors.Is(refusal, errRedrafted):
-				shown, err = s.Memory.Review(it), refusal
-				display()
-			default:
-				err = refusal
-			}
-		}
+	display()
+	for {
+		s.a.Warnf("%s", question(it))
+		reply, err := s.readReply(ctx, in)
 		if err != nil {
-			s.a.Warnf("%v\n", err)
+			return skillfs.Answer{}, err
+		}
+		word, rest, _ := strings.Cut(reply, " ")
+		answer := skillfs.Answer{ID: it.ID, Status: parseAnswer(reply), Draft: draft}
+		switch strings.ToLower(word) {
+		case "q", "quit":
+			return skillfs.Answer{}, errQuit
+		case "s", "skip", "":
+			return skillfs.Answer{}, nil
+		case "e", "edit":
+			edited, err := s.edit(ctx, it, shown)
+			if err != nil {
+				s.a.Warnf("%v\n", err)
+				continue
+			}
+			shown, draft = edited, edited.Draft.Text
+			display()
+		case "k", "keep":
+			folder, err := s.askWhich(ctx, in, it, strings.TrimSpace(rest))
+			if err != nil {
+				return skillfs.Answer{}, err
+			}
+			if folder != "" {
+				answer = skillfs.Answer{ID: it.ID, Status: ceiling.Approved, Keep: folder}
+			}
+		}
+		if answer.Status == "" {
+			continue
+		}
+		switch refusal, failure := s.record(ctx, it, shown, answer); {
+		case failure != nil:
+			return skillfs.Answer{}, failure
+		case refusal == nil:
+			s.a.Warnf("%s", skills.Consequences(s.Memory.Review(it), answer.Keep != ""))
+			return answer, nil
+		case errors.Is(refusal, errGone):
+			s.a.Warnf("%s: %v\n", it.ID, refusal)
+			return skillfs.Answer{}, nil
+		case errors.Is(refusal, errRedrafted):
+			shown = s.Memory.Review(it)
+			display()
+			s.a.Warnf("%v\n", refusal)
+		default:
+			s.a.Warnf("%s\n", safetext.Line(refusal.Error()))
 		}
 	}
 }
 
+// askWhich gives the folder to keep, or "". given is what the owner has typed already.
+func (s *session) askWhich(ctx context.Context, in *bufio.Scanner, it ceiling.Item, given string) (folder string, err error) {
+	if given == "" {
+		for i, folder := range it.Folders {
+			s.a.Warnf("  %d. %s\n", i+1, safetext.Line(folder))
+		}
+		s.a.Warnf("Keep which one, and delete the others? ")
+		given, err = s.readReply(ctx, in)
+	}
+	if n, notNumber := strconv.Atoi(given); notNumber == nil && n >= 1 && n <= len(it.Folders) && !slices.Contains(it.Folders, given) {
+		return it.Folders[n-1], nil
+	}
+	return given, err
+}
+
 // record takes the lock for one answer, and adds it to the Memory as it is by
 // now. shown is the item as the owner read it.
-func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer ceiling.Status, draft string) (refusal, failure error) {
+func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer skillfs.Answer) (refusal, failure error) {
 	held, err := open(ctx, s.a, s.Dir())
 	if err != nil {
 		return nil, err
@@ -141,40 +194,15 @@ func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer cei
 			return errGone, nil
 		}
 	}
-	if answer == ceiling.Approved && draft == "" && it.Draft != nil && held.Memory.Review(it).Draft.Text != shown.Draft.Text {
+	now := held.Memory.Review(it)
+	redrafted := !slices.Equal(now.Keep, shown.Keep) || it.Draft != nil && now.Draft.Text != shown.Draft.Text
+	if answer.Status == ceiling.Approved && answer.Draft == "" && answer.Keep == "" && redrafted {
 		return errRedrafted, nil
 	}
-	if err := held.Memory.Decide(it, answer, draft, s.Now()); err != nil {
+	if err := answer.Record(&held.Memory, it, s.Now()); err != nil {
 		return err, nil
 	}
 	s.Memory = held.Memory
 	return nil, held.Save()
 }
 
-// edit opens text in the owner's editor. An edit that cannot be used is left
-// in its file.
-func (s *session) edit(ctx context.Context, it ceiling.Item, text string) (ceiling.Item, error) {
-	dir, err := os.MkdirTemp(skills.StateDir(s.a.Values), "draft-")
-	if err != nil {
-		return it, err
-	}
-	file := filepath.Join(dir, skillmd.FileName)
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
-		return it, err
-	}
-	args := strings.Fields(cmp.Or(strings.TrimSpace(s.a.Getenv("VISUAL")), strings.TrimSpace(s.a.Getenv("EDITOR")), "vi"))
-	editor := exec.CommandContext(ctx, args[0], append(args[1:], file)...)
-	editor.Stdin, editor.Stdout, editor.Stderr = s.a.Stdin, s.a.Stderr, s.a.Stderr
-	var data []byte
-	err = editor.Run()
-	if err == nil {
-		data, err = disk.ReadText(file, maxDraftBytes)
-	}
-	if err == nil {
-		it, err = it.Reworded(string(data))
-	}
-	if err != nil {
-		return it, fmt.Errorf("%w; your edit is in %s", err, file)
-	}
-	return it, os.RemoveAll(dir)
-}

@@ -34,7 +34,7 @@ skills.library, then the library last audited, then the first of these that hold
 a folder: /home/box/agent-data/workflows, ~/agent-data/workflows,
 $HERMES_HOME/skills, the project's and then the home folder's .claude, .agents,
 .codex and .cursor skills, OpenClaw's, Hermes's, ./skills and /etc/codex/skills.`,
-		Example: "  wakepurse skills audit ~/.claude/skills\n  wakepurse skills decide --approve 1\n  wakepurse skills apply",
+		Example: "  wakepurse skills audit ~/.claude/skills\n  wakepurse skills plan\n  wakepurse skills decide\n  wakepurse skills apply",
 	}
 	a.Flag(group, "library", settings.SkillsLibrary)
 	a.Flag(group, "ceiling", settings.SkillsCeiling)
@@ -43,7 +43,8 @@ $HERMES_HOME/skills, the project's and then the home folder's .claude, .agents,
 	a.Flag(group, "agents", settings.SkillsAgents)
 	a.Flag(group, "manifests", settings.SkillsManifests)
 	a.Flag(group, "backups", settings.SkillsBackups)
-	group.AddCommand(auditCommand(a), showCommand(a), decideCommand(a), applyCommand(a), restoreCommand(a), landedCommand(a))
+	group.AddCommand(auditCommand(a), planCommand(a), showCommand(a), decideCommand(a), removeCommand(a), mergeCommand(a),
+		applyCommand(a), restoreCommand(a), landedCommand(a))
 	aliases := map[string]string{
 		"backup": "backups", "backup-dir": "backups", "backups-dir": "backups", "agents-dir": "agents", "tz": "timezone", "quiet": "routine",
 		"expected": "expect", "skills": "expect", "expected-file": "expect-file", "file": "expect-file", "agent": "bot",
