@@ -15,16 +15,15 @@ func ExampleAudit() {
 	}}
 	report, _, _ := ceiling.Audit(ceiling.Input{Library: library, Now: time.Unix(0, 0)}, ceiling.Memory{})
 
-	draft := report.Merges[0].Draft
-	fmt.Println(report.Count, report.Band, report.Merges[0].Folders)
-	fmt.Println(draft.Conflicts[0].Why+":", draft.Conflicts[0].Second.Text)
-	fmt.Print(draft.Body)
+	item := report.Merges[0]
+	fmt.Println(report.Count, report.Band, item.Folders)
+	fmt.Println(item.Why)
+	for _, lost := range item.Draft.Dropped {
+		fmt.Println(lost.Folder, "adds", lost.Text)
+	}
 	// Output:
 	// 2 room [quote quote-2]
-	// the numbers differ: - Add a margin of 15 percent.
-	//
-	// - Add up the cost of each paid call.
-	// - Add a margin of 20 percent.
-	// - Decline at a loss.
-	// - Say how long the quote holds.
+	// they disagree (the numbers differ); quote is the fullest
+	// quote-2 adds - Add a margin of 15 percent.
+	// quote-2 adds - Decline at a loss.
 }

@@ -82,9 +82,12 @@ func objectionTo(union *Draft, versions []original) string {
 	if objection := disagreement(union, versions); objection != "" {
 		return objection
 	}
-	whole, withSteps := 0, 0
+	whole, withSteps, twice := 0, 0, ""
+	var sections []string // those that an earlier version alone has
 	for i, v := range versions {
 		own := ownPartOf(union, v)
+		twice = cmp.Or(twice, own.sectionLike(sections))
+		sections = append(sections, own.sections...)
 		if i > 0 && own.repeatsAStepOf(versions[0]) {
 			return "their steps are numbered differently"
 		}
@@ -96,6 +99,14 @@ func objectionTo(union *Draft, versions []original) string {
 	}
 	if whole > 1 || withSteps > 1 {
 		return "each is a whole procedure of its own"
+	}
+	for _, c := range union.Conflicts {
+		if c.Why == onlyWording && c.BothKept {
+			twice = cmp.Or(twice, c.First.Where, "the opening")
+		}
+	}
+	if twice != "" {
+		return fmt.Sprintf("a merge would say %q twice", twice)
 	}
 	return ""
 }
@@ -110,7 +121,7 @@ func disagreement(union *Draft, versions []original) string {
 			if slices.ContainsFunc(versions, func(v original) bool { return strings.Contains(v.Body(), path.Base(c.First.Text)) }) {
 				return "each has its own " + c.First.Text
 			}
-		case c.First.Where != frontMatter && (c.Why != onlyWording || c.BothKept):
+		case c.First.Where != frontMatter && c.Why != onlyWording:
 			clauses = append(clauses, c)
 		}
 	}
@@ -131,7 +142,8 @@ func disagreement(union *Draft, versions []original) string {
 type ownPart struct {
 	bytes    int
 	steps    int      // numbered list items and headings
-	headings []string // the numbers of those headings
+	numbers  []string // of those headings
+	sections []string // the captions of all its headings
 }
 
 // stepNumber matches "3. ", "## 1.2 ", "### Step 3:" and their like.
@@ -145,23 +157,43 @@ func ownPartOf(union *Draft, v original) (own ownPart) {
 			continue
 		}
 		own.bytes += len(c.Text)
+		if strings.HasPrefix(c.Text, "##") && len(own.sections) < maxSections {
+			own.sections = append(own.sections, c.Where)
+		}
 		if match := stepNumber().FindStringSubmatch(c.Text); match != nil {
 			own.steps++
 			if match[1] != "" {
-				own.headings = append(own.headings, match[1])
+				own.numbers = append(own.numbers, match[1])
 			}
 		}
 	}
 	return own
 }
 
+// maxSections bounds the headings of one version that are compared with the others'.
+const maxSections = 100
+
+// sectionLike gives one of the part's sections whose caption is one of others in
+// nearly the same words, such as "Use this skill when" for "When to use this skill".
+func (own ownPart) sectionLike(others []string) string {
+	for _, caption := range own.sections {
+		if slices.ContainsFunc(others, func(other string) bool {
+			ofSmaller, ofLarger := overlap(set(appendWords(nil, caption)), set(appendWords(nil, other)))
+			return ofSmaller == 1 && ofLarger > 0.7 && slices.ContainsFunc(words(caption), negates) == slices.ContainsFunc(words(other), negates)
+		}) {
+			return caption
+		}
+	}
+	return ""
+}
+
 // repeatsAStepOf reports whether base already has a heading with one of these numbers.
 func (own ownPart) repeatsAStepOf(base original) bool {
-	if len(own.headings) == 0 {
+	if len(own.numbers) == 0 {
 		return false
 	}
 	for line := range strings.Lines(base.Body()) {
-		if match := stepNumber().FindStringSubmatch(line); match != nil && slices.Contains(own.headings, match[1]) {
+		if match := stepNumber().FindStringSubmatch(line); match != nil && slices.Contains(own.numbers, match[1]) {
 			return true
 		}
 	}

@@ -106,7 +106,7 @@ func (x skillIndex) watched(u records.Usage) func(i int) bool {
 	if u.Last.Sub(u.First) < leastWatch {
 		return func(int) bool { return false }
 	}
-	if !x.listedBy(u) {
+	if !x.listedBy(u) || len(u.FirstListed) == 0 {
 		return func(int) bool { return true }
 	}
 	firstListing, since := u.Last, make([]time.Time, len(x.skills))

@@ -42,4 +42,3 @@ func few(names []string) string {
 	}
 	return fmt.Sprintf("%s and %d more", List(names[:most]), len(names)-most)
 }
-

@@ -259,4 +259,3 @@ func notices(r ceiling.Report) (lines []string) {
 	}
 	return lines
 }
-

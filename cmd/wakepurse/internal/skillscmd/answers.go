@@ -64,4 +64,3 @@ func parseChoices(tokens []string) (choices []skillfs.Answer, err error) {
 	}
 	return choices, nil
 }
-

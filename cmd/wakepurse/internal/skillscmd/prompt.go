@@ -205,4 +205,3 @@ func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer ski
 	s.Memory = held.Memory
 	return nil, held.Save()
 }
-

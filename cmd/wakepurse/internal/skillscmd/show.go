@@ -75,4 +75,3 @@ support file whose path is taken goes under from-FOLDER/.`,
 	cmd.Flags().StringVar(&out, "out", "", "write the draft SKILL.md to this new `file`")
 	return cmd
 }
-
