@@ -1,0 +1,50 @@
+package records
+
+import (
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// newEntry measures the text of an entry, which has no line end.
+func newEntry(name, text, description string) Entry {
+	return Entry{
+		Name:       strings.Clone(name), // so that the listing's text can be freed
+		Characters: utf8.RuneCountInString(text) + len("\n"),
+		Dropped:    description == "",
+		Described:  utf8.RuneCountInString(description),
+	}
+}
+
+// savedListing is a Listing as the state file has it.
+type savedListing struct {
+	Time    time.Time    `json:"time"`
+	Entries []savedEntry `json:"entries"`
+}
+
+type savedEntry struct {
+	Name       string `json:"name"`
+	Characters int    `json:"characters"`
+	Dropped    bool   `json:"dropped,omitzero"`
+	Described  int    `json:"described,omitzero"`
+}
+
+func saveListing(listing *Listing) *savedListing {
+	saved := &savedListing{Time: listing.Time}
+	for _, e := range listing.Entries {
+		saved.Entries = append(saved.Entries, savedEntry{e.Name, e.Characters, e.Dropped, e.Described})
+	}
+	return saved
+}
+
+func (saved *savedListing) public() *Listing {
+	if saved == nil {
+		return nil
+	}
+	listing := &Listing{Time: saved.Time}
+	for _, e := range saved.Entries {
+		listing.Entries = append(listing.Entries, Entry{Name: e.Name, Characters: e.Characters, Dropped: e.Dropped, Described: e.Described})
+		listing.Characters += e.Characters
+	}
+	return listing
+}
