@@ -79,7 +79,7 @@ type codexItem struct {
 }
 
 func (codexFormat) matters(line []byte, s *scan) bool {
-	return skillFileMarker.in(line) || turnMarker.in(line) || s.Offset == 0 && sessionMarker.in(line)
+	return skillFileMarker.in(line) || turnMarker.in(line) || s.WorkDir == "" && sessionMarker.in(line)
 }
 
 func (f codexFormat) decode(line []byte, s *scan) {
