@@ -65,8 +65,8 @@ func asItIs(kept original, all []original, conflicts []Conflict) *Draft {
 func account(doc skillmd.Doc, all []original, conflicts []Conflict, why string) *Draft {
 	d := &Draft{Name: doc.Name, Description: doc.Description, Body: doc.Body, Keys: otherKeys(doc)}
 	bodies := map[string][]Clause{} // so that each text is cut once
-	holds := map[string]bool{}
-	for _, c := range clauses(doc, bodies) {
+	own, holds := clauses(doc, bodies), map[string]bool{}
+	for _, c := range own {
 		holds[skillmd.Collapse(c.Text)] = true
 	}
 	holders, listed := map[string]int{}, map[string]bool{}
@@ -89,6 +89,11 @@ func account(doc skillmd.Doc, all []original, conflicts []Conflict, why string) 
 			d.keep(c.Folder, c.Where, c.Text)
 		}
 		listed[key] = true
+	}
+	for _, c := range own {
+		if holders[skillmd.Collapse(c.Text)] == 0 {
+			d.New = append(d.New, c)
+		}
 	}
 	for _, c := range conflicts {
 		one, other := holds[skillmd.Collapse(c.First.Text)], holds[skillmd.Collapse(c.Second.Text)]

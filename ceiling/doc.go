@@ -1,11 +1,12 @@
 // Package ceiling keeps a library of agent skills under its ceiling without
-// losing capability. It counts, compares with the last audit, finds exact and
-// near duplicates and drafts their merges. It only proposes: an Item may be
-// carried out once the owner has approved it, and only while its folders hold
-// what the owner saw.
+// losing capability. It counts, compares with the last audit, finds copies,
+// versions and skills that do one job, and plans the cheapest way down. It only
+// proposes: an Item may be carried out once the owner has approved it, and only
+// while its folders hold what the owner saw.
 //
-// Start with Audit. The package does no I/O and uses no model; package skillfs
-// reads folders, keeps the Memory, delivers notices and deletes behind verified backups.
+// Start with [Audit] and [MakePlan]. The package does no I/O and uses no model.
+// Package skillfs reads folders, keeps the Memory, delivers notices and deletes
+// behind verified backups, and package records reads which skills are used.
 //
 // # Near duplicates
 //
@@ -21,4 +22,11 @@
 // unless it holds nine tenths of the other's text. One proposal joins at most 12
 // versions, and its id is made from its folders' names. A host can supply its own
 // [Drafter] and [Manifests].
+//
+// # Which one stays
+//
+// Among versions it is the one that cannot go, then one that another skill needs, one
+// that a runtime loads, the highest version number, the one in use, and the fullest.
+// The others are folded into it only if the result reads as one skill. Of two skills
+// that do one job, the one in use comes before all of that.
 package ceiling

@@ -21,6 +21,8 @@ type Draft struct {
 	Folder string `json:"folder"` // where it will be saved
 	// Kept is what the draft takes from one original that the others lack.
 	Kept []Clause `json:"kept"`
+	// New is what a supplied draft says and no original does.
+	New []Clause `json:"new,omitzero"`
 	// Repeated counts the blocks that were left out as word-for-word repeats.
 	Repeated  int        `json:"repeated_blocks"`
 	Dropped   []Clause   `json:"dropped"`

@@ -49,6 +49,9 @@ func (p *Page) Item(number int, it ceiling.Item, detail Detail) {
 	if it.Draft != nil {
 		p.Line("   %s", effect(it))
 	}
+	if detail == Short && it.Draft != nil {
+		p.firstConflict(it.Draft.Conflicts)
+	}
 	if detail != Short {
 		for _, difference := range it.Differences {
 			p.Line("   %s", difference)
@@ -118,12 +121,12 @@ func (p *Page) referrers(indent string, it ceiling.Item) {
 	}
 }
 
-// added is what a merged draft takes from the versions that go.
+// added is what a merged draft takes from the versions that go, and what it says anew.
 func added(it ceiling.Item) []ceiling.Clause {
 	if it.Action != ceiling.Merge {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(it.Draft.Kept), func(c ceiling.Clause) bool { return c.Folder == it.Draft.Folder })
+	return slices.DeleteFunc(slices.Concat(it.Draft.Kept, it.Draft.New), func(c ceiling.Clause) bool { return c.Folder == it.Draft.Folder })
 }
 
 // effect sums up a draft in one line.
@@ -152,6 +155,34 @@ func blocks(clauses []ceiling.Clause) string {
 	return Plural(len(clauses), "block") + under(strings.Join(places, "; "))
 }
 
+// firstConflict gives a line of each side of the first conflict in the body.
+func (p *Page) firstConflict(conflicts []ceiling.Conflict) {
+	for _, c := range conflicts {
+		if c.First.Where == "front matter" || c.First.Where == "files" {
+			continue
+		}
+		one, other := partingWords(c.First.Text, c.Second.Text)
+		p.Line("%s%s | %s", indent, c.First.Folder, one)
+		p.Line("%s%s | %s", indent, c.Second.Folder, other)
+		return
+	}
+}
+
+// partingWords gives a line's worth of each text, from a little before where they differ.
+func partingWords(a, b string) (fromA, fromB string) {
+	const lead, width = 8, 100
+	x, y := strings.Fields(a), strings.Fields(b)
+	same := 0
+	for same < min(len(x), len(y)) && x[same] == y[same] {
+		same++
+	}
+	from, mark := max(0, same-lead), ""
+	if from > 0 {
+		mark = "… "
+	}
+	return safetext.Clip(mark+strings.Join(x[from:], " "), width), safetext.Clip(mark+strings.Join(y[from:], " "), width)
+}
+
 // difference gives the conflicts, and each block that is added or lost.
 func (p *Page) difference(it ceiling.Item) {
 	for _, c := range it.Draft.Conflicts {
@@ -163,7 +194,11 @@ func (p *Page) difference(it ceiling.Item) {
 	}
 	title := ""
 	for _, c := range added(it) {
-		title = p.once(title, "   Kept from "+c.Folder+":")
+		if c.Folder == "" {
+			title = p.once(title, "   New in the draft:")
+		} else {
+			title = p.once(title, "   Kept from "+c.Folder+":")
+		}
 		p.quote(indent+"+", c.Text)
 	}
 	p.dropped(it.Draft.Dropped)
