@@ -13,8 +13,6 @@ const (
 	needWithOneName = 0.10
 	needWithSupport = 0.25
 	needAlone       = 0.60
-	// needAcrossScripts is more than a translation keeps of its original.
-	needAcrossScripts = 0.90
 	// minPhrases is the least shared text that counts without a shared name.
 	minPhrases = 8
 )
@@ -48,9 +46,7 @@ func compare(a, b *profile) likeness {
 	case subject == differentSubject:
 	case oneName:
 		l.score += 2
-		// A translation shares its code and nothing that a merge could use.
-		translation := a.unspaced != b.unspaced && contained < needAcrossScripts
-		l.near = !translation && (contained >= needWithOneName || oneDescription && sharesVocabulary(a, b))
+		l.near = contained >= needWithOneName || oneDescription && sharesVocabulary(a, b)
 	case oneDescription || len(a.title) > 0 && slices.Equal(a.title, b.title):
 		l.near = subject == sameSubject || oneDescription || contained >= needAlone
 	case !sharesTopic(a, b):
@@ -60,6 +56,7 @@ func compare(a, b *profile) likeness {
 	default:
 		l.near = contained >= needAlone && mutual >= needWithSupport
 	}
+	l.near = l.near && !translated(a, b)
 	return l
 }
 
@@ -75,7 +72,11 @@ func sharesVocabulary(a, b *profile) bool {
 	return ofSmaller >= 0.4
 }
 
+// clash reports whether a and b must stay apart, even if a third skill is near both.
 func clash(a, b *profile) bool {
+	if translated(a, b) {
+		return true
+	}
 	_, mutual := overlap(a.phrases(), b.phrases())
 	return compareSubjects(a, b, shared(a.phrases(), b.phrases()), mutual >= 0.8) == differentSubject
 }
@@ -182,7 +183,7 @@ func candidates(profiles []*profile, visit func(i, j int)) {
 
 // nearSets joins versions of one skill. Each of groups holds exact copies, and
 // stands as one skill. The likest pairs join first, and two sets stay apart if
-// any two of their members have different subjects.
+// any two of their members have different subjects or languages.
 func nearSets(groups []copies) [][]copies {
 	type entry struct {
 		copies  copies

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/wakepurse/wakepurse/internal/samejob/language"
 )
 
 // word is the hash of a lower-cased run of letters and digits.
@@ -132,21 +134,22 @@ const (
 // profile is what the near-duplicate test knows of a skill. The folder's name
 // is no part of it.
 type profile struct {
+	skill       Skill
 	key         string // the name, squashed
 	name, title []word
 	// joined[i] is label words i and i+1 written as one, as in "ManyChat".
 	labels, joined []word
 	text           []word // the description and the body, between edges
 	bodyAt         int
-	proseAt        int // where the body goes on after its title
-	unspaced       bool
+	proseAt        int    // where the body goes on after its title
 	sample         []word // of the phrases, by which candidates finds the skill
 	// phrases is the set of the body's three-word runs.
-	phrases func() []word
+	phrases  func() []word
+	language func() language.Language
 }
 
 func newProfile(s Skill) *profile {
-	p := &profile{key: squash(s.Name())}
+	p := &profile{skill: s, key: squash(s.Name())}
 	label := func(text string) []word {
 		parts := words(text)
 		parts = parts[:min(len(parts), maxLabel)]
@@ -164,17 +167,10 @@ func newProfile(s Skill) *profile {
 	text := appendWords(make([]word, 2, 16+(len(s.Description())+len(s.Body()))/6), s.Description())
 	text = append(text[:min(len(text), maxBlurb)], edge, edge)
 	p.bodyAt, p.proseAt = len(text), len(text)+len(p.title)
-	ideographs := 0
-	eachWord(s.Body(), func(written string, w word) {
-		text = append(text, w)
-		if written[0] >= utf8.RuneSelf && len(written) == 3 {
-			ideographs++
-		}
-	})
-	p.unspaced = ideographs*4 > len(text)-p.bodyAt
-	p.text = append(text, edge, edge)
+	p.text = append(appendWords(text, s.Body()), edge, edge)
 	p.sample = sample(p.body())
 	p.phrases = sync.OnceValue(func() []word { return set(runs(make([]word, 0, len(p.text)), p.body(), 3)) })
+	p.language = sync.OnceValue(func() language.Language { return language.Of(s.Description(), s.Body()) })
 	return p
 }
 

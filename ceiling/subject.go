@@ -87,6 +87,17 @@ func (c contrast) dwells(inProse bool) bool {
 	return false
 }
 
+// namesAnother reports whether a's name is b's with one word exchanged, as in
+// "java-logging" and "kotlin-logging". If b dwells on its word in prose, a is for
+// another subject and not a broader version, even if it takes its subject for granted.
+func (c contrast) namesAnother() bool {
+	if len(c.a.name) < 2 || len(c.a.name) != len(c.b.name) {
+		return false
+	}
+	exchanged := slices.DeleteFunc(slices.Clone(c.a.name), func(w word) bool { return slices.Contains(c.b.name, w) })
+	return len(exchanged) == 1 && slices.Contains(c.own, exchanged[0])
+}
+
 // maxFiller is the most words that a template's blank is taken to hold, and
 // maxProbes the most uses of one word that are looked up.
 const (
@@ -199,6 +210,8 @@ func compareSubjects(a, b *profile, sharedPhrases int, twins bool) subjects {
 	aDwells, bDwells := ab.dwells(twins), ba.dwells(twins)
 	switch {
 	case aDwells && bDwells, ab.fills(ab.foreign(a.description()), 3) && ba.fills(ba.foreign(b.description()), 3):
+		return differentSubject
+	case ba.namesAnother() && ab.dwells(true), ab.namesAnother() && ba.dwells(true):
 		return differentSubject
 	case aDwells || bDwells:
 		return oneIsNarrower
