@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -25,6 +26,8 @@ var (
 		{`"Skill"`, 'S'}, {"Skill /", 'S'}, {folderHeading, 'B'}, {`"skill_listing"`, '_'}, {"command-name", '-'},
 	}
 	resultMarker = marker{`"tool_result"`, '_'}
+	// claudeBulk marks the output of tools, and copies of what was sent to the model.
+	claudeBulk = []marker{{`"type":"tool_result"`, '_'}, {`"type":"api-request`, 'q'}, {`"type":"prompt_snapshot"`, '_'}}
 )
 
 type claudeLine struct {
@@ -39,15 +42,26 @@ type claudeLine struct {
 	Outcome    jsontext.Value   `json:"toolUseResult"`
 	Attachment claudeAttachment `json:"attachment"`
 	Message    struct {
-		Content jsontext.Value `json:"content"` // a text, or blocks
+		Content claudeContent `json:"content"`
 	} `json:"message"`
 }
 
 type claudeAttachment struct {
-	Type      string         `json:"type"`
-	Content   jsontext.Value `json:"content"`
-	Names     []string       `json:"names"`
-	IsInitial *bool          `json:"isInitial"` // false if only new skills are listed
+	Type      string   `json:"type"`
+	Content   string   `json:"content"`
+	Names     []string `json:"names"`
+	IsInitial *bool    `json:"isInitial"` // false if only new skills are listed
+}
+
+// claudeContent is written as a list of blocks, or as one text.
+type claudeContent []claudeBlock
+
+func (c *claudeContent) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() != '"' {
+		return json.UnmarshalDecode(decoder, (*[]claudeBlock)(c))
+	}
+	*c = claudeContent{{Type: "text"}}
+	return json.UnmarshalDecode(decoder, &(*c)[0].Text)
 }
 
 type claudeBlock struct {
@@ -62,26 +76,25 @@ type claudeBlock struct {
 
 func (claudeFormat) matters(line []byte, s *scan) bool {
 	awaitsResult := slices.ContainsFunc(s.Open, func(call openCall) bool { return !call.Answered })
-	return awaitsResult && resultMarker.in(line) || slices.ContainsFunc(claudeMarkers, func(m marker) bool { return m.in(line) })
+	return awaitsResult && resultMarker.in(line) || !hasAny(head(line), claudeBulk) && hasAny(line, claudeMarkers)
 }
 
-func (claudeFormat) decode(line []byte, s *scan) {
+func (claudeFormat) decode(line []byte, s *scan) time.Time {
 	var l claudeLine
 	if !unmarshal(line, &l) {
-		return
+		return time.Time{}
 	}
-	s.period.include(l.Time)
 	switch l.Type {
 	case "attachment":
 		l.readListing(s)
 	case "assistant":
-		for _, block := range l.blocks() {
+		for _, block := range l.Message.Content {
 			if block.Type == "tool_use" && block.Tool == "Skill" {
 				l.readCall(block, s)
 			}
 		}
 	case "user":
-		for _, block := range l.blocks() {
+		for _, block := range l.Message.Content {
 			switch block.Type {
 			case "tool_result":
 				l.readResult(block, s)
@@ -90,26 +103,14 @@ func (claudeFormat) decode(line []byte, s *scan) {
 			}
 		}
 	}
-}
-
-func (l *claudeLine) blocks() []claudeBlock {
-	var text string
-	if l.Message.Content.Kind() == '"' && unmarshal(l.Message.Content, &text) {
-		return []claudeBlock{{Type: "text", Text: text}}
-	}
-	var blocks []claudeBlock
-	if !unmarshal(l.Message.Content, &blocks) {
-		return nil
-	}
-	return blocks
+	return l.Time
 }
 
 func (l *claudeLine) readListing(s *scan) {
-	var content string
-	if l.Attachment.Type != "skill_listing" || !unmarshal(l.Attachment.Content, &content) {
+	if l.Attachment.Type != "skill_listing" {
 		return
 	}
-	entries := claudeEntries(content, l.Attachment.Names)
+	entries := claudeEntries(l.Attachment.Content, l.Attachment.Names)
 	partial := l.Attachment.IsInitial != nil && !*l.Attachment.IsInitial
 	if partial || l.InSubagent { // a subagent may have another model, and so less room
 		s.listed(entries, l.Time)
@@ -172,7 +173,7 @@ func (l *claudeLine) readText(text string, s *scan) {
 	case l.IsMeta && strings.HasPrefix(text, folderHeading):
 		dir, _, _ := strings.Cut(text[len(folderHeading):], "\n")
 		dir = strings.Clone(strings.TrimSpace(dir))
-		if isPath(dir) {
+		if isPath(dir) && filepath.IsAbs(dir) {
 			l.readFolder(filepath.Clean(dir), s)
 		}
 	case l.IsMeta && strings.HasPrefix(text, "Skill /"):

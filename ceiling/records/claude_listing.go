@@ -26,8 +26,8 @@ func claudeEntries(content string, names []string) []Entry {
 		}
 	}
 	for line := range strings.Lines(content) {
-		head, description, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
-		next, isItem := strings.CutPrefix(strings.TrimSuffix(head, ":"), "- ")
+		label, description, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": ")
+		next, isItem := strings.CutPrefix(strings.TrimSuffix(label, ":"), "- ")
 		if !known[next] {
 			next, _, _ = strings.Cut(next, " (")
 		}

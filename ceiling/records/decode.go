@@ -2,7 +2,9 @@ package records
 
 import (
 	"bytes"
+	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/go-json-experiment/json"
@@ -14,7 +16,7 @@ var lenient = json.JoinOptions(jsontext.AllowInvalidUTF8(true), jsontext.AllowDu
 
 // unmarshal reports whether data is JSON of the shape of into.
 func unmarshal[T any](data []byte, into *T) bool {
-	return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), into, lenient) == nil
+	return json.Unmarshal(data, into, lenient) == nil
 }
 
 // marker is a text that a line must contain to be worth decoding.
@@ -38,6 +40,36 @@ func (m marker) in(line []byte) bool {
 		line = line[start+1:]
 	}
 	return false
+}
+
+func hasAny(line []byte, markers []marker) bool {
+	return slices.ContainsFunc(markers, func(m marker) bool { return m.in(line) })
+}
+
+// head is the part of a line in which the runtimes say what kind it is. That
+// rules out most bytes at a glance. A line that says it later is only slower to read.
+func head(line []byte) []byte { return line[:min(len(line), 400)] }
+
+// timeOf is the timestamp of a line, or zero. What follows it is not decoded.
+func timeOf(line []byte) (at time.Time) {
+	decoder := jsontext.NewDecoder(bytes.NewBuffer(line), lenient)
+	if token, err := decoder.ReadToken(); err != nil || token.Kind() != '{' {
+		return time.Time{}
+	}
+	for {
+		name, err := decoder.ReadToken()
+		if err != nil || name.Kind() != '"' {
+			return time.Time{}
+		}
+		wanted := name.String() == "timestamp"
+		value, err := decoder.ReadValue()
+		if err != nil {
+			return time.Time{}
+		}
+		if wanted && unmarshal(value, &at) {
+			return at
+		}
+	}
 }
 
 // tagged is the text between <tag> and </tag>, or "" if there is none.

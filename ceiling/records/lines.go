@@ -77,8 +77,13 @@ type longLine struct {
 
 func (l *longLine) add(part []byte) {
 	for len(part) > 0 && len(l.kept) < maxLineBytes {
-		if l.cutting && !l.escaped {
-			part = part[plainPrefix(part):]
+		if l.inString && !l.escaped && l.hexDigits == 0 {
+			plain := plainPrefix(part)
+			if !l.cutting {
+				l.kept = append(l.kept, part[:plain]...)
+				l.stringBytes += plain
+			}
+			part = part[plain:]
 			if len(part) == 0 {
 				return
 			}
@@ -109,8 +114,10 @@ func (l *longLine) addByte(c byte) {
 	}
 }
 
-// plainPrefix is how many bytes come before the first quote or backslash.
+// plainPrefix is how many bytes come before the first quote or backslash. It
+// looks no further than a kilobyte, lest it search a whole part again and again.
 func plainPrefix(text []byte) int {
+	text = text[:min(len(text), 1024)]
 	for _, stop := range []byte{'\\', '"'} {
 		if i := bytes.IndexByte(text, stop); i >= 0 {
 			text = text[:i]

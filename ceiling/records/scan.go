@@ -1,6 +1,7 @@
 package records
 
 import (
+	"bytes"
 	"context"
 	"io"
 	"slices"
@@ -51,11 +52,16 @@ func scanFile(ctx context.Context, lines *lineReader, path string, from bookmark
 	var starts []int64 // of the last lines
 	dated := 0
 	for line, length := range lines.between(ctx, file, s.Offset, s.Size) {
-		if dated < datedLines && s.date(line) {
-			dated++
-		}
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+		var at time.Time
 		if f.matters(line, s) {
-			f.decode(line, s)
+			at = f.decode(line, s)
+		} else if dated < datedLines {
+			at = timeOf(line)
+		}
+		if !at.IsZero() {
+			s.period.include(at)
+			dated++
 		}
 		starts = append(starts[max(0, len(starts)-searchedLines):], s.Offset)
 		s.Offset += length
@@ -73,7 +79,8 @@ func (s *scan) dateEnd(ctx context.Context, lines *lineReader, file io.ReaderAt,
 	end, dated := s.Offset, 0
 	for _, start := range slices.Backward(starts) {
 		for line := range lines.between(ctx, file, start, end) {
-			if s.date(line) {
+			if at := timeOf(line); !at.IsZero() {
+				s.period.include(at)
 				dated++
 			}
 		}
@@ -82,18 +89,6 @@ func (s *scan) dateEnd(ctx context.Context, lines *lineReader, file io.ReaderAt,
 		}
 		end = start
 	}
-}
-
-// date widens the period to the time of line, and reports whether it has one.
-func (s *scan) date(line []byte) bool {
-	var record struct {
-		Time time.Time `json:"timestamp"`
-	}
-	if !unmarshal(line, &record) {
-		return false
-	}
-	s.period.include(record.Time)
-	return !record.Time.IsZero()
 }
 
 // useKey identifies a use so that a copy of its line gives the same key. The

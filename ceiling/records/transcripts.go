@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/wakepurse/wakepurse/internal/disk"
 )
@@ -28,8 +29,8 @@ type transcripts struct {
 type format interface {
 	// matters quickly rules out most lines, without decoding them.
 	matters(line []byte, s *scan) bool
-	// decode tells s what the line says. It passes over a damaged line.
-	decode(line []byte, s *scan)
+	// decode tells s what the line says, and gives its time. A damaged line has none.
+	decode(line []byte, s *scan) time.Time
 }
 
 // maxReaders bounds the memory that is taken by files being read at once.
