@@ -21,8 +21,7 @@ func claudeEntries(content string, names []string) []Entry {
 	var start, described, offset int // where the entry, its description and the line begin
 	finish := func() {
 		if name != "" {
-			text := strings.TrimSuffix(content[start:offset], "\n")
-			entries = append(entries, newEntry(name, text, strings.TrimSpace(content[described:offset])))
+			entries = append(entries, newEntry(name, content[start:described], strings.TrimSuffix(content[described:offset], "\n")))
 		}
 	}
 	for line := range strings.Lines(content) {

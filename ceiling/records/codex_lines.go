@@ -16,8 +16,8 @@ import (
 type codexFormat struct{ dir string }
 
 var (
-	codexMarkers  = []marker{{skillFile, 'K'}, {`"turn_context"`, 'x'}}
-	sessionMarker = marker{`"session_meta"`, '_'}
+	skillFileMarker = marker{skillFile, 'K'}
+	workDirMarkers  = []marker{{`"turn_context"`, 'x'}, {`"session_meta"`, '_'}}
 	// codexBulk marks the output of tools, and a copy of the listing.
 	codexBulk = []marker{{`"type":"function_call_output"`, 'f'}, {`"type":"custom_tool_call_output"`, 'l'}, {`"type":"world_state"`, 'w'}}
 )
@@ -61,8 +61,12 @@ type codexItem struct {
 	WorkDir string         `json:"cwd"` // a file URL
 }
 
-func (codexFormat) matters(line []byte, s *scan) bool {
-	return s.WorkDir == "" && sessionMarker.in(line) || !hasAny(head(line), codexBulk) && hasAny(line, codexMarkers)
+func (codexFormat) matters(line []byte, _ *scan) bool {
+	if hasAny(head(line), codexBulk) {
+		return false
+	}
+	// A line's type comes before its payload or after it.
+	return hasAny(head(line), workDirMarkers) || hasAny(tail(line), workDirMarkers) || skillFileMarker.in(line)
 }
 
 func (f codexFormat) decode(line []byte, s *scan) time.Time {

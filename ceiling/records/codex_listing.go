@@ -13,7 +13,8 @@ func codexEntries(listing string) []Entry {
 		name, rest, _ := strings.Cut(item, ": ")
 		end := strings.LastIndex(rest, "(file: ")
 		if isItem && isName(name) && end >= 0 {
-			entries = append(entries, newEntry(name, line, strings.TrimSpace(rest[:end])))
+			description := strings.TrimSuffix(rest[:end], " ")
+			entries = append(entries, newEntry(name, "- "+name+": "+rest[len(description):], description))
 		}
 	}
 	return entries

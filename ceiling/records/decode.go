@@ -46,9 +46,13 @@ func hasAny(line []byte, markers []marker) bool {
 	return slices.ContainsFunc(markers, func(m marker) bool { return m.in(line) })
 }
 
+const glanceBytes = 400
+
 // head is the part of a line in which the runtimes say what kind it is. That
 // rules out most bytes at a glance. A line that says it later is only slower to read.
-func head(line []byte) []byte { return line[:min(len(line), 400)] }
+func head(line []byte) []byte { return line[:min(len(line), glanceBytes)] }
+
+func tail(line []byte) []byte { return line[max(0, len(line)-glanceBytes):] }
 
 // timeOf is the timestamp of a line, or zero. What follows it is not decoded.
 func timeOf(line []byte) (at time.Time) {

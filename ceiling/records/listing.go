@@ -6,13 +6,15 @@ import (
 	"unicode/utf8"
 )
 
-// newEntry measures the text of an entry, which has no line end.
-func newEntry(name, text, description string) Entry {
+// newEntry measures an entry: its description, and the markup around that, which
+// includes its name but no line end.
+func newEntry(name, markup, description string) Entry {
+	described := utf8.RuneCountInString(description)
 	return Entry{
 		Name:       strings.Clone(name), // so that the listing's text can be freed
-		Characters: utf8.RuneCountInString(text) + len("\n"),
+		Characters: utf8.RuneCountInString(markup) + described + len("\n"),
 		Dropped:    description == "",
-		Described:  utf8.RuneCountInString(description),
+		Described:  described,
 	}
 }
 
