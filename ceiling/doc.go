@@ -17,9 +17,12 @@
 //
 // They must also have one subject. A pair is refused if a word of one's name or title
 // fills the blanks of text that both share, as a vendor does in a template, or if each
-// often uses a word of its own name that the other hardly does. A third skill never
-// bridges such a pair. A translation into Chinese, Japanese or Thai is left alone,
-// unless it holds nine tenths of the other's text. One proposal joins at most 12
+// often uses a word of its own name that the other hardly does. Where the names differ
+// in one word, it is enough that either does. A third skill never bridges such a pair.
+//
+// Skills in different human languages are never joined, even if one is only partly
+// translated, unless one holds nearly all of the other's prose and only adds notes.
+// One proposal joins at most 12
 // versions, and its id is made from its folders' names. A host can supply its own
 // [Drafter] and [Manifests].
 //

@@ -3,7 +3,7 @@ package ceiling
 import (
 	"strings"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 )
 
 // needAcrossLanguages is more of a skill's prose than a partial translation

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 )
 
 // word is the hash of a lower-cased run of letters and digits.

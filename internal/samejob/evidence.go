@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
 )
 

@@ -3,7 +3,7 @@ package samejob
 import (
 	"slices"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 )
 
 const (

@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/wakepurse/wakepurse/internal/samejob/language"
+	"github.com/wakepurse/wakepurse/internal/language"
 )
 
 // term stands for all the words with one stem. Terms are numbered from 1.
