@@ -28,14 +28,16 @@
 //   - Siblings: each is mainly about a word of its own name that the other hardly
 //     uses, as with one guide for AWS and one for Azure.
 //   - Skills on one template: much the same text once their names are taken out.
+//   - Companions: one points to the other by name, or they have one author, as shown
+//     by their front matter, their phrases, their outline or a series of names.
 //   - Skills whose names differ only in their numbers, or that never mention a
 //     word of each other's name.
 //   - Skills in different human languages, and so translations.
 //
 // # Limits
 //
-// Two skills that share few words are missed, however alike their purpose. Rival
-// tools that keep mentioning each other can be paired. Stems and generic words are
+// Two skills that share few words are missed, however alike their purpose. Skills
+// for different tasks on one subject can be paired. Stems and generic words are
 // English only, so a pair in another language needs a higher score or like names.
 // Only the first 16 KiB of a body's prose are read.
 package samejob

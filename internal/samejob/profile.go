@@ -41,6 +41,7 @@ type profile struct {
 	// subject is the terms of the name that are not generic, or all if all are.
 	subject  []weighted
 	language func() language.Language
+	style    func() style
 }
 
 // newProfiles reads a library. The profiles are in the order of docs.
@@ -51,6 +52,7 @@ func newProfiles(docs []skillmd.Doc) ([]profile, *vocabulary) {
 		doc.Description = doc.Description[:min(len(doc.Description), maxDescription)]
 		names[i], profiles[i].doc = doc.Name, doc
 		profiles[i].language = sync.OnceValue(func() language.Language { return language.Of(doc.Description, doc.Body) })
+		profiles[i].style = sync.OnceValue(func() style { return styleOf(doc) })
 	}
 	c := counter{vocabulary: newVocabulary(names)}
 	for i := range profiles {

@@ -51,7 +51,7 @@ func sameJobs(profiles []profile, links []link) []rated {
 
 // isPlausible reports whether a and b may do one job, whatever other skills there are.
 func isPlausible(a, b *profile, score float64) bool {
-	if score < minScoreInGroup || siblings(a, b) || language.Differ(a.language(), b.language()) {
+	if score < minScoreInGroup || siblings(a, b) || language.Differ(a.language(), b.language()) || companions(a, b) {
 		return false
 	}
 	return a.language() == language.English || score >= minScoreOutsideEnglish || namedAlike(a, b)

@@ -13,7 +13,15 @@ func siblings(a, b *profile) bool {
 		return false
 	}
 	return numberedAlike(a.doc.Name, b.doc.Name) || !mentions(a, b) && !mentions(b, a) ||
-		hasOwnSubject(a, b) && hasOwnSubject(b, a) || oneTemplate(a, b)
+		hasOwnSubject(a, b) && hasOwnSubject(b, a) || oneTemplate(a, b) && !(announces(a, b) && announces(b, a))
+}
+
+// announces reports whether a's name or description has every word of b's subject.
+func announces(a, b *profile) bool {
+	return !slices.ContainsFunc(b.subject, func(w weighted) bool {
+		_, announced := a.use(w.term)
+		return !announced
+	})
 }
 
 // numberedAlike reports whether two names differ only in their numbers, as
