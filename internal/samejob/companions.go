@@ -56,8 +56,8 @@ func countIn(list, other []string) (n int) {
 // pointsTo reports whether a sends its reader to b by name. A name of one word, or
 // one that is a part of a's own, would be in a's text anyway.
 func pointsTo(a, b *profile) bool {
-	theirs := nameWords(b)
-	return strings.Contains(b.doc.Name, "-") && countIn(theirs, nameWords(a)) < len(theirs) &&
+	inOwnName := !slices.ContainsFunc(nameWords(b), func(word string) bool { return !strings.Contains(strings.ToLower(a.doc.Name), word) })
+	return strings.Contains(b.doc.Name, "-") && !inOwnName &&
 		(strings.Contains(a.doc.Body, b.doc.Name) || strings.Contains(a.doc.Description, b.doc.Name))
 }
 
