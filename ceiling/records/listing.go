@@ -34,7 +34,7 @@ type savedEntry struct {
 func saveListing(listing *Listing) *savedListing {
 	saved := &savedListing{Time: listing.Time}
 	for _, e := range listing.Entries {
-		saved.Entries = append(saved.Entries, savedEntry{e.Name, e.Characters, e.Dropped, e.Described})
+		saved.Entries = append(saved.Entries, savedEntry(e))
 	}
 	return saved
 }
@@ -45,7 +45,7 @@ func (saved *savedListing) public() *Listing {
 	}
 	listing := &Listing{Time: saved.Time}
 	for _, e := range saved.Entries {
-		listing.Entries = append(listing.Entries, Entry{Name: e.Name, Characters: e.Characters, Dropped: e.Dropped, Described: e.Described})
+		listing.Entries = append(listing.Entries, Entry(e))
 		listing.Characters += e.Characters
 	}
 	return listing
