@@ -6,18 +6,21 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 )
 
 // catalog is a Library made ready for looking up, from which items are built.
 type catalog struct {
 	Library
 	byFolder map[string]Skill
+	// kin gives, for a folder with copies or versions, all of their folders. duplicates fills it.
+	kin map[string][]string
 	// mentions gives, for each name of a skill, the folders of the skills that mention it.
 	mentions func() map[string][]string
 }
 
 func newCatalog(lib Library) *catalog {
-	c := &catalog{Library: lib, byFolder: make(map[string]Skill, len(lib.Skills))}
+	c := &catalog{Library: lib, byFolder: make(map[string]Skill, len(lib.Skills)), kin: map[string][]string{}}
 	for _, s := range lib.Skills {
 		c.byFolder[s.Folder] = s
 	}
@@ -37,6 +40,18 @@ func (c *catalog) newItem(id string, kind Kind, skills []Skill) Item {
 	}
 	slices.Sort(it.Folders)
 	return it
+}
+
+// lastUse is the latest use of the skills in folders, or of a copy or version of one.
+func (c *catalog) lastUse(folders []string) (last time.Time) {
+	for _, folder := range folders {
+		for _, relative := range append([]string{folder}, c.kin[folder]...) {
+			if used := c.byFolder[relative].Use.Last; used.After(last) {
+				last = used
+			}
+		}
+	}
+	return last
 }
 
 // itemID is made from a word for the kind of item, and the folders that it is about.

@@ -59,9 +59,9 @@ func (it Item) seal() Seal {
 	s := Seal{Folders: map[string]string{}}
 	for _, o := range it.originals {
 		s.Folders[o.Folder] = hashOf(o.sum, o.digest)
-		if (it.Kind == SameJob || it.Kind == Retired || it.Kind == Unused) && slices.Contains(it.Delete, o.Folder) && o.Use.Last.After(s.Used) {
-			s.Used = o.Use.Last
-		}
+	}
+	if it.offered != nil && it.Kind != Chosen {
+		s.Used = it.catalog.lastUse(it.Delete)
 	}
 	for _, r := range it.Referrers {
 		s.Referrers = append(s.Referrers, r.Folder)
@@ -97,9 +97,10 @@ func (d Decision) fits(it Item) (Item, bool) {
 		return it, d.Seal.covers(it.seal())
 	}
 	own, err := d.shape(it)
-	// A draft that is the kept version's own text leaves the outcome to the proposal.
-	decides := d.Keep != "" || own.Action == Merge && d.Deletes == nil
-	if now := own.seal(); err != nil || !d.Seal.knows(now) || !decides && d.Seal.Plan != now.Plan {
+	// A draft that is the kept version's own text is a deletion, and must stay one.
+	sameAction := (own.Action == Delete) == (len(d.Deletes) > 0)
+	deletesMore := slices.ContainsFunc(own.Delete, func(folder string) bool { return !slices.Contains(d.Deletes, folder) })
+	if err != nil || !d.Seal.knows(own.seal()) || !sameAction || deletesMore {
 		return it, false
 	}
 	return own, true
@@ -148,6 +149,8 @@ func (m *Memory) decide(it Item, d Decision) error {
 	case d.Status != Approved:
 	case own.Blocked != "":
 		return fmt.Errorf("%s cannot be approved: %s", it.ID, own.Blocked)
+	case it.Kind == Chosen && !m.wasShown(it):
+		return fmt.Errorf("%s has changed since you chose it: name its skills again", it.ID)
 	case !m.wasShown(it):
 		return fmt.Errorf("%s has changed since the last report: audit or plan again, and read it before approving", it.ID)
 	}
@@ -158,8 +161,10 @@ func (m *Memory) decide(it Item, d Decision) error {
 // store keeps d as the decision on an item that it has shaped.
 func (m *Memory) store(own Item, d Decision) {
 	d.Seal, d.Deletes = own.seal(), own.Delete
-	decisions := map[string]Decision{}
-	maps.Copy(decisions, m.Decisions) // a copy of m may share the old map
+	decisions := maps.Clone(m.Decisions) // a copy of m may share the old map
+	if decisions == nil {
+		decisions = map[string]Decision{}
+	}
 	decisions[own.ID] = d
 	m.Decisions = decisions
 }
@@ -170,9 +175,13 @@ func (m Memory) wasShown(it Item) bool {
 		_, current := m.Decisions[it.ID].fits(it)
 		return current
 	}
-	seal := it.seal()
-	return m.shownByAudit(it.ID).covers(seal) ||
-		slices.ContainsFunc(m.Planned, func(p Planned) bool { return p.ID == it.ID && p.Seal.covers(seal) })
+	return m.shownByAudit(it.ID).covers(it.seal()) || m.AsPlanned(it)
+}
+
+// AsPlanned reports whether the last plan showed the item, and as it is now. A later
+// audit may propose something else under the same ID.
+func (m Memory) AsPlanned(it Item) bool {
+	return slices.ContainsFunc(m.Planned, func(p Planned) bool { return p.ID == it.ID && p.Seal.covers(it.seal()) })
 }
 
 func (m Memory) shownByAudit(id string) Seal {

@@ -172,6 +172,9 @@ func (it *Item) deleteAllBut(keep []string) {
 func (it *Item) mergeInto(d *Draft) {
 	it.Action, it.Keep, it.Delete, it.Blocked = Merge, nil, nil, it.unopened
 	it.Draft, it.Name = d, d.Name
+	if _, taken := it.catalog.byFolder[d.Folder]; taken && !slices.Contains(it.Folders, d.Folder) {
+		it.Blocked = d.Folder + " already exists in the library: give the draft another name"
+	}
 	for _, o := range it.originals {
 		if o.foreign() || o.Folder != d.Folder {
 			it.Blocked = cmp.Or(it.Blocked, o.whyPinned())

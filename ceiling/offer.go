@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 )
 
@@ -78,13 +77,17 @@ func (m Memory) Items(lib Library, drafter Drafter) ([]Item, error) {
 	if err != nil {
 		return nil, err
 	}
+	return m.items(c, found), nil
+}
+
+func (m Memory) items(c *catalog, found findings) []Item {
 	items := slices.Concat(found.exact, found.versions)
 	for _, id := range slices.Sorted(maps.Keys(m.Offers)) {
 		if it, ok := c.build(id, m.Offers[id]); ok {
 			items = append(items, it)
 		}
 	}
-	return items, nil
+	return items
 }
 
 // Remove records the owner's own choice to delete skills, given by folder or name, as
@@ -98,7 +101,7 @@ func (m *Memory) Remove(lib Library, skills []string, now time.Time) ([]Item, er
 	next := *m
 	var items []Item
 	for _, folder := range folders {
-		it, _ := c.build(itemID("remove", folder), Offer{Kind: Chosen, Delete: []string{folder}, Why: "you chose to remove it"})
+		it, _ := c.build(itemID("remove", folder), Offer{Kind: Chosen, Delete: []string{folder}, Why: "you chose to remove it" + m.countingOn(folder)})
 		it, err = next.choose(it, "", now)
 		if err != nil {
 			return nil, err
@@ -107,6 +110,18 @@ func (m *Memory) Remove(lib Library, skills []string, now time.Time) ([]Item, er
 	}
 	*m = next
 	return items, nil
+}
+
+// countingOn warns, as the end of a sentence, of an approval that deletes other skills
+// because folder stays.
+func (m Memory) countingOn(folder string) string {
+	for _, id := range slices.Sorted(maps.Keys(m.Decisions)) {
+		d := m.Decisions[id]
+		if d.Status == Approved && d.Seal.Folders[folder] != "" && len(d.Deletes) > 0 && !slices.Contains(d.Deletes, folder) {
+			return fmt.Sprintf(", but %s, which you approved, deletes %s in its favour, so none of them would be left", id, some(d.Deletes, 3))
+		}
+	}
+	return ""
 }
 
 // Merge records the owner's own choice to fold skills, given by folder or name, into the
@@ -149,7 +164,7 @@ func (m *Memory) choose(it Item, draft string, now time.Time) (Item, error) {
 
 func (c *catalog) foldersMeant(given []string) (folders []string, err error) {
 	for _, name := range given {
-		s, err := c.meant(strings.TrimSpace(name))
+		s, err := c.meant(name)
 		if err != nil {
 			return nil, err
 		}

@@ -54,6 +54,11 @@ func (c *catalog) duplicates(drafter Drafter) (findings, error) {
 			return findings{}, err
 		}
 	}
+	for _, it := range slices.Concat(exact, versions) {
+		for _, folder := range it.Folders {
+			c.kin[folder] = it.Folders
+		}
+	}
 	byFolders := func(a, b Item) int { return slices.Compare(a.Folders, b.Folders) }
 	slices.SortFunc(exact, byFolders)
 	slices.SortFunc(versions, byFolders)

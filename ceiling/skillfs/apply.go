@@ -25,10 +25,12 @@ type Result struct {
 	Removed []string  `json:"removed"`
 	Created []string  `json:"created"`
 	Backup  string    `json:"backup"` // of Removed
+	// Heir is the folder that does the work of Removed from now on, if one does.
+	Heir string `json:"heir,omitzero"`
 }
 
 // ErrLapsed means that an item's content changed after it was approved.
-var ErrLapsed = errors.New("the approval has lapsed, because the skills changed or were used after it was given; nothing was deleted: audit or plan, and decide again")
+var ErrLapsed = errors.New("the approval has lapsed, because the skills, their use or the proposal changed after it was given; nothing was deleted: audit, plan or choose again")
 
 // Apply carries out the approved items, or those of them that ids name, after
 // settling an interrupted run. Each item succeeds or fails as a whole, and one
@@ -56,10 +58,20 @@ func (l *Library) Apply(ctx context.Context, ids ...string) (done []Result, err 
 	}
 	byID := map[string]ceiling.Item{}
 	for _, it := range items {
-		byID[it.ID] = l.Memory.Review(it)
+		byID[it.ID] = it
+	}
+	var approved []ceiling.Item
+	for _, id := range due {
+		it, found := byID[id]
+		if found {
+			approved = append(approved, l.Memory.Review(it))
+		} else {
+			approved = append(approved, ceiling.Item{ID: id, Status: ceiling.Lapsed})
+		}
 	}
 	changed := map[string]bool{} // the folders that this run has removed or rewritten
-	for _, id := range inOrder(due, byID) {
+	for _, it := range ceiling.InOrder(approved) {
+		id := it.ID
 		decision, open := l.Memory.Decisions[id]
 		if !open {
 			continue
@@ -67,11 +79,10 @@ func (l *Library) Apply(ctx context.Context, ids ...string) (done []Result, err 
 		if ctx.Err() != nil {
 			return done, errors.Join(append(failures, context.Cause(ctx))...)
 		}
-		it, found := byID[id]
-		found = found && !slices.ContainsFunc(it.Folders, func(folder string) bool { return changed[folder] })
-		if found && it.Blocked != "" {
+		overtaken := slices.ContainsFunc(it.Folders, func(folder string) bool { return changed[folder] })
+		if !overtaken && it.Blocked != "" {
 			err = fmt.Errorf("%s; nothing was deleted", it.Blocked)
-		} else if !found || it.Status != ceiling.Approved {
+		} else if overtaken || it.Status != ceiling.Approved {
 			decision.Status = ceiling.Lapsed
 			l.Memory.Decisions[id] = decision
 			err = errors.Join(ErrLapsed, l.Save())
@@ -117,6 +128,9 @@ func (l *Library) due(ids []string) (due []string, failures []error) {
 
 func (l *Library) swapFor(it ceiling.Item) swap {
 	s := swap{result: Result{ID: it.ID, Time: l.cfg.Now()}, reason: it.ID}
+	if stays := it.Stays(); len(stays) > 0 {
+		s.result.Heir = stays[0]
+	}
 	for _, name := range it.Folders {
 		if f := (folder{name, it.Digest(name)}); slices.Contains(it.Keep, name) {
 			s.keep = append(s.keep, f)

@@ -3,7 +3,6 @@ package skillfs
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/wakepurse/wakepurse/ceiling"
@@ -36,15 +35,20 @@ func (l *Library) Decide(answers ...Answer) error {
 		return err
 	}
 	next := l.Memory
-	for i, answer := range answers {
-		if slices.ContainsFunc(answers[:i], func(earlier Answer) bool { return earlier.ID == answer.ID && earlier != answer }) {
+	byID, given := map[string]ceiling.Item{}, map[string]Answer{}
+	for _, it := range items {
+		byID[it.ID] = it
+	}
+	for _, answer := range answers {
+		if earlier, again := given[answer.ID]; again && earlier != answer {
 			return fmt.Errorf("%s has %w", answer.ID, ErrTwoAnswers)
 		}
-		at := slices.IndexFunc(items, func(it ceiling.Item) bool { return it.ID == answer.ID })
-		if at < 0 {
+		given[answer.ID] = answer
+		it, found := byID[answer.ID]
+		if !found {
 			return fmt.Errorf("%w %s in %s as it is now", ErrNoItem, answer.ID, l.dir)
 		}
-		if err := answer.Record(&next, items[at], l.cfg.Now()); err != nil {
+		if err := answer.Record(&next, it, l.cfg.Now()); err != nil {
 			return err
 		}
 	}

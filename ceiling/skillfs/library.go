@@ -51,8 +51,8 @@ type Config struct {
 	// those of LinkDirs.
 	LinkDirs []string
 	Drafter  ceiling.Drafter
-	// Records tell which skills are used, and what a runtime last listed. Those of a
-	// runtime that does not load this library are passed over.
+	// Records tell which skills are used, and what a runtime last listed. Only those of
+	// a runtime that loads this library can show a skill to be unused.
 	Records []records.Source
 	// Now dates audits, backups and decisions, in its own zone. The default is time.Now.
 	Now func() time.Time

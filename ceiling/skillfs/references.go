@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/internal/skillmd"
@@ -42,6 +43,16 @@ func (r *reading) notePaths(text, from string) {
 		for _, library := range []string{"skills/", r.library + "/"} {
 			if at := strings.LastIndex("/"+name, "/"+library); at >= 0 {
 				r.paths = append(r.paths, name[at+len(library):])
+			}
+		}
+	}
+	// A folder's name may have spaces or accents, which end a word above.
+	for _, lead := range []string{"../", "skills/", r.library + "/"} {
+		for _, rest, found := strings.Cut(text, lead); found; _, rest, found = strings.Cut(rest, lead) {
+			const longestName = 255
+			name, _, inFolder := strings.Cut(rest[:min(len(rest), longestName+1)], "/")
+			if inFolder && strings.ContainsFunc(name, func(c rune) bool { return c == ' ' || c >= utf8.RuneSelf }) {
+				r.paths = append(r.paths, path.Join(r.folder, "..", strings.ReplaceAll(name, `\ `, " ")))
 			}
 		}
 	}

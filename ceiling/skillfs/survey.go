@@ -15,7 +15,7 @@ func (l *Library) survey(ctx context.Context) (ceiling.Input, error) {
 	if err != nil {
 		return ceiling.Input{}, err
 	}
-	index := l.indexOf(lib.Skills)
+	index, now := l.indexOf(lib.Skills), l.cfg.Now()
 	var runtimes []records.Usage // those that load this library
 	complete := true
 	for _, source := range l.cfg.Records {
@@ -23,10 +23,11 @@ func (l *Library) survey(ctx context.Context) (ceiling.Input, error) {
 		if ctx.Err() != nil {
 			return ceiling.Input{}, context.Cause(ctx)
 		}
-		if err == nil && !index.loadedBy(usage) {
-			continue
-		}
 		if err == nil {
+			index.count(usage, now.Location())
+			if !index.loadedBy(usage) {
+				continue
+			}
 			runtimes = append(runtimes, usage)
 		}
 		if err == nil && len(usage.Unread) > 0 {
@@ -37,8 +38,7 @@ func (l *Library) survey(ctx context.Context) (ceiling.Input, error) {
 			lib.Warnings = append(lib.Warnings, ceiling.Warning{Folder: "records", Code: "records-unreadable", Text: "no skill is taken for unused: " + err.Error()})
 		}
 	}
-	now := l.cfg.Now()
-	lib.Records = index.noteUse(runtimes, complete, now)
+	lib.Records = index.judge(runtimes, complete, now)
 	lib.Host = l.host(index, runtimes)
 	lib.Warnings = append(lib.Warnings, notLoaded(lib)...)
 	return ceiling.Input{Library: lib, Policy: l.policy(runtimes), Now: now, Drafter: l.cfg.Drafter, Manifests: l.cfg.Manifests}, nil

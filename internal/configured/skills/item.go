@@ -41,7 +41,7 @@ func (p *Page) Item(number int, it ceiling.Item, detail Detail) {
 	case it.Blocked != "":
 		p.Line("   Blocked: %s.", it.Blocked)
 	case it.Status == ceiling.Lapsed:
-		p.Line("   Your approval has lapsed: the skills changed or were used after you gave it.")
+		p.Line("   Your approval has lapsed: the skills, their use or the proposal changed after you gave it.")
 	case it.Status != ceiling.Pending:
 		p.Line("   You have %s this.", it.Status)
 	}
@@ -245,18 +245,16 @@ func (p *Page) outcome(it ceiling.Item) {
 	p.quote(indent+"|", d.Text)
 }
 
-// Consequences is what the owner is told on approving an item: who refers to what goes
-// and, if it is the owner's own draft or choice, what it does and leaves out.
+// Consequences is what the owner is told on deciding an item: what an approval does, who
+// refers to what goes, and what the owner's own draft or choice leaves out.
 func Consequences(it ceiling.Item, own bool) string {
 	var p Page
-	if own {
-		p.Line("To be done: %s.", deed(it))
-	}
 	if it.Status == ceiling.Approved {
-		p.referrers("", it)
+		p.Line("  To be done: %s.", deed(it))
+		p.referrers("  ", it)
 	}
 	if own && it.Draft != nil {
-		p.Line("That leaves out %s.", blocks(it.Draft.Dropped))
+		p.Line("  That leaves out %s.", blocks(it.Draft.Dropped))
 		p.dropped(it.Draft.Dropped)
 	}
 	return p.String()

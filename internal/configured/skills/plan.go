@@ -18,21 +18,22 @@ func PlanReport(library string, plan ceiling.Plan, withListing bool) string {
 		ceiling.Copies: "Exact copies", ceiling.Versions: "Older versions", ceiling.SameJob: "Two that do one job",
 		ceiling.Retired: "Retired by lift", ceiling.Unused: "Longest unused",
 	}
-	var kind ceiling.Kind
+	above := ""
 	for _, step := range plan.Steps {
-		if step.Kind != kind {
-			kind = step.Kind
-			p.Line("")
-			p.Line("%s", titles[kind])
+		title := titles[step.Kind]
+		if step.Status == ceiling.Approved {
+			title = "Approved already (`wakepurse skills decide --reject " + step.ID + "` takes one back)"
 		}
-		left, status := fmt.Sprintf("%4d left", step.CountAfter), ""
+		if title != above && (above == "" || step.Status != ceiling.Approved) {
+			above = title
+			p.Line("")
+			p.Line("%s", title)
+		}
+		left := fmt.Sprintf("%4d left", step.CountAfter)
 		if withListing {
 			left += fmt.Sprintf(", listing %d", step.ListingAfter)
 		}
-		if step.Status != ceiling.Pending {
-			status = " (" + string(step.Status) + ")"
-		}
-		p.Line("%s  [%s]%s %s: %s.", left, step.ID, status, deed(step.Item), step.Why)
+		p.Line("%s  [%s] %s: %s.", left, step.ID, deed(step.Item), step.Why)
 		p.referrers("           ", step.Item)
 	}
 	p.Line("")
@@ -71,7 +72,7 @@ func (p *Page) shortfall(plan ceiling.Plan, withListing bool) {
 		{plan.Spared.InUse, "in use"},
 		{plan.Spared.UseUnknown, "use unknown"},
 		{plan.Spared.Held, "held by a link, a plugin or another skill's path"},
-		{plan.Spared.Other, "rejected by you, or no help to the listing"},
+		{plan.Spared.Other, "rejected or deferred by you, or no help to the listing"},
 	} {
 		if spared.count > 0 {
 			p.Line("  Not offered, %s: %s.", spared.why, Plural(spared.count, "skill"))

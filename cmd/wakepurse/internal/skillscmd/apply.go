@@ -49,6 +49,9 @@ blocked. A folder that holds a pipe or a device, or passes 4 GiB, 200,000 files 
 			for i, ref := range ids {
 				ids[i] = s.id(ref)
 			}
+			if slices.Contains(ids, wholePlan) {
+				return app.Usagef("`wakepurse skills apply` by itself carries out all that you approved, in a plan or not")
+			}
 			done, err := s.Apply(cmd.Context(), ids...)
 			result := applyResult{Library: s.Dir(), Applied: done}
 			var p skills.Page
@@ -60,7 +63,7 @@ blocked. A folder that holds a pipe or a device, or passes 4 GiB, 200,000 files 
 			} else if len(done) == 0 {
 				p.Line("Nothing is approved and waiting in %s, so nothing was changed. `wakepurse skills decide` asks about each item.", s.Dir())
 			}
-			a.Printf("%s", p.String())
+			a.Printf("%s", s.here(p.String()))
 			return errors.Join(err, app.Emit(a, result))
 		},
 	}

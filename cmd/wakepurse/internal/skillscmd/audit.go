@@ -56,7 +56,7 @@ it. If it cannot be delivered, the audit exits 1 and the notice stays owed.`,
 				case routine && !r.Changed:
 					return nil
 				}
-				return write(a, a.Stdout, skills.Report(s.Result(r), full))
+				return write(a, a.Stdout, s.here(skills.Report(s.Result(r), full)))
 			})
 		},
 	}

@@ -1,7 +1,8 @@
 package skillscmd
 
 import (
-	"context"
+	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -33,7 +34,7 @@ deleted until "skills apply", which backs each one up first.`,
 		Example: "  wakepurse skills remove cold-email lead-score\n  wakepurse skills apply",
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return choose(cmd.Context(), a, args, func(s *session, names []string) ([]ceiling.Item, error) {
+			return choose(cmd, a, args, func(s *session, names []string) ([]ceiling.Item, error) {
 				return s.Remove(cmd.Context(), names...)
 			})
 		},
@@ -55,7 +56,7 @@ Nothing is changed until "skills apply", which backs up the originals first.`,
 			if err != nil {
 				return err
 			}
-			return choose(cmd.Context(), a, args, func(s *session, names []string) ([]ceiling.Item, error) {
+			return choose(cmd, a, args, func(s *session, names []string) ([]ceiling.Item, error) {
 				item, err := s.Merge(cmd.Context(), draft, names...)
 				return []ceiling.Item{item}, err
 			})
@@ -66,18 +67,21 @@ Nothing is changed until "skills apply", which backs up the originals first.`,
 }
 
 // choose opens the library, lets record take the skills that args name, and prints the items.
-func choose(ctx context.Context, a *app.App, args []string, record func(*session, []string) ([]ceiling.Item, error)) error {
+func choose(cmd *cobra.Command, a *app.App, args []string, record func(*session, []string) ([]ceiling.Item, error)) error {
 	dir := ""
-	if len(args) > 1 && isLibrary(disk.ExpandHome(args[0])) {
+	if len(args) > 1 && isLibrary(a, disk.ExpandHome(args[0])) {
 		dir, args = args[0], args[1:]
 	}
-	s, err := open(ctx, a, dir)
+	s, err := open(cmd.Context(), a, dir)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
 	for i, arg := range args {
-		args[i] = s.inLibrary(arg)
+		args[i], err = s.inLibrary(arg, dir != "" || cmd.Flags().Changed("library"))
+		if err != nil {
+			return err
+		}
 	}
 	items, err := record(s, args)
 	if err != nil {
@@ -91,27 +95,40 @@ func choose(ctx context.Context, a *app.App, args []string, record func(*session
 	}
 	p.Line("Nothing has changed yet in %s: `wakepurse skills apply` carries this out, behind a backup.", s.Dir())
 	p.Line("To take it back: `wakepurse skills decide --reject %s`", strings.Join(ids, " "))
-	a.Printf("%s", p.String())
+	a.Printf("%s", s.here(p.String()))
 	return app.Emit(a, chosenResult{s.Dir(), items})
 }
 
-// isLibrary reports whether dir is a folder that is not itself a skill.
-func isLibrary(dir string) bool {
-	entries, err := os.ReadDir(dir)
-	return err == nil && !slices.ContainsFunc(entries, func(e os.DirEntry) bool { return skillmd.IsFileName(e.Name()) })
+// isLibrary reports whether dir is a folder that is no skill, and no part of the known library.
+func isLibrary(a *app.App, dir string) bool {
+	dir, err := disk.RealPath(dir)
+	if err != nil || !skills.IsDir(dir) || isSkill(dir) {
+		return false
+	}
+	known, _ := skills.Known(a.Values) // opening the library reports this error
+	known, err = disk.RealPath(cmp.Or(known, dir))
+	return err != nil || !strings.HasPrefix(dir, known+"/")
 }
 
-// inLibrary turns the path of a folder in the library into its folder there. Any other
-// argument stays as it is.
-func (s *session) inLibrary(arg string) string {
+func isSkill(dir string) bool {
+	entries, _ := os.ReadDir(dir) // what cannot be read is no skill
+	return slices.ContainsFunc(entries, func(e os.DirEntry) bool { return skillmd.IsFileName(e.Name()) })
+}
+
+// inLibrary gives what the library calls the skill that arg names. A path is taken from
+// the working folder, as the shell takes it, unless the library was named and has it.
+func (s *session) inLibrary(arg string, libraryNamed bool) (string, error) {
 	given := filepath.Clean(disk.ExpandHome(arg))
 	// Only the parent is resolved: the name of a link must not come to mean its target.
 	parent, err := disk.RealPath(filepath.Dir(given))
-	if err != nil || !strings.Contains(arg, "/") || skills.IsDir(filepath.Join(s.Dir(), given)) {
-		return arg
+	if err != nil || !skills.IsDir(given) || libraryNamed && !strings.HasPrefix(arg, ".") && skills.IsDir(filepath.Join(s.Dir(), given)) {
+		return arg, nil //nolint:nilerr // it is no path, so it may be a name
 	}
-	if folder, err := filepath.Rel(s.Dir(), filepath.Join(parent, filepath.Base(given))); err == nil && filepath.IsLocal(folder) {
-		return folder
+	if folder, inside := strings.CutPrefix(filepath.Join(parent, filepath.Base(given)), s.Dir()+"/"); inside {
+		return folder, nil
 	}
-	return arg
+	if isSkill(given) || strings.Contains(arg, "/") {
+		return "", fmt.Errorf("%s is in %s, and the library is %s: name the library that you mean with --library", arg, parent, s.Dir())
+	}
+	return arg, nil
 }

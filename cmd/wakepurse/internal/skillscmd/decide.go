@@ -80,17 +80,17 @@ is open; if one of them changes the item, the approval is not recorded.`,
 			result := decideResult{Library: s.Dir()}
 			if prompt {
 				result.Decisions, err = s.ask(cmd.Context(), tokens)
+				for _, answer := range result.Decisions {
+					a.Printf("%s: %s.\n", answer.ID, answer.Status)
+				}
 			} else {
 				result, err = s.decide(choices)
 			}
 			if err != nil {
 				return advise(err)
 			}
-			for _, c := range result.Decisions {
-				a.Printf("%s: %s.\n", c.ID, c.Status)
-			}
 			if slices.ContainsFunc(result.Decisions, func(c skillfs.Answer) bool { return c.Status == ceiling.Approved }) {
-				a.Printf("Nothing has changed yet: `wakepurse skills apply` carries out what you approved.\n")
+				a.Printf("%s", s.here("Nothing has changed yet: `wakepurse skills apply` carries out what you approved.\n"))
 			} else if len(result.Decisions) == 0 {
 				a.Printf("Nothing was decided.\n")
 			}
@@ -118,8 +118,8 @@ func readDraft(file string) (string, error) {
 	return string(draft), err
 }
 
-// decide records choices, whose IDs are as the owner typed them, and prints what the
-// owner's own draft or choice comes to.
+// decide records choices, whose IDs are as the owner typed them, and prints what
+// each comes to.
 func (s *session) decide(choices []skillfs.Answer) (decideResult, error) {
 	result := decideResult{Library: s.Dir()}
 	if !s.Memory.HasShown() {
@@ -152,7 +152,7 @@ func (s *session) decide(choices []skillfs.Answer) (decideResult, error) {
 		if own && it.Draft != nil {
 			result.LeftOut = it.Draft.Dropped
 		}
-		s.a.Printf("%s", skills.Consequences(it, own))
+		s.a.Printf("%s: %s.\n%s", answer.ID, answer.Status, skills.Consequences(it, own))
 	}
 	return result, nil
 }

@@ -29,8 +29,9 @@ longest unused. If that is not enough, it says why the rest were not offered.
 
 A skill is in use for 30 days after a use, counted back from the newest record.
 It is offered then only as a copy or an older version. A skill counts as unused
-only if 14 days of records cover it. Never offered are items that you rejected,
-a plugin's skills, and a folder that a link or another skill's path leads into.
+only if 14 days of records cover it. Never offered are items that you rejected
+or deferred, a plugin's skills, and a folder that a link or another skill's path
+leads into. What you have approved already comes first, as apply will do it too.
 
 Lift's verdicts go by a skill's name. One that is also in an adopted set is not
 taken for retired.`,
@@ -61,7 +62,7 @@ taken for retired.`,
 			if err != nil {
 				return err
 			}
-			a.Printf("%s", skills.PlanReport(s.Dir(), plan, goal.Listing))
+			a.Printf("%s", s.here(skills.PlanReport(s.Dir(), plan, goal.Listing)))
 			return app.Emit(a, planResult{s.Dir(), plan})
 		},
 	}

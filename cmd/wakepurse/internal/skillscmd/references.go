@@ -60,8 +60,12 @@ func (s *session) number(it ceiling.Item) int {
 
 // planned is the items of the last plan that are still there, in its order.
 func (s *session) planned(items []ceiling.Item) (steps []ceiling.Item) {
+	byID := map[string]ceiling.Item{}
+	for _, it := range items {
+		byID[it.ID] = it
+	}
 	for _, step := range s.Memory.Planned {
-		if it, err := s.find(items, step.ID); err == nil {
+		if it, found := byID[step.ID]; found {
 			steps = append(steps, it)
 		}
 	}
@@ -81,6 +85,11 @@ func (s *session) resolve(items []ceiling.Item, ref string) ([]ceiling.Item, err
 	})
 	if len(steps) == 0 {
 		return nil, fmt.Errorf("no plan for %s has an open item: `wakepurse skills plan` makes one", s.Dir())
+	}
+	for _, it := range steps {
+		if !s.Memory.AsPlanned(it) {
+			return nil, fmt.Errorf("the line [%s] of the plan is out of date, as its skills or their use have changed: run `wakepurse skills plan` again", it.ID)
+		}
 	}
 	return steps, nil
 }

@@ -68,7 +68,8 @@ support file whose path is taken goes under from-FOLDER/.`,
 			if err != nil {
 				return err
 			}
-			a.Printf("Wrote the draft to %s. Edit it, then approve it:\n  wakepurse skills decide --approve %s --draft %s\n", out, it.ID, paste.Word(disk.ExpandHome(out)))
+			a.Printf("Wrote the draft to %s. Edit it, then approve it:\n%s\n", out,
+				s.here("  wakepurse skills decide --approve "+it.ID+" --draft "+paste.Word(disk.ExpandHome(out))))
 			return app.Emit(a, it)
 		},
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -13,6 +14,8 @@ import (
 	"github.com/wakepurse/wakepurse/ceiling/skillfs"
 	"github.com/wakepurse/wakepurse/cmd/wakepurse/internal/app"
 	"github.com/wakepurse/wakepurse/internal/configured/skills"
+	"github.com/wakepurse/wakepurse/internal/disk"
+	"github.com/wakepurse/wakepurse/internal/paste"
 	"github.com/wakepurse/wakepurse/internal/settings"
 )
 
@@ -67,6 +70,17 @@ func open(ctx context.Context, a *app.App, given string) (*session, error) {
 		return nil, err
 	}
 	return &session{held, a}, nil
+}
+
+// here makes the commands in text work on this library, where the settings name another.
+// Without that setting, they go to the library last used.
+func (s *session) here(text string) string {
+	configured := s.a.WithEnv(s.a.Getenv).Get(settings.SkillsLibrary) // without the flags
+	if dir, err := disk.RealPath(configured); configured == "" || err == nil && dir == s.Dir() {
+		return text
+	}
+	named := "wakepurse skills --library " + paste.Word(s.Dir()) + " "
+	return strings.NewReplacer("`wakepurse skills ", "`"+named, "  wakepurse skills ", "  "+named).Replace(text)
 }
 
 // advise adds the next step on the command line to an error of the library.
