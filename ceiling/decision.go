@@ -27,7 +27,8 @@ type Decision struct {
 	Seal   Seal      `json:"seal"`
 	Draft  string    `json:"draft,omitzero"` // the owner's own wording
 	Keep   string    `json:"keep,omitzero"`  // the folder that the owner chose to keep
-	// Deletes is what the item would delete, if it is no merge.
+	// Kind is the item's, and Deletes what it would delete if it is no merge.
+	Kind    Kind     `json:"kind,omitzero"`
 	Deletes []string `json:"deletes,omitzero"`
 }
 
@@ -160,7 +161,7 @@ func (m *Memory) decide(it Item, d Decision) error {
 
 // store keeps d as the decision on an item that it has shaped.
 func (m *Memory) store(own Item, d Decision) {
-	d.Seal, d.Deletes = own.seal(), own.Delete
+	d.Seal, d.Kind, d.Deletes = own.seal(), own.Kind, own.Delete
 	decisions := maps.Clone(m.Decisions) // a copy of m may share the old map
 	if decisions == nil {
 		decisions = map[string]Decision{}

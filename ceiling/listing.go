@@ -16,6 +16,7 @@ type Host struct {
 	Markup func(Skill) (characters int, listed bool)
 	// MaxDescription is where it cuts a description, or 0 for nowhere.
 	MaxDescription int
+	NamesOnly      bool // it is set to list no descriptions
 	// Others is the characters of the skills that share the listing: those built in,
 	// and those of plugins.
 	Others int
@@ -24,7 +25,7 @@ type Host struct {
 	// is what that shows.
 	Listed  time.Time
 	Budget  int
-	Dropped []string // the skills that it listed with no description
+	Dropped []string // the skills that it listed with no description, or cut one short for lack of room
 }
 
 // Cost is the characters that s takes in the listing. A skill that only the owner
@@ -37,7 +38,7 @@ func (h Host) Cost(s Skill) int {
 	if !listed || !s.readable() || strings.EqualFold(s.doc.Get("disable-model-invocation"), "true") {
 		return 0
 	}
-	description := utf8.RuneCountInString(s.Description())
+	description := utf8.RuneCountInString(s.Description()) * oneIf(!h.NamesOnly)
 	return markup + utf8.RuneCountInString(s.called()) + min(description, cmp.Or(h.MaxDescription, description))
 }
 

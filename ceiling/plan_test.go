@@ -108,8 +108,72 @@ func TestAPlanPassesOverWhatIsRejectedOrHeld(t *testing.T) {
 	require.NoError(t, m.Decide(plan.Steps[0].Item, ceiling.Rejected, "", noon))
 
 	plan, _, lines = makePlan(t, lib, m, ceiling.Goal{})
-	require.Equal(t, []string{"4 unused -easel"}, lines)
-	require.Equal(t, ceiling.Spared{Held: 3, Other: 1}, plan.Spared)
+	require.Equal(t, []string{"4 unused -easel", "3 unused -barrel"}, lines, "barrel is free once easel has gone")
+	require.Equal(t, ceiling.Spared{Held: 2, Other: 1}, plan.Spared)
+
+	require.NoError(t, m.Decide(plan.Steps[0].Item, ceiling.Deferred, "", noon))
+	_, _, lines = makePlan(t, lib, m, ceiling.Goal{})
+	require.Empty(t, lines)
+}
+
+func TestAPlanCountsWhatIsApprovedAlready(t *testing.T) {
+	lib := crowded()
+	var m ceiling.Memory
+	_, err := m.Remove(lib, []string{"quote-copy"}, noon)
+	require.NoError(t, err)
+	plan, m, lines := makePlan(t, lib, m, ceiling.Goal{Count: 10})
+	require.Equal(t, []string{"11 chosen -quote-copy", "10 versions -ship-old"}, lines, "the other copy is all that is left of quote")
+	require.NoError(t, m.Decide(plan.Steps[1].Item, ceiling.Approved, "", noon))
+
+	_, m, lines = makePlan(t, lib, m, ceiling.Goal{Count: 12})
+	require.Len(t, lines, 2)
+	items, err := m.Remove(lib, []string{"ship"}, noon)
+	require.NoError(t, err)
+	require.Contains(t, items[0].Why, "deletes ship-old in its favour")
+}
+
+func TestAUseOfAnyVersionSavesThemAll(t *testing.T) {
+	lib := twoVersions("\nSign the tag as well.\n", "\nRest.\n")
+	lib.Skills[0].Use, lib.Skills[1].Use = never, never
+	plan, m, lines := makePlan(t, lib, ceiling.Memory{}, ceiling.Goal{})
+	require.Equal(t, []string{"1 versions -b", "0 unused -a"}, lines)
+	for _, step := range plan.Steps {
+		require.NoError(t, m.Decide(step.Item, ceiling.Approved, "", noon))
+	}
+	lib.Skills[1].Use = inUse
+	items, err := m.Items(lib, nil)
+	require.NoError(t, err)
+	require.Len(t, items, 3)
+	for _, it := range items[1:] {
+		require.Equal(t, ceiling.Lapsed, m.Review(it).Status, it.ID)
+	}
+}
+
+func TestKeepingOneNeverComesToDeleteMoreThanItShowed(t *testing.T) {
+	lib := ceiling.Library{Skills: []ceiling.Skill{skill("a", "ship", steps), skill("b", "ship", steps), skill("c", "ship", steps)}}
+	lib.Skills[2].Links = []string{"/elsewhere"}
+	report, m, err := ceiling.Audit(ceiling.Input{Library: lib, Now: noon}, ceiling.Memory{})
+	require.NoError(t, err)
+	require.NoError(t, m.Keep(report.Exact[0], "b", noon))
+	require.Equal(t, []string{"a"}, m.Review(report.Exact[0]).Delete)
+
+	lib.Skills[2].Links = nil
+	items, err := m.Items(lib, nil)
+	require.NoError(t, err)
+	require.Equal(t, ceiling.Lapsed, m.Review(items[0]).Status)
+}
+
+func TestTheRealLibraryOfDuplicatesHasNoSameJobPairOfCompanions(t *testing.T) {
+	ref := loadReference(t)
+	var lib ceiling.Library
+	for _, folder := range ref.folders {
+		lib.Skills = append(lib.Skills, ceiling.NewSkill(folder, []byte(ref.files[folder])))
+	}
+	report, _, err := ceiling.Audit(ceiling.Input{Library: lib, Now: noon}, ceiling.Memory{})
+	require.NoError(t, err)
+	for _, it := range report.SameJob {
+		require.NotRegexp(t, "convert-|executing-plans|systematic-debugging", strings.Join(it.Folders, " "))
+	}
 }
 
 func TestAnApprovalLapsesWhenItsSkillIsUsedOrNeeded(t *testing.T) {

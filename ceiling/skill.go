@@ -50,6 +50,9 @@ func (s Skill) Name() string { return s.doc.Name }
 // Description is the description in the front matter, or "".
 func (s Skill) Description() string { return s.doc.Description }
 
+// Key is the value of another key of the front matter, or "".
+func (s Skill) Key(name string) string { return s.doc.Get(name) }
+
 // Body is the Markdown after the front matter.
 func (s Skill) Body() string { return s.doc.Body }
 

@@ -4,25 +4,10 @@ import (
 	"bytes"
 	"path"
 	"path/filepath"
-	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/wakepurse/wakepurse/ceiling"
 	"github.com/wakepurse/wakepurse/ceiling/records"
-)
-
-// The runtimes whose listing is known.
-const (
-	claudeCode = "Claude Code"
-	codex      = "Codex"
-)
-
-// What Claude Code 2.1 was seen to do.
-const (
-	claudeBuiltIn        = 6400 // characters of its own skills
-	claudeMaxDescription = 1536
-	claudeLargeBudget    = 30_000 // for its default model; ceiling.DefaultBudget for a smaller one
 )
 
 // runtimeOf names the runtime that keeps its skills in the library, and its own folder.
@@ -59,7 +44,7 @@ func (l *Library) host(x skillIndex, runtimes []records.Usage) ceiling.Host {
 	var last *records.Listing
 	for _, u := range runtimes {
 		ours := x.listedBy(u) || u.Listing != nil && x.isRootOf(u)
-		if ours && (last == nil || len(dropped(last)) == 0 && len(dropped(u.Listing)) > 0) {
+		if ours && (last == nil || len(x.dropped(name, last)) == 0 && len(x.dropped(u.Runtime, u.Listing)) > 0) {
 			name, last = u.Runtime, u.Listing
 			if len(u.Roots) > 0 {
 				home = filepath.Dir(u.Roots[0])
@@ -75,7 +60,7 @@ func (l *Library) host(x skillIndex, runtimes []records.Usage) ceiling.Host {
 			l.addOthers(others, h, p.name()+":", filepath.Join(p.dir, "skills"))
 		}
 	case codex:
-		h.Markup = l.codexMarkup
+		h.MaxDescription, h.Markup, h.NamesOnly = codexMaxDescription, codexMarkup, last != nil && namesOnly(last)
 		l.addOthers(others, h, "", filepath.Join(home, "skills", ".system"))
 	default:
 		if last == nil {
@@ -84,7 +69,7 @@ func (l *Library) host(x skillIndex, runtimes []records.Usage) ceiling.Host {
 	}
 	if last != nil {
 		others = l.sharers(x, last, others)
-		h.Listed, h.Dropped, h.Budget = last.Time.In(l.cfg.Now().Location()), dropped(last), budgetShown(name, last)
+		h.Listed, h.Dropped, h.Budget = last.Time.In(l.cfg.Now().Location()), x.dropped(name, last), x.budgetShown(name, last)
 	} else if name == claudeCode {
 		h.Others = claudeBuiltIn
 	}
@@ -92,18 +77,6 @@ func (l *Library) host(x skillIndex, runtimes []records.Usage) ceiling.Host {
 		h.Others += characters
 	}
 	return h
-}
-
-// claudeMarkup is that of "- NAME: DESCRIPTION". Claude Code does not look into grouping folders.
-func (l *Library) claudeMarkup(s ceiling.Skill) (characters int, listed bool) {
-	isRoot := filepath.Base(l.dir) == "skills" && installerOf(l.dir) == ""
-	atTop := slices.ContainsFunc(append([]string{s.Folder}, s.Aliases...), func(folder string) bool { return path.Dir(folder) == "." })
-	return len("- : \n"), atTop || !isRoot
-}
-
-// codexMarkup is that of "- NAME: DESCRIPTION (file: PATH)".
-func (l *Library) codexMarkup(s ceiling.Skill) (characters int, listed bool) {
-	return len("- :  (file: /SKILL.md)\n") + utf8.RuneCountInString(filepath.Join(l.dir, s.Folder)), true
 }
 
 // addOthers notes the skills in dir by their listed names, unless the library counts them itself.
@@ -139,27 +112,6 @@ func (l *Library) sharers(x skillIndex, listing *records.Listing, onDisk map[str
 		}
 	}
 	return others
-}
-
-func dropped(listing *records.Listing) (names []string) {
-	for _, e := range listing.Entries {
-		if e.Dropped {
-			names = append(names, e.Name)
-		}
-	}
-	return names
-}
-
-// budgetShown is the room that a listing shows its runtime to have.
-func budgetShown(runtime string, listing *records.Listing) int {
-	size := listing.Characters
-	switch {
-	case len(dropped(listing)) > 0:
-		return size
-	case runtime == claudeCode && size > ceiling.DefaultBudget:
-		return max(size, claudeLargeBudget)
-	}
-	return max(size, ceiling.DefaultBudget)
 }
 
 // notLoaded warns of the skills that the host does not find.

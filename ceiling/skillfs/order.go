@@ -21,7 +21,7 @@ func (l *Library) overruled(it ceiling.Item, items []ceiling.Item) error {
 }
 
 // settledBy reports whether a change has done what a decision was about: all of its
-// folders are gone, or all that it was approved to delete.
+// folders are gone, or all but one of its copies, or all that it was approved to delete.
 func settledBy(r Result, d ceiling.Decision) bool {
 	stays := func(folder string) bool { return !slices.Contains(r.Removed, folder) }
 	if d.Status == ceiling.Approved && len(d.Deletes) > 0 && !r.Undo {
@@ -33,7 +33,7 @@ func settledBy(r Result, d ceiling.Decision) bool {
 		}
 	}
 	for folder := range d.Seal.Folders {
-		if stays(folder) {
+		if stays(folder) && (folder != r.Heir || d.Kind != ceiling.Copies) {
 			return false
 		}
 	}

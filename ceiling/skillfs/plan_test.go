@@ -73,6 +73,9 @@ func TestAWholePlanDoesWhatItSaidAndCanBeUndone(t *testing.T) {
 		}
 		before := tree(t, w.path("."))
 		w.withRecords(t, source, func(l *Library) {
+			if rapid.Bool().Draw(rt, "an earlier plan") {
+				approvePlan(rt, l, ceiling.Goal{Count: rapid.IntRange(0, 6).Draw(rt, "earlier target")})
+			}
 			plan := approvePlan(rt, l, ceiling.Goal{Count: rapid.IntRange(0, 4).Draw(rt, "target")})
 			require.Equal(rt, before, tree(t, w.path(".")))
 			done, err := l.Apply(t.Context())

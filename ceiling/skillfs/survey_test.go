@@ -57,16 +57,21 @@ func TestUseIsUnknownUnlessTheRecordsCoverTheSkill(t *testing.T) {
 		change func(*madeUp)
 		want   string
 	}{
-		"long records":                {func(*madeUp) {}, "a=2 b=0"},
-		"through a link":              {func(m *madeUp) { m.usage.Roots, m.usage.Uses[0].Dir = nil, w.path("../other/alias") }, "a=2 b=0"},
-		"a namesake in a project":     {func(m *madeUp) { m.usage.Uses[0].Dir = w.path("../project/a") }, "a=0 b=0"},
-		"a library that has moved":    {func(m *madeUp) { m.usage.Uses[0].Dir = "/gone/skills/a" }, "a=2 b=0"},
-		"a plugin's skill":            {func(m *madeUp) { m.usage.Uses[0].Name = "kit:a" }, "a=0 b=0"},
-		"too few days":                {func(m *madeUp) { m.usage.First = noon.AddDate(0, 0, -3) }, "a=2 b=?"},
-		"no records":                  {func(m *madeUp) { m.usage = records.Usage{Roots: m.usage.Roots} }, "a=? b=?"},
-		"another library's runtime":   {func(m *madeUp) { m.usage.Roots, m.usage.Uses = nil, nil }, "a=? b=?"},
-		"a file that cannot be read":  {func(m *madeUp) { m.usage.Unread = []string{"x.jsonl: denied"} }, "a=2 b=?"},
-		"records that cannot be read": {func(m *madeUp) { m.err = errors.New("damaged") }, "a=? b=?"},
+		"long records":              {func(*madeUp) {}, "a=2 b=0"},
+		"through a link":            {func(m *madeUp) { m.usage.Roots, m.usage.Uses[0].Dir = nil, w.path("../other/alias") }, "a=2 b=0"},
+		"a namesake in a project":   {func(m *madeUp) { m.usage.Uses[0].Dir = w.path("../project/a") }, "a=0 b=0"},
+		"a library that has moved":  {func(m *madeUp) { m.usage.Uses[0].Dir = "/gone/skills/a" }, "a=2 b=0"},
+		"a plugin's skill":          {func(m *madeUp) { m.usage.Uses[0].Name = "kit:a" }, "a=0 b=0"},
+		"too few days":              {func(m *madeUp) { m.usage.First = noon.AddDate(0, 0, -3) }, "a=2 b=?"},
+		"no records":                {func(m *madeUp) { m.usage = records.Usage{Roots: m.usage.Roots} }, "a=? b=?"},
+		"another library's runtime": {func(m *madeUp) { m.usage.Roots, m.usage.Uses = nil, nil }, "a=? b=?"},
+		"one name in common":        {func(m *madeUp) { m.usage.Roots = nil }, "a=2 b=?"},
+		"copies in the runtime's own folder": {func(m *madeUp) {
+			m.usage.Roots, m.usage.Listing = []string{w.path("../project")}, &records.Listing{Entries: []records.Entry{{Name: "a"}}}
+		}, "a=2 b=?"},
+		"installed since the last listing": {func(m *madeUp) { m.usage.FirstListed = map[string]time.Time{"init": m.usage.First} }, "a=2 b=?"},
+		"a file that cannot be read":       {func(m *madeUp) { m.usage.Unread = []string{"x.jsonl: denied"} }, "a=2 b=?"},
+		"records that cannot be read":      {func(m *madeUp) { m.err = errors.New("damaged") }, "a=? b=?"},
 		"installed lately": {func(m *madeUp) {
 			m.usage.Listing = &records.Listing{Time: noon, Entries: []records.Entry{{Name: "a"}, {Name: "b"}}}
 			m.usage.FirstListed = map[string]time.Time{"a": m.usage.First, "b": noon.AddDate(0, 0, -2)}
@@ -76,6 +81,55 @@ func TestUseIsUnknownUnlessTheRecordsCoverTheSkill(t *testing.T) {
 		c.change(source)
 		require.Equal(t, c.want, uses(w.audit(t, ".", source)), name)
 	}
+}
+
+func TestUseGoesToTheSkillThatTookOver(t *testing.T) {
+	w := newWorld(t, map[string]string{"a/SKILL.md": ship, "b/SKILL.md": quote})
+	source := w.watching(records.Use{Name: "b", Dir: w.path("b"), Count: 2, Last: noon})
+	change := func(do func(l *Library) error) {
+		w.withRecords(t, source, func(l *Library) { require.NoError(t, do(l)) })
+	}
+	change(func(l *Library) error {
+		_, err := l.Merge(t.Context(), "", "a", "b")
+		require.NoError(t, err)
+		_, err = l.Remove(t.Context(), "a")
+		require.NoError(t, err)
+		_, err = l.Apply(t.Context())
+		require.ErrorIs(t, err, ErrLapsed, "the merge has overtaken the removal")
+		return nil
+	})
+	require.Equal(t, "a=2", uses(w.audit(t, ".", source)))
+	change(func(l *Library) error {
+		_, err := l.Restore("b")
+		return err
+	})
+	require.Equal(t, "a=0 b=2", uses(w.audit(t, ".", source)))
+}
+
+func TestCodexListsNamesAloneOrShortensDescriptions(t *testing.T) {
+	w := newWorld(t, map[string]string{"a/SKILL.md": named("a", strings.Repeat("x", 900)), "b/SKILL.md": named("b", strings.Repeat("y", 900))})
+	source := w.watching()
+	source.usage.Runtime = codex
+	source.usage.Listing = &records.Listing{Time: noon, Characters: 56, Entries: []records.Entry{{Name: "a", Dropped: true}, {Name: "b", Dropped: true}}}
+	listing := w.audit(t, ".", source).Listing
+	require.Equal(t, 2*len("- a:  (file: r0/a/SKILL.md)\n"), listing.Characters)
+	require.Empty(t, listing.Dropped)
+
+	source.usage.Listing = &records.Listing{Time: noon, Characters: 256, Entries: []records.Entry{{Name: "a", Described: 100}, {Name: "b", Described: 100}}}
+	listing = w.audit(t, ".", source).Listing
+	require.True(t, listing.Over)
+	require.Equal(t, []string{"a", "b"}, listing.Dropped)
+}
+
+func TestAFolderWithASpaceOrAnAccentCanBeNeeded(t *testing.T) {
+	w := newWorld(t, map[string]string{"my tools/SKILL.md": ship, "données/SKILL.md": quote,
+		"user/SKILL.md": named("user", "d") + `Run "../my tools/x.sh" on ../données/a.csv.`})
+	w.with(t, func(l *Library) {
+		lib, err := l.Scan()
+		require.NoError(t, err)
+		require.Equal(t, []string{"user"}, lib.Skills[0].NeededBy)
+		require.Equal(t, []string{"user"}, lib.Skills[1].NeededBy)
+	})
 }
 
 func TestAHolidayLeavesNothingUnused(t *testing.T) {
@@ -111,7 +165,7 @@ func TestAPluginCacheCountsWhatIsInstalledAndLosesNothing(t *testing.T) {
 
 func TestClaudeCodesListingIsEstimatedWithoutItsOwn(t *testing.T) {
 	r := withPlugins(t).audit(t, ".claude/skills")
-	others := claudeBuiltIn + len("- kit:ship: Cut a release.\n")
+	others := claudeBuiltIn + len("- kit:a (ship): Cut a release.\n")
 	require.Equal(t, others, r.Listing.Others)
 	require.Equal(t, others+len("- mine: 12345\n"), r.Listing.Characters)
 	require.Contains(t, codes(r), "group/deep not-loaded")

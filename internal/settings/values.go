@@ -68,6 +68,13 @@ func (v *Values) With(s Setting, value string) *Values {
 	return &copied
 }
 
+// WithoutFlags is a copy of v as a later command with no flags would see it.
+func (v *Values) WithoutFlags() *Values {
+	copied := *v
+	copied.Flags = noFlags
+	return &copied
+}
+
 func noFlags(Setting) (string, bool) { return "", false }
 
 // State is a path in the state folder.

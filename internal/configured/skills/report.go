@@ -167,7 +167,7 @@ func (p *Page) listing(l ceiling.Listing, skills []ceiling.SkillSummary) {
 	case len(l.Dropped) == 0:
 		p.Line("  %s's last listing, on %s, dropped nothing. Skills from elsewhere take %d.", l.Runtime, l.Listed.Format(time.DateOnly), l.Others)
 	default:
-		p.Line("  %s's last listing, on %s, dropped %s: %s.", l.Runtime, l.Listed.Format(time.DateOnly), Plural(len(l.Dropped), "description"), few(l.Dropped))
+		p.Line("  %s's last listing, on %s, dropped or shortened %s: %s.", l.Runtime, l.Listed.Format(time.DateOnly), Plural(len(l.Dropped), "description"), few(l.Dropped))
 		p.Line("  Built-in skills, plugins and other libraries take %d.", l.Others)
 	}
 	if !l.Over {

@@ -4,6 +4,7 @@ package skills
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -142,11 +143,14 @@ func recordsOf(v *settings.Values) (sources []records.Source) {
 		}
 		return ""
 	}
+	stateOf := func(dir string) string {
+		return filepath.Join(StateDir(v), fmt.Sprintf("use-%.8x.json", sha256.Sum256([]byte(dir))))
+	}
 	if dir := folder("CLAUDE_CONFIG_DIR", ".claude"); dir != "" {
-		sources = append(sources, records.ClaudeCode(dir, filepath.Join(StateDir(v), "use-claude-code.json")))
+		sources = append(sources, records.ClaudeCode(dir, stateOf(dir)))
 	}
 	if dir := folder("CODEX_HOME", ".codex"); dir != "" {
-		sources = append(sources, records.Codex(dir, filepath.Join(StateDir(v), "use-codex.json")))
+		sources = append(sources, records.Codex(dir, stateOf(dir)))
 	}
 	return sources
 }

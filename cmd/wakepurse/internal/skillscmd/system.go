@@ -75,7 +75,7 @@ func open(ctx context.Context, a *app.App, given string) (*session, error) {
 // here makes the commands in text work on this library, where the settings name another.
 // Without that setting, they go to the library last used.
 func (s *session) here(text string) string {
-	configured := s.a.WithEnv(s.a.Getenv).Get(settings.SkillsLibrary) // without the flags
+	configured := s.a.WithoutFlags().Get(settings.SkillsLibrary)
 	if dir, err := disk.RealPath(configured); configured == "" || err == nil && dir == s.Dir() {
 		return text
 	}
