@@ -157,7 +157,7 @@ func ownPartOf(union *Draft, v original) (own ownPart) {
 			continue
 		}
 		own.bytes += len(c.Text)
-		if strings.HasPrefix(c.Text, "##") && len(own.sections) < maxSections {
+		if strings.HasPrefix(c.Text, "##") {
 			own.sections = append(own.sections, c.Where)
 		}
 		if match := stepNumber().FindStringSubmatch(c.Text); match != nil {
@@ -170,21 +170,24 @@ func ownPartOf(union *Draft, v original) (own ownPart) {
 	return own
 }
 
-// maxSections bounds the headings of one version that are compared with the others'.
-const maxSections = 100
-
 // sectionLike gives one of the part's sections whose caption is one of others in
-// nearly the same words, such as "Use this skill when" for "When to use this skill".
+// nearly the same words, such as "Use this skill when" for "When to use".
 func (own ownPart) sectionLike(others []string) string {
-	for _, caption := range own.sections {
-		if slices.ContainsFunc(others, func(other string) bool {
-			ofSmaller, ofLarger := overlap(set(appendWords(nil, caption)), set(appendWords(nil, other)))
-			return ofSmaller == 1 && ofLarger > 0.7 && slices.ContainsFunc(words(caption), negates) == slices.ContainsFunc(words(other), negates)
-		}) {
-			return caption
-		}
+	known := map[string]bool{}
+	for _, other := range others {
+		known[gist(other)] = true
+	}
+	if at := slices.IndexFunc(own.sections, func(caption string) bool { return known[gist(caption)] }); at >= 0 {
+		return own.sections[at]
 	}
 	return ""
+}
+
+// gist is the words of a caption that carry its meaning, in no order.
+func gist(caption string) string {
+	list := slices.DeleteFunc(words(caption), func(w string) bool { return slices.Contains([]string{"a", "it", "skill", "the", "this", "to"}, w) })
+	slices.Sort(list)
+	return strings.Join(list, " ")
 }
 
 // repeatsAStepOf reports whether base already has a heading with one of these numbers.

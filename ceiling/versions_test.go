@@ -30,7 +30,7 @@ func TestOneVersionIsKeptWhereAUnionWouldNotReadAsOneSkill(t *testing.T) {
 		{"whole procedure", "\n## By hand\n\n1. Open the page.\n2. Press release.\n", "\n## By script\n\n1. Export a token.\n2. Call make.\n"},
 		{"whole procedure", "\n" + strings.Repeat("Write a Python script first. ", 20), "\n" + strings.Repeat("Node drives each browser. ", 20)},
 		{"numbered differently", "\n## 3. Announce\n\nPost it.\n", "\n## 3. Archive\n\nZip all.\n"},
-		{"twice", "\n## When to use this skill\n\nOn Fridays.\n", "\n## Use this skill when\n\nAsked by mail.\n"},
+		{"twice", "\n## When to use\n\nOn Fridays.\n", "\n## Use this skill when\n\nAsked by mail.\n"},
 		{"names the folder b", "", "\nRun skills/b/go.sh.\n"},
 	} {
 		lib := twoVersions(c.a+longer, c.b)

@@ -21,7 +21,7 @@
 //
 // Half the usual score is enough if a third skill is paired with both, or for a
 // skill that is very like both of a pair. So three or four of a kind give all
-// their pairs.
+// their pairs. A library of over 200 skills needs higher scores.
 //
 // # What is never a pair
 //
