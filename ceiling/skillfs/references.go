@@ -62,9 +62,9 @@ func (r *reading) notePaths(text, from string) {
 func (r *reading) searchSupportFiles(buffer *bytes.Buffer) {
 	dir, searched := filepath.Dir(r.file), 0
 	// What cannot be read here cannot be backed up either, which is reported then.
-	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, err error) error {
+	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, e fs.DirEntry, _ error) error {
 		switch {
-		case err != nil:
+		case e == nil:
 		case e.IsDir() && name != "." && (hidden(e.Name()) || tooling(e.Name())):
 			return fs.SkipDir
 		case searched == maxSearchedFiles:

@@ -13,7 +13,7 @@ func siblings(a, b *profile) bool {
 		return false
 	}
 	return numberedAlike(a.doc.Name, b.doc.Name) || !mentions(a, b) && !mentions(b, a) ||
-		hasOwnSubject(a, b) && hasOwnSubject(b, a) || oneTemplate(a, b) && !(announces(a, b) && announces(b, a))
+		hasOwnSubject(a, b) && hasOwnSubject(b, a) || oneTemplate(a, b) && (!announces(a, b) || !announces(b, a))
 }
 
 // announces reports whether a's name or description has every word of b's subject.
