@@ -65,6 +65,7 @@
 //	PEERS=mcp scripts/test-peers ./bench -run XXX -bench BillboardStart -benchtime 20x
 //	PEER_RECIPES=scripts/bench-peers scripts/test-peers ./bench -run XXX -bench SkillsAgainst -benchtime 41x -count 9
 //	PEER_RECIPES=scripts/bench-peers scripts/test-peers ./bench -run XXX -bench SkillsGrowth -benchtime 5x
+//	go test -tags integration ./bench -run XXX -bench SkillUse -benchtime 5x
 //	go test ./bench -run XXX -bench Lift -benchtime 1x
 //	GOGC=800 go test ./internal/crashsim -run PassesTheCap -v -timeout 0 -schedules 1000000
 //	GOGC=800 go test ./internal/crashsim -run SharesProfitTwice -timeout 0 -profit-schedules 100000

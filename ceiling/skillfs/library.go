@@ -14,7 +14,8 @@
 // All are JSON of version 1, but for the first, with samples in testdata.
 //
 //   - library-KEY.json in State (version 2; 1 is read too) has the last audit and plan,
-//     up to 2,000 past counts, the decisions, the bots that wait for a landing check, and the changes made.
+//     up to 2,000 past counts, the decisions, the bots that wait for a landing check, and
+//     the changes made.
 //   - last.json in State names the library last audited.
 //   - .wakepurse-backup.json in a backup has the item's id, the library, and each
 //     folder's path and hash.
