@@ -178,7 +178,7 @@ func (h *usedHome) use() (name, dir string) {
 
 func (h *usedHome) claudeSession(w *bytes.Buffer, turns int) {
 	line := func(kind, fields string) {
-		fmt.Fprintf(w, `{"parentUuid":%q,"isSidechain":false,%s,"type":%q,"uuid":%q,"timestamp":%q,"userType":"external","cwd":"/work/project","version":"2.1.358","gitBranch":"main"}`+"\n",
+		fmt.Fprintf(w, `{"parentUuid":%q,"isSidechain":false,%s,"type":%q,"uuid":%q,"timestamp":%q,"userType":"external","cwd":"/srv/project","version":"2.1.358","gitBranch":"main"}`+"\n",
 			h.id(), fields, kind, h.id(), h.now.Format(time.RFC3339))
 	}
 	call := func(id, tool, input, output string) {
@@ -218,13 +218,13 @@ func (h *usedHome) codexSession(w *bytes.Buffer, turns int) {
 	for n := range allSkills {
 		listing += "- " + skillFolder(n) + ": " + h.prose[n*200:][:170] + " (file: r0/" + skillFolder(n) + `/SKILL.md)\n`
 	}
-	line("session_meta", `"id":"`+h.id()+`","cwd":"/work/project","base_instructions":{"text":"`+h.text(20_000)+`"}`)
+	line("session_meta", `"id":"`+h.id()+`","cwd":"/srv/project","base_instructions":{"text":"`+h.text(20_000)+`"}`)
 	line("response_item", `"type":"message","role":"developer","content":[{"type":"input_text","text":"<skills_instructions>\n### Available skills\n`+listing+`</skills_instructions>"}]`)
 	line("world_state", `"full":true,"state":{"host_skills":{"body":"`+listing+`"}}`)
 	for turn := range turns {
 		h.now = h.now.Add(10 * time.Second)
 		if turn%10 == 0 {
-			line("turn_context", `"turn_id":"`+h.id()+`","cwd":"/work/project","approval_policy":"never"`)
+			line("turn_context", `"turn_id":"`+h.id()+`","cwd":"/srv/project","approval_policy":"never"`)
 		}
 		id, cmd, output := h.id(), "go test ./...", h.output()
 		if h.rng.IntN(1000) < 30 {
@@ -232,7 +232,7 @@ func (h *usedHome) codexSession(w *bytes.Buffer, turns int) {
 			cmd, output = "sed -n 1,200p "+dir+"/SKILL.md", h.text(6000)
 		}
 		line("response_item", `"type":"function_call","name":"exec_command","arguments":"{\"cmd\":\"`+cmd+`\"}","call_id":"`+id+`"`)
-		line("event_msg", `"type":"item_completed","item":{"type":"CommandExecution","id":"`+id+`","command":["/bin/bash","-lc","`+cmd+`"],"cwd":"file:///work/project","aggregated_output":"`+output+`","exit_code":0}`)
+		line("event_msg", `"type":"item_completed","item":{"type":"CommandExecution","id":"`+id+`","command":["/bin/bash","-lc","`+cmd+`"],"cwd":"file:///srv/project","aggregated_output":"`+output+`","exit_code":0}`)
 		line("response_item", `"type":"function_call_output","call_id":"`+id+`","output":"`+output+`"`)
 		line("event_msg", `"type":"token_count","info":{"total_token_usage":{"input_tokens":48211,"cached_input_tokens":40000,"output_tokens":120}}`)
 	}

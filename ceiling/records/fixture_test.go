@@ -86,7 +86,7 @@ func quote(text string) string {
 // The lines of Claude Code. Each takes the minute at which it was written.
 
 func claudeLine(at int, kind, fields string) string {
-	return fmt.Sprintf(`{"parentUuid":"p",%s,"type":%q,"uuid":"u%d","timestamp":%q,"cwd":"/work"}`, fields, kind, at, minute(at).Format(time.RFC3339))
+	return fmt.Sprintf(`{"parentUuid":"p",%s,"type":%q,"uuid":"u%d","timestamp":%q,"cwd":"/srv"}`, fields, kind, at, minute(at).Format(time.RFC3339))
 }
 
 func chat(at int, text string) string {
@@ -129,7 +129,7 @@ func codexLine(at int, kind, payload string) string {
 	return fmt.Sprintf(`{"timestamp":%q,"type":%q,"payload":{%s}}`, minute(at).Format(time.RFC3339), kind, payload)
 }
 
-func sessionStart(at int) string { return codexLine(at, "session_meta", `"id":"s","cwd":"/work"`) }
+func sessionStart(at int) string { return codexLine(at, "session_meta", `"id":"s","cwd":"/srv"`) }
 
 func message(at int, role, text string) string {
 	return codexLine(at, "response_item", fmt.Sprintf(`"type":"message","role":%q,"content":[{"type":"input_text","text":%s}]`, role, quote(text)))
