@@ -41,7 +41,7 @@ func (d Decision) shape(it Item) (Item, error) {
 	case d.Draft != "":
 		return it.Reworded(d.Draft)
 	case d.Keep != "":
-		return it.Keeping(d.Keep)
+		return it.keeping(d.Keep)
 	}
 	return it, nil
 }
@@ -137,7 +137,8 @@ func (m *Memory) Decide(it Item, answer Status, draft string, now time.Time) err
 	return m.decide(it, d)
 }
 
-// Keep is Decide for the answer "keep this one": it approves the item as Keeping gives it.
+// Keep is Decide for the answer "keep this one": it approves the item with folder as the one
+// that stays. The others go, unless a link leads to them or they are not ours to delete.
 func (m *Memory) Keep(it Item, folder string, now time.Time) error {
 	return m.decide(it, Decision{Status: Approved, Time: now, Keep: folder})
 }
@@ -176,12 +177,12 @@ func (m Memory) wasShown(it Item) bool {
 		_, current := m.Decisions[it.ID].fits(it)
 		return current
 	}
-	return m.shownByAudit(it.ID).covers(it.seal()) || m.AsPlanned(it)
+	return m.shownByAudit(it.ID).covers(it.seal()) || m.asPlanned(it)
 }
 
-// AsPlanned reports whether the last plan showed the item, and as it is now. A later
+// asPlanned reports whether the last plan showed the item, and as it is now. A later
 // audit may propose something else under the same ID.
-func (m Memory) AsPlanned(it Item) bool {
+func (m Memory) asPlanned(it Item) bool {
 	return slices.ContainsFunc(m.Planned, func(p Planned) bool { return p.ID == it.ID && p.Seal.covers(it.seal()) })
 }
 

@@ -121,9 +121,9 @@ func (it Item) Reworded(text string) (Item, error) {
 	return it, nil
 }
 
-// Keeping is the item with the owner's answer of "keep this one": folder stays as it
+// keeping is the item with the owner's answer of "keep this one": folder stays as it
 // is, and the others go, unless a link leads to them or they are not ours to delete.
-func (it Item) Keeping(folder string) (Item, error) {
+func (it Item) keeping(folder string) (Item, error) {
 	kept, found := it.original(folder)
 	if !found {
 		return it, fmt.Errorf("%s is not in %s, which has %s", folder, it.ID, strings.Join(it.Folders, ", "))

@@ -63,7 +63,7 @@ type HostListing struct {
 func (p Policy) listing(lib Library) Listing {
 	h := lib.Host
 	l := Listing{Characters: h.Others, Budget: cmp.Or(max(p.Budget, 0), h.Budget, DefaultBudget)}
-	if len(h.Dropped) > 0 { // the runtime has shown that it has no more
+	if len(h.Dropped) > 0 && h.Budget > 0 { // the runtime has shown that it has no more
 		l.Budget = min(l.Budget, h.Budget)
 	}
 	for _, s := range lib.Skills {

@@ -1,6 +1,10 @@
 package ceiling
 
-import "slices"
+import (
+	"errors"
+	"fmt"
+	"slices"
+)
 
 // Goal is what a plan aims at.
 type Goal struct {
@@ -74,4 +78,28 @@ func MakePlan(in Input, m Memory, goal Goal) (Plan, Memory, error) {
 	}
 	m.offer(items)
 	return plan, m, nil
+}
+
+// OpenSteps gives the steps of the last plan that are among items, from Items, and that
+// the owner has not rejected or deferred. It refuses if there is none, or if one would
+// no longer do what the plan showed.
+func (m Memory) OpenSteps(items []Item) (steps []Item, err error) {
+	byID := map[string]Item{}
+	for _, it := range items {
+		byID[it.ID] = it
+	}
+	for _, planned := range m.Planned {
+		it, found := byID[planned.ID]
+		if status := m.Decisions[planned.ID].Status; !found || status == Rejected || status == Deferred {
+			continue
+		}
+		if !planned.Seal.covers(it.seal()) {
+			return nil, fmt.Errorf("the line [%s] of the plan is out of date, as its skills or their use have changed", it.ID)
+		}
+		steps = append(steps, it)
+	}
+	if len(steps) == 0 {
+		return nil, errors.New("no line of a plan is open")
+	}
+	return steps, nil
 }

@@ -218,3 +218,23 @@ func TestAPlanForTheListingTakesTheDearestUnusedFirst(t *testing.T) {
 	require.Equal(t, []string{"3 unused -candle", "2 unused -anvil"}, lines)
 	require.False(t, plan.Reached)
 }
+
+func TestAPlanThatALaterAuditTurnedRoundIsNotOpen(t *testing.T) {
+	lib := ceiling.Library{Skills: crowded().Skills[10:]}
+	_, m, lines := makePlan(t, lib, ceiling.Memory{}, ceiling.Goal{Count: 1})
+	require.Equal(t, []string{"1 same_job -commit-helper"}, lines)
+	open := func() ([]ceiling.Item, error) {
+		_, audited, err := ceiling.Audit(ceiling.Input{Library: lib, Now: noon}, m)
+		require.NoError(t, err)
+		items, err := audited.Items(lib, nil)
+		require.NoError(t, err)
+		return audited.OpenSteps(items)
+	}
+	steps, err := open()
+	require.NoError(t, err)
+	require.Len(t, steps, 1)
+
+	lib.Skills[0].Use = ceiling.Use{Count: 9, Last: noon, Recent: true}
+	_, err = open()
+	require.ErrorContains(t, err, "out of date")
+}

@@ -48,15 +48,15 @@ func (l *Library) Decide(answers ...Answer) error {
 		if !found {
 			return fmt.Errorf("%w %s in %s as it is now", ErrNoItem, answer.ID, l.dir)
 		}
-		if err := answer.Record(&next, it, l.cfg.Now()); err != nil {
+		if err := answer.record(&next, it, l.cfg.Now()); err != nil {
 			return err
 		}
 	}
 	return l.remember(next)
 }
 
-// Record adds the answer on it to m, and stores nothing.
-func (a Answer) Record(m *ceiling.Memory, it ceiling.Item, now time.Time) error {
+// record adds the answer on it to m, and stores nothing.
+func (a Answer) record(m *ceiling.Memory, it ceiling.Item, now time.Time) error {
 	switch {
 	case a.Keep == "":
 		return m.Decide(it, a.Status, a.Draft, now)

@@ -7,7 +7,8 @@ import (
 )
 
 // Plan lists the cheapest way down to goal, and remembers it, so that Decide takes
-// the ids of its steps. It changes no skill.
+// the ids of its steps. It changes no skill. To approve the whole plan later, take the
+// steps from Memory.OpenSteps, which refuses a plan that is out of date.
 func (l *Library) Plan(ctx context.Context, goal ceiling.Goal) (ceiling.Plan, error) {
 	in, err := l.survey(ctx)
 	if err != nil {

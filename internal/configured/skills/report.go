@@ -45,18 +45,16 @@ func Report(r Result, full bool) string {
 	open := slices.DeleteFunc(slices.Clone(items), func(it ceiling.Item) bool { return it.Status == ceiling.Rejected })
 	if r.First {
 		p.Line("%s; this is the first audit.", Plural(r.Count, "skill"))
-		p.toDo(r.Report)
+		p.nextStep(r.Report)
 		p.Line("")
-		p.Line("Hello, I am wakepurse's Skill Ceiling Check. I will find out exactly how many skills you have and how")
-		p.Line("close that is to your capacity of about %d, and brief you on any that I think can be condensed. I need", r.Ceiling)
-		p.Line("your permission before I change anything. With it, we can make room for you to create or download new bots again.")
+		p.introduction(r.Report)
 		p.Line("")
 		p.Line("A) Detected")
 	}
 	p.Line("%s", headline(r.Report))
 	p.status(r.Report)
 	if !r.First {
-		p.toDo(r.Report)
+		p.nextStep(r.Report)
 	}
 	p.findings(r, full)
 	if r.First {
@@ -88,6 +86,17 @@ func Report(r Result, full bool) string {
 	return p.String()
 }
 
+func (p *Page) introduction(r ceiling.Report) {
+	p.Line("Hello, I am wakepurse's Skill Ceiling Check. I will find out exactly how many skills you have and how")
+	if !r.Refuses {
+		p.Line("full your runtime's listing is, and brief you on any that I think can be condensed. I need your")
+		p.Line("permission before I change anything.")
+		return
+	}
+	p.Line("close that is to your capacity of about %d, and brief you on any that I think can be condensed. I need", r.Ceiling)
+	p.Line("your permission before I change anything. With it, we can make room for you to create or download new bots again.")
+}
+
 func (p *Page) status(r ceiling.Report) {
 	p.Line("Status: %s (%d of %d).", r.Band.Words(), r.Count, r.Ceiling)
 	switch {
@@ -98,8 +107,8 @@ func (p *Page) status(r ceiling.Report) {
 	}
 }
 
-// toDo gives the one next step.
-func (p *Page) toDo(r ceiling.Report) {
+// nextStep tells the owner what to do.
+func (p *Page) nextStep(r ceiling.Report) {
 	switch top := (ceiling.Policy{Ceiling: r.Ceiling}).RoomTop(); {
 	case r.Listing.Over && !r.Refuses:
 		p.Line("To do: the listing is full. `wakepurse skills plan --listing` gives the cheapest way to make it fit.")

@@ -67,8 +67,9 @@ func (s *session) ask(ctx context.Context, refs []string) (choices []skillfs.Ans
 // openItems is the items that need an answer: the last plan's, and then the others by their numbers.
 func (s *session) openItems(items []ceiling.Item) []ceiling.Item {
 	numbered := slices.SortedStableFunc(slices.Values(items), func(a, b ceiling.Item) int { return s.number(a) - s.number(b) })
+	steps, _ := s.Memory.OpenSteps(items) // with no plan that still holds, the numbers give the order
 	seen := map[string]bool{}
-	return slices.DeleteFunc(slices.Concat(s.planned(items), numbered), func(it ceiling.Item) bool {
+	return slices.DeleteFunc(slices.Concat(steps, numbered), func(it ceiling.Item) bool {
 		status, again := s.Memory.Review(it).Status, seen[it.ID]
 		seen[it.ID] = true
 		return again || status == ceiling.Approved || status == ceiling.Rejected
@@ -199,8 +200,13 @@ func (s *session) record(ctx context.Context, it, shown ceiling.Item, answer ski
 	if answer.Status == ceiling.Approved && answer.Draft == "" && answer.Keep == "" && redrafted {
 		return errRedrafted, nil
 	}
-	if err := answer.Record(&held.Memory, it, s.Now()); err != nil {
-		return err, nil
+	if answer.Keep != "" {
+		refusal = held.Memory.Keep(it, answer.Keep, s.Now())
+	} else {
+		refusal = held.Memory.Decide(it, answer.Status, answer.Draft, s.Now())
+	}
+	if refusal != nil {
+		return refusal, nil
 	}
 	s.Memory = held.Memory
 	return nil, held.Save()

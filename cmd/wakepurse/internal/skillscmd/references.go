@@ -58,38 +58,15 @@ func (s *session) number(it ceiling.Item) int {
 	return slices.Index(s.Memory.Snapshot.Plan, it.ID) + 1
 }
 
-// planned is the items of the last plan that are still there, in its order.
-func (s *session) planned(items []ceiling.Item) (steps []ceiling.Item) {
-	byID := map[string]ceiling.Item{}
-	for _, it := range items {
-		byID[it.ID] = it
-	}
-	for _, step := range s.Memory.Planned {
-		if it, found := byID[step.ID]; found {
-			steps = append(steps, it)
-		}
-	}
-	return steps
-}
-
-// resolve gives the items that ref stands for. A whole plan leaves out those that
-// the owner has rejected or deferred.
+// resolve gives the items that ref stands for.
 func (s *session) resolve(items []ceiling.Item, ref string) ([]ceiling.Item, error) {
 	if ref != wholePlan {
 		it, err := s.find(items, ref)
 		return []ceiling.Item{it}, err
 	}
-	steps := slices.DeleteFunc(s.planned(items), func(it ceiling.Item) bool {
-		status := s.Memory.Decisions[it.ID].Status
-		return status == ceiling.Rejected || status == ceiling.Deferred
-	})
-	if len(steps) == 0 {
-		return nil, fmt.Errorf("no plan for %s has an open item: `wakepurse skills plan` makes one", s.Dir())
-	}
-	for _, it := range steps {
-		if !s.Memory.AsPlanned(it) {
-			return nil, fmt.Errorf("the line [%s] of the plan is out of date, as its skills or their use have changed: run `wakepurse skills plan` again", it.ID)
-		}
+	steps, err := s.Memory.OpenSteps(items)
+	if err != nil {
+		return nil, fmt.Errorf("%w: `wakepurse skills plan` makes a new plan for %s", err, s.Dir())
 	}
 	return steps, nil
 }
